@@ -1,0 +1,1 @@
+"""A runtime guard for LLM agents: no effect without evidence."""

@@ -1,0 +1,3 @@
+from agentguard._cli import main
+
+raise SystemExit(main())

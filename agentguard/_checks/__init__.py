@@ -1,0 +1,1 @@
+"""Pure checks, one per file, and the decision that combines them."""

@@ -1,0 +1,56 @@
+"""The command line.
+
+Each public module here is one command: its docstring is the help, `configure(parser)` adds its
+arguments and `run(args)` returns the exit status. Commands import what they need inside `run`, so that
+`--help` stays quick.
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Sequence
+
+from agentguard._cli._common import BAD_INPUT, CRASHED, DONE, add_policy, warn
+from agentguard._model import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except (InputError, OSError) as error:
+        warn(f"agentguard: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        warn(f"{traceback.format_exc()}agentguard: internal error; nothing was allowed because of it.")
+        return CRASHED
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="agentguard",
+        description="A runtime guard for LLM agents: no effect without evidence.",
+        epilog="Exit status: 0 allowed or done, 1 held, 2 bad usage or input, 3 internal error.",
+    )
+    parser.set_defaults(policy=None)
+    add_policy(parser)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for found in pkgutil.iter_modules(__path__):
+        if not found.name.startswith("_"):
+            module = importlib.import_module(f"{__name__}.{found.name}")
+            about = module.__doc__ or ""
+            command = commands.add_parser(found.name, help=about.partition("\n")[0], description=about)
+            add_policy(command)
+            command.set_defaults(run=module.run)
+            module.configure(command)
+    return parser

@@ -1,0 +1,1 @@
+"""What a session knows, indexed so that cost does not grow with history."""

@@ -1,0 +1,1 @@
+"""The loop around a call: decide, recover, ask, run, record."""

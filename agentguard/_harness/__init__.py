@@ -1,0 +1,1 @@
+"""Offline measurement: trace readers and replay."""

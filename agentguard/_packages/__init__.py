@@ -1,0 +1,1 @@
+"""Vetting and installing packages: gather, decide, act."""

@@ -1,0 +1,1 @@
+"""Policies: their schema, loading and conditions."""

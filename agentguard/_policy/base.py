@@ -1,0 +1,42 @@
+"""The building blocks of the policy schema."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, WithJsonSchema
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_PART = r"(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d|w) ?"
+
+
+class Section(BaseModel):
+    """A part of a policy. Unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+def beside_policy(path: Path, info: ValidationInfo) -> Path:
+    """Resolve a path against the folder of the policy file that holds it."""
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return folder / path.expanduser()
+
+
+def _duration(value: object) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    if isinstance(value, int) and value == 0:
+        return timedelta(0)
+    if not isinstance(value, str) or not re.fullmatch(f"(?:{_PART})+", value):
+        raise ValueError(f"{value!r} is no duration. Write a number and a unit, such as 30s, 5m, 2h or 3d.")
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, value))
+    return timedelta(seconds=min(seconds, 1e12))
+
+
+PolicyPath = Annotated[Path, AfterValidator(beside_policy)]
+Duration = Annotated[
+    timedelta,
+    BeforeValidator(_duration),
+    WithJsonSchema({"anyOf": [{"type": "string", "pattern": f"^(?:{_PART})+$"}, {"const": 0}]}),
+]

@@ -1,0 +1,1 @@
+"""Stand-ins for tests that reach no outside service."""
