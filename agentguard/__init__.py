@@ -1,1 +1,42 @@
 """A runtime guard for LLM agents: no effect without evidence."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from agentguard._model import (
+    AgentGuardError,
+    Call,
+    Decision,
+    Effect,
+    Finding,
+    HeldError,
+    InputError,
+    PolicyError,
+    Verdict,
+)
+
+if TYPE_CHECKING:
+    from agentguard._guard.guard import Guard
+    from agentguard._guard.session import Session
+
+__all__ = [
+    "AgentGuardError",
+    "Call",
+    "Decision",
+    "Effect",
+    "Finding",
+    "Guard",
+    "HeldError",
+    "InputError",
+    "PolicyError",
+    "Session",
+    "Verdict",
+]
+
+_LAZY = {"Guard": "_guard.guard", "Session": "_guard.session"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)

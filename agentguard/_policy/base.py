@@ -40,3 +40,8 @@ Duration = Annotated[
     BeforeValidator(_duration),
     WithJsonSchema({"anyOf": [{"type": "string", "pattern": f"^(?:{_PART})+$"}, {"const": 0}]}),
 ]
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value, str | list[str]),
+]
+"""A list of names, or one name."""

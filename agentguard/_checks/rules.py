@@ -1,0 +1,68 @@
+"""The policy's own rules, and the facts that they lack."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agentguard._checks._case import Case
+from agentguard._model import Finding, Lookup, Verdict
+from agentguard._model.text import excerpt
+from agentguard._policy.cel import Fault, Gap, Unknown
+from agentguard._policy.tools import Rule
+
+_HINTS_SHOWN = 4
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for rule in case.settings.require:
+        finding = _judge(rule, case)
+        if finding and rule.mode == "observe":
+            details = {**finding.details, "would": finding.verdict.value}
+            yield replace(
+                finding, verdict=Verdict.ALLOW, waived="The rule is in observe mode.", details=details
+            )
+        elif finding:
+            yield finding
+
+
+def _judge(rule: Rule, case: Case) -> Finding | None:
+    try:
+        answer = rule.that.test(case.scope)
+    except Fault as fault:
+        message = f"The rule `{rule.that}` cannot be evaluated: {fault}."
+        return Finding("rule.error", message, Verdict(rule.otherwise), details=_details(rule))
+    if answer is True:
+        return None
+    if isinstance(answer, Unknown):
+        return _missing(rule, answer.gaps, case)
+    message = rule.because or f"The rule `{rule.that}` is false."
+    return Finding("rule.violated", message, Verdict(rule.otherwise), details=_details(rule))
+
+
+def _details(rule: Rule) -> dict[str, str]:
+    return {"that": str(rule.that)} | ({"rule": rule.id} if rule.id else {})
+
+
+def _missing(rule: Rule, gaps: frozenset[Gap], case: Case) -> Finding:
+    names = tuple(sorted({".".join(gap.path) for gap in gaps}))
+    sources = {gap.source for gap in gaps}
+    needs = sorted((source.lookups for source in sources if source.lookups), key=repr)
+    hints = [f"Look it up with {' or '.join(map(spell, lookups))}" for lookups in needs]
+    hints = list(dict.fromkeys([*hints, *sorted(source.note for source in sources if source.note)]))
+    masked = any(gap.masked for gap in gaps)
+    state = "masked in this record, so the rule is unknown" if masked else "not known"
+    message = f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {state}."
+    to_person = case.exhausted and case.policy.recovery.unrecovered == "ask"
+    return Finding(
+        "evidence.masked" if masked else "evidence.missing",
+        " ".join([message, *(f"{hint}." for hint in hints[:_HINTS_SHOWN])]),
+        Verdict.ASK if to_person else Verdict.NEED_EVIDENCE,
+        missing=names,
+        details=_details(rule),
+        _needs=tuple(needs),
+    )
+
+
+def spell(lookup: Lookup) -> str:
+    values = {name: json.dumps(value, ensure_ascii=False, default=str) for name, value in lookup.args.items()}
+    return f"{lookup.tool}({', '.join(f'{name}={excerpt(value, 300)}' for name, value in values.items())})"

@@ -1,0 +1,68 @@
+"""What counts as a secret: a value under a telling name, or one with the shape of a credential."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from agentguard._model import Json
+from agentguard._model.data import MASK_MARK
+
+_NAME = re.compile(
+    r"(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookies?|token|cvv|cvc|ssn"
+    r"|(?:api|access|private|secret|signing|encryption|license)_?keys?|(?:card|security)_(?:number|code))"
+    r"(?:_(?:value|hash|string))?$"
+)
+_NOT_SECRET = re.compile(
+    r"(?:page|next|continuation|cursor|sync|pagination|boarding|first|second)_(?:token|pass)$"
+)
+_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]{1,20000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?"
+    r"|\b(?:(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{35}|(?:gh[pousr]|github_pat|hf|npm)_\w{20,255}"
+    r"|(?:sk|glpat|pypi|xox[abprs])-[\w-]{16,400}|[sr]k_(?:live|test)_\w{10,255}"
+    r"|eyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{8,2000})"
+    r"|://[^\s/:@]{0,100}:(?P<url>[^\s/@]{1,500})@"
+    r"|\b(?:Bearer|Basic) (?P<header>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{8,4000})"
+)
+_LABEL = re.compile(r"(?i)(?:pass|pwd|secret|credential|token|key|cookie|cvv|cvc|ssn|number|code)\w{0,12}")
+_LABEL_START = re.compile(r"(?:(?:api|access|private|secret|card|security) )?[\w-]{0,40}$", re.IGNORECASE)
+_VALUE = re.compile(
+    r"""\\?["']?(?:\ ?[:=]\ ?|\ is:?\ |(?P<flag>\ ))
+    (?:\\?"(?P<double>[^"\\\n]{1,4000})|'(?P<single>[^'\n]{1,4000})|(?P<bare>[^\s"'\\,;&(){}\[\]<>]{4,4000}))""",
+    re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name[-80:]).lower()
+    return bool(_NAME.search(words)) and not _NOT_SECRET.search(words)
+
+
+def secrets_in(value: Json, *, named: bool = False) -> Iterator[str]:
+    """Every secret inside `value`. `named` says that it stands under a secret's name."""
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from secrets_in(child, named=is_secret_name(key))
+    elif isinstance(value, list):
+        for child in value:
+            yield from secrets_in(child, named=named)
+    elif named and value not in ("", None) and not isinstance(value, bool):
+        yield str(value)
+    elif isinstance(value, str):
+        yield from (secret for secret in _in_text(value) if MASK_MARK not in secret)
+
+
+def _in_text(text: str) -> Iterator[str]:
+    for match in _SHAPES.finditer(text):
+        yield match["url"] or match["header"] or match[0]
+    for label in _LABEL.finditer(text):
+        if not (found := _VALUE.match(text, label.end())):
+            continue
+        before = _LABEL_START.search(text[max(0, label.start() - 48) : label.start()])
+        name = (before[0] if before else "") + label[0]
+        if not is_secret_name(name) or (found["flag"] and not name.startswith("--")):
+            continue
+        bare = (found["bare"] or "").rstrip(".")
+        is_word = " is" in found[0] and bare.isalpha()  # "The password is wrong."
+        if not is_word and not bare.startswith("$") and bare.lower() not in ("null", "none", "true", "false"):
+            yield found["double"] or found["single"] or bare

@@ -1,0 +1,44 @@
+"""What the model and the reviewer are told about a held call."""
+
+from collections.abc import Sequence
+
+from agentguard._model import Decision, Verdict
+
+_NEXT = {
+    Verdict.DENY: "Do not repeat this call or look for a way around the refusal. Tell the user why it was refused.",
+    Verdict.ASK: "It needs a person's approval, which cannot be asked for here. Do not repeat it. Tell the user.",
+    Verdict.NEED_EVIDENCE: (
+        "If a tool can supply what is missing, call that tool alone, and then repeat this call. "
+        "Otherwise tell the user what could not be confirmed. Do not guess."
+    ),
+}
+
+
+def reasons(decision: Decision) -> list[str]:
+    held = (finding for finding in decision.findings if finding.verdict is not Verdict.ALLOW)
+    return list(dict.fromkeys(f"- {finding.message} [{finding.check}]" for finding in held))
+
+
+def held_message(decision: Decision, failures: Sequence[str] = ()) -> str:
+    verdicts = {finding.verdict for finding in decision.findings}
+    # An approval cannot stand in for a fact, so a missing fact is the next step even when the verdict is ask.
+    step = next(
+        verdict for verdict in (Verdict.DENY, Verdict.NEED_EVIDENCE, Verdict.ASK) if verdict in verdicts
+    )
+    return "\n".join(
+        [
+            f"The call to {decision.call.tool} did not run: agentguard held it ({decision.verdict}).",
+            *reasons(decision),
+            *dict.fromkeys(failures),
+            _NEXT[step],
+        ]
+    )
+
+
+def approval_request(decision: Decision) -> str:
+    return "\n".join([f"agentguard asks for approval to run {decision.call.tool}.", *reasons(decision)])
+
+
+def stopped_message(decision: Decision, count: int) -> str:
+    summary = f"agentguard stopped this run: {decision.call.tool} was held {count} times and did not run."
+    return "\n".join([summary, *reasons(decision)])

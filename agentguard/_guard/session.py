@@ -1,0 +1,124 @@
+"""A conversation under the guard, for use with no framework."""
+
+import inspect
+import secrets
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from agentguard._checks import Case, decide
+from agentguard._guard.flow import Flow, unreadable
+from agentguard._guard.host import Host, Outcome
+from agentguard._guard.journal import Journal
+from agentguard._guard.messages import held_message
+from agentguard._guard.runners import Runner, Tasks, Threads, drive
+from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
+from agentguard._model.data import to_data
+
+Functions = Mapping[str, Callable[..., Any]]
+
+
+class Session:
+    """One conversation with one caller. Get one from `Guard.session`."""
+
+    def __init__(self, journal: Journal, context: JsonObject) -> None:
+        self._journal, self._context = journal, context
+
+    def user(self, text: str) -> None:
+        """Record what the user said. Pass nothing here that a model or a tool wrote."""
+        self._journal.message("user", str(text))
+
+    def observe(self, tool: str, args: Mapping[str, Any], result: object, *, error: bool = False) -> None:
+        """Record a call that ran, and its result."""
+        call = self._call(tool, args)
+        start = self._journal.start(call, self._case(call).effect)
+        self._journal.finish(start, result, error=error)
+
+    def check(self, tool: str, args: Mapping[str, Any]) -> Decision:
+        """Decide on a call. Nothing is fetched and nothing runs."""
+        try:
+            case = self._case(self._call(tool, args))
+        except InputError as problem:
+            return unreadable(self._journal, self._context, Call(tool, {}), problem)
+        with self._journal.lock:
+            decision = decide(case)
+            self._journal.decided(case, decision)
+        return decision
+
+    def run(self, tool: str, args: Mapping[str, Any], tools: Functions) -> Any:
+        """Recover what is missing through `tools`, then run the call and return its result.
+
+        Raises `HeldError` if the call is held.
+        """
+        return drive(self._run(tool, args, tools, Threads()))
+
+    async def arun(self, tool: str, args: Mapping[str, Any], tools: Functions) -> Any:
+        """As `run`. The tools may be coroutine functions."""
+        return await self._run(tool, args, tools, Tasks())
+
+    async def _run(self, tool: str, args: Mapping[str, Any], tools: Functions, runner: Runner) -> Any:
+        if tool not in tools:
+            raise InputError(f"`{tool}` is not among the tools given.")
+        host = _FunctionHost(self._journal, self._context, tools, args, runner)
+        try:
+            call = self._call(tool, {**_defaults(tools[tool]), **args})
+        except InputError as problem:
+            decision = unreadable(self._journal, self._context, Call(tool, {}), problem)
+            raise HeldError(held_message(decision), decision) from None
+        self._journal.define(host.spec(tool) or ToolSpec(tool))
+        return (await Flow(self._journal, host, call).run()).output
+
+    def _call(self, tool: str, args: Mapping[str, Any]) -> Call:
+        if not isinstance(args, Mapping):
+            raise InputError(f"they must be a mapping of names to values, not {type(args).__name__}.")
+        given = to_data(args)
+        spec = self._journal.evidence.tools.get(tool)
+        return Call(tool, spec.defaults | given if spec else given, secrets.token_hex(8))
+
+    def _case(self, call: Call) -> Case:
+        return Case(call, self._journal.evidence, self._context, self._journal.clock())
+
+
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
+class _FunctionHost(Host):
+    def __init__(
+        self,
+        journal: Journal,
+        context: JsonObject,
+        tools: Functions,
+        given: Mapping[str, Any],
+        runner: Runner,
+    ) -> None:
+        self.context, self.runner = context, runner
+        self._journal, self._tools, self._given = journal, tools, dict(given)
+
+    def spec(self, tool: str) -> ToolSpec | None:
+        if tool not in self._tools:
+            return None
+        function = self._tools[tool]
+        if known := self._journal.evidence.tools.get(tool):
+            return known
+        properties = {name: {"default": to_data(value)} for name, value in _defaults(function).items()}
+        return ToolSpec(tool, inspect.getdoc(function) or "", {"properties": properties})
+
+    async def run(self, call: Call) -> Outcome:
+        """The tool gets the caller's own objects, wherever they are still what was decided on."""
+        own = _defaults(self._tools[call.tool]) | self._given
+        kept = {name: value for name, value in own.items() if to_data(value) == call.args.get(name)}
+        return await self._invoke(call.tool, {**to_data(call.args), **kept})
+
+    async def look_up(self, call: Call) -> Outcome:
+        return await self._invoke(call.tool, to_data(call.args))
+
+    async def _invoke(self, tool: str, args: JsonObject) -> Outcome:
+        result = await self.runner.blocking(partial(self._tools[tool], **args))
+        if inspect.iscoroutine(result):
+            if isinstance(self.runner, Threads):
+                result.close()
+                raise InputError(f"`{tool}` is asynchronous. Use `arun`.")
+            result = await result
+        return Outcome(result, result)

@@ -1,0 +1,3 @@
+tool.collision: {about: Several tools share a name., always: own}
+tool.pin: {about: No implementation on offer matches the policy's pin., always: deny}
+tool.modified: {about: The tool's installed files differ from their distribution's record., always: deny}

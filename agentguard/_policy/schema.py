@@ -1,0 +1,106 @@
+"""A policy's top level."""
+
+from datetime import date, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from agentguard._policy import catalog
+from agentguard._policy.base import Duration, Names, PolicyPath, Section
+from agentguard._policy.contracts import Confinement, Contract
+from agentguard._policy.packages import Packages
+from agentguard._policy.tools import Condition, Tool
+
+
+class Waiver(Section):
+    """An exception: the one way to switch off a finding. Its use is always logged."""
+
+    check: str
+    """The id of the check, such as `shell.destroy`."""
+    because: str = Field(min_length=1)
+    tool: str | None = None
+    when: Condition | None = None
+    """A condition on `args`, `context` and `now`. It must be true, not merely unknown."""
+    rule: str | None = None
+    """The `id` of one rule."""
+    package: str | None = None
+    advisory: str | None = None
+    expires: date | None = None
+    """The first day, in UTC, on which it no longer applies."""
+
+
+class Recovery(Section):
+    """How far the guard goes to recover missing facts for one call."""
+
+    deadline: Duration = timedelta(seconds=10)
+    """The time for all lookups together."""
+    rounds: int = Field(8, ge=0, le=100)
+    """How often to look up and decide again. With 0 the guard looks up nothing."""
+    max_each: int = Field(50, ge=1, le=10_000)
+    """The longest list that `each` runs over."""
+    unrecovered: Literal["hold", "ask"] = "hold"
+    """Whether a person may decide on a fact that could not be recovered."""
+    max_holds: int = Field(5, ge=1)
+    """How often one call may be held in a run before the run is ended."""
+
+
+class PolicyFile(Section):
+    """An agentguard policy."""
+
+    version: Literal[1] = 1
+    """The version of this format."""
+    extends: Names = Field(("default",), min_length=1)
+    """default, strict, none or a path. A list merges several."""
+    mode: Literal["enforce", "observe"] = "enforce"
+    """Under observe, verdicts are recorded and nothing is held."""
+    tools: dict[str, Tool] = Field(default_factory=dict)
+    checks: dict[str, Literal["ask", "deny"]] = Field(default_factory=dict)
+    """Built-in checks to turn on, or to give another verdict."""
+    exceptions: tuple[Waiver, ...] = ()
+    recovery: Recovery = Field(default_factory=Recovery)
+    caller: Names | None = None
+    """The keys of `context` that tell callers apart. By default, all of them."""
+    workspace: PolicyPath | None = None
+    """The folder that the agent works in."""
+    packages: Packages = Field(default_factory=Packages)
+    contracts: dict[str, Contract] = Field(default_factory=dict)
+    """Contracts for tasks, by name."""
+    confinement: Confinement = Field(default_factory=Confinement)
+
+
+class Policy(PolicyFile):
+    """A policy file merged with all that it extends."""
+
+    base: catalog.Base = "default"
+    digest: str = ""
+    files: tuple[Path, ...] = ()
+    protected: tuple[Path, ...] = ()
+    """The guard's own files and folders, which an agent must not change."""
+
+    @cached_property
+    def verdicts(self) -> dict[str, str]:
+        """For each check id: a verdict, `own` or `skip`."""
+        return catalog.verdicts(self.base) | self.checks
+
+    @cached_property
+    def lookups(self) -> dict[str, set[frozenset[str] | None]]:
+        """For each tool that facts come from: the sets of arguments that they use, or None for any."""
+        found: dict[str, set[frozenset[str] | None]] = {}
+        for fact in (fact for tool in self.tools.values() for fact in tool.facts.values()):
+            for source in fact.sources:
+                names = None if fact.arguments is None else frozenset(fact.arguments)
+                found.setdefault(source, set()).add(names)
+        return found
+
+    @cached_property
+    def reads_state(self) -> bool:
+        return any(tool.reads_state for tool in self.tools.values())
+
+    def tool(self, name: str) -> Tool:
+        return self.tools.get(name) or self._undeclared
+
+    @cached_property
+    def _undeclared(self) -> Tool:
+        return Tool()
