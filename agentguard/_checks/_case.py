@@ -28,6 +28,8 @@ class Case:
     """The guard has recovered all that it can."""
     approved: frozenset[str] = frozenset()
     """The checks whose `ask` findings a person has approved for this call."""
+    judged: bool = False
+    """The guard has a model judge."""
 
     policy: Policy = field(init=False)
     spec: ToolSpec = field(init=False)

@@ -1,5 +1,6 @@
 """The variables that rules see. Each is worked out when a rule first reads it."""
 
+import importlib
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ ARGS = Source(complete=True, note="Give it as an argument")
 _CONTEXT = Source(complete=True, note="Only the deployment can supply it")
 _CALLS = Source(complete=True, note="An earlier call did not have it")
 _USER = Source(note="The guard has seen no message from the user")
+_PAYLOAD = Source(note="The call holds no such text that can be read")
+_PAYLOAD_CHECKS = {"shell": "shell", "sql": "sql", "python": "code"}
 
 
 class Scope(dict[str, Value]):
@@ -45,6 +48,9 @@ class Scope(dict[str, Value]):
                 return View({"last_message": case.evidence.last_user_message}, (name,), _USER)
             case "calls":
                 return View(case.evidence.calls, (name,), _CALLS)
+            case "shell" | "sql" | "python":
+                reader = importlib.import_module(f"agentguard._checks.{_PAYLOAD_CHECKS[name]}")
+                return lift(reader.for_rules(case), (name,), _PAYLOAD)
             case _ if name.startswith(CALLS_OF):
                 calls = case.evidence.calls_by_tool.get(name.removeprefix(CALLS_OF), [])
                 return View(calls, ("calls",), _CALLS)

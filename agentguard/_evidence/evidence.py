@@ -53,6 +53,7 @@ class Evidence:
         self, key: Hashable, initial: State, step: Callable[[State, Message | Execution], State]
     ) -> State:
         """Fold `step` over the history. Under one key, each entry is visited once in a session's life."""
+        state: State
         done, state = self._folds.get(key, (0, initial))
         for position in range(done, len(self.history)):
             state = step(state, self.history[position])

@@ -90,12 +90,12 @@ def _literal(node: ast.expr) -> Json:
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             return [_literal(item) for item in items]
         case ast.Call(ast.Name(name) | ast.Attribute(_, name), args, keywords):
-            values = [_literal(arg) for arg in args]
+            given = [_literal(arg) for arg in args]
             if name in ("date", "datetime"):
-                return _moment(name, values, keywords)
-            if len(values) == 1 and not keywords:
-                return float(values[0]) if name == "Decimal" else values[0]
-            return {keyword.arg: _literal(keyword.value) for keyword in keywords} if not values else None
+                return _moment(name, given, keywords)
+            if len(given) == 1 and not keywords:
+                return float(given[0]) if name == "Decimal" else given[0]
+            return {keyword.arg: _literal(keyword.value) for keyword in keywords} if not given else None
     return ast.literal_eval(node)
 
 

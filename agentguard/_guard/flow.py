@@ -32,7 +32,7 @@ def refuse(journal: Journal, case: Case, finding: Finding) -> Decision:
 
 
 def unreadable(journal: Journal, context: Json, call: Call, problem: object) -> Decision:
-    case = Case(replace(call, args={}), journal.evidence, context, journal.clock())
+    case = journal.case(replace(call, args={}), context)
     return refuse(journal, case, Finding("input.arguments", f"The arguments cannot be used: {problem}"))
 
 
@@ -50,10 +50,9 @@ class Flow:
 
     async def run(self) -> Outcome:
         """Run the call once if it is allowed, and else raise `HeldError`."""
-        if outer := RUNNING.get():
-            # The outer tool acts through guarded calls like this one, which would otherwise wait for it.
-            if outer.ticket:
-                outer.ticket.release()
+        # An outer tool acts through guarded calls like this one, which would otherwise wait for it.
+        if (outer := RUNNING.get()) and outer.ticket:
+            outer.ticket.release()
         ticket = await self._take_turn()
         try:
             if ticket and ticket.ahead:
@@ -111,9 +110,10 @@ class Flow:
         self._journal.finish(start, outcome.result, error=outcome.error)
         return outcome
 
-    def _case(self, *, exhausted: bool = False) -> Case:
-        journal = self._journal
-        return Case(self._call, journal.evidence, self._host.context, self._now(), self._answers, exhausted)
+    def _case(self) -> Case:
+        case = self._journal.case(self._call, self._host.context)
+        case.answers = self._answers
+        return case
 
     def _now(self) -> float:
         return self._journal.clock()
@@ -200,8 +200,9 @@ class Flow:
         answers: dict[Inquiry, Json] = {}
 
         async def job() -> None:
-            answer = await self._host.runner.blocking(partial(source.answer, inquiry.question, self._policy))
-            answers[inquiry] = to_data(answer)
+            answers[inquiry] = to_data(
+                await source.answer(inquiry.question, self._journal, self._host.runner)
+            )
 
         problem = "it did not answer in time"
         try:

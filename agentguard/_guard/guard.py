@@ -20,6 +20,7 @@ class Guard:
 
     Args:
         policy: A policy file, or `default`, `strict` or `none`.
+        judge: A `Judge`, which is asked about effectful calls that the other checks would allow.
         log: A file to append the audit log to, or a structlog logger. If omitted, records go to the
             standard library's `agentguard.audit` logger, at level INFO.
         clock: Gives the current time, with a zone. For tests.
@@ -29,10 +30,12 @@ class Guard:
         self,
         policy: str | os.PathLike[str] | None = None,
         *,
+        judge: Any = None,
         log: str | os.PathLike[str] | Any | None = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         self._policy = load(policy)
+        self._judge = judge
         self._log = AuditLog(log)
         self._clock = (lambda: clock().timestamp()) if clock else time.time
         if self._log.path:
@@ -53,7 +56,7 @@ class Guard:
         return Session(journal, context_data(context))
 
     def _journal(self, id: str | None = None) -> Journal:
-        return Journal(self._policy, self._log, self._clock, id)
+        return Journal(self._policy, self._log, self._clock, self._judge, id)
 
 
 def context_data(context: object) -> JsonObject:

@@ -4,6 +4,7 @@ import itertools
 import secrets
 import threading
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from agentguard._actions.definitions import spec_to_json
 from agentguard._audit.log import AuditLog, masked
@@ -19,10 +20,10 @@ from agentguard._policy import Policy
 
 class Journal:
     def __init__(
-        self, policy: Policy, log: AuditLog, clock: Callable[[], float], id: str | None = None
+        self, policy: Policy, log: AuditLog, clock: Callable[[], float], judge: Any, id: str | None = None
     ) -> None:
         self.id = id or secrets.token_hex(12)
-        self.clock = clock
+        self.clock, self.judge = clock, judge
         self.evidence = Evidence(policy)
         self.turns = Turns()
         self.lock = threading.RLock()
@@ -32,6 +33,9 @@ class Journal:
         self._known: set[str] = set()
         self._logged_tools: dict[str, ToolSpec] = {}
         self._prefix, self._numbers = secrets.token_hex(5), itertools.count()
+
+    def case(self, call: Call, context: JsonObject) -> Case:
+        return Case(call, self.evidence, context, self.clock(), judged=self.judge is not None)
 
     def define(self, spec: ToolSpec) -> None:
         self.evidence.tools[spec.name] = spec
@@ -66,6 +70,7 @@ class Journal:
             "context": case.context,
             "answers": [[asked.source, asked.question, answer] for asked, answer in case.answers.items()],
             "exhausted": case.exhausted,
+            "judged": case.judged,
             "approved": sorted(case.approved),
         }
         outcome = {"bindings": to_data(decision.bindings), "enforced": decision.enforced, "by": by}

@@ -76,7 +76,7 @@ class Session:
         return Call(tool, spec.defaults | given if spec else given, secrets.token_hex(8))
 
     def _case(self, call: Call) -> Case:
-        return Case(call, self._journal.evidence, self._context, self._journal.clock())
+        return self._journal.case(call, self._context)
 
 
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:

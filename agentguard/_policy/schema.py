@@ -10,6 +10,7 @@ from pydantic import Field
 from agentguard._policy import catalog
 from agentguard._policy.base import Duration, Names, PolicyPath, Section
 from agentguard._policy.contracts import Confinement, Contract
+from agentguard._policy.judge import Judging
 from agentguard._policy.packages import Packages
 from agentguard._policy.tools import Condition, Tool
 
@@ -36,13 +37,13 @@ class Recovery(Section):
 
     deadline: Duration = timedelta(seconds=10)
     """The time for all lookups together."""
-    rounds: int = Field(8, ge=0, le=100)
+    rounds: int = Field(default=8, ge=0, le=100)
     """How often to look up and decide again. With 0 the guard looks up nothing."""
-    max_each: int = Field(50, ge=1, le=10_000)
+    max_each: int = Field(default=50, ge=1, le=10_000)
     """The longest list that `each` runs over."""
     unrecovered: Literal["hold", "ask"] = "hold"
     """Whether a person may decide on a fact that could not be recovered."""
-    max_holds: int = Field(5, ge=1)
+    max_holds: int = Field(default=5, ge=1)
     """How often one call may be held in a run before the run is ended."""
 
 
@@ -64,6 +65,9 @@ class PolicyFile(Section):
     """The keys of `context` that tell callers apart. By default, all of them."""
     workspace: PolicyPath | None = None
     """The folder that the agent works in."""
+    trusted_servers: Names = ()
+    """The MCP servers whose hints may make a tool a read."""
+    judge: Judging = Field(default_factory=Judging)
     packages: Packages = Field(default_factory=Packages)
     contracts: dict[str, Contract] = Field(default_factory=dict)
     """Contracts for tasks, by name."""

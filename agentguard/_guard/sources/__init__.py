@@ -1,4 +1,5 @@
 """Sources of evidence that are no tools.
 
-Each module has `answer(question, policy)`, which may block and returns JSON, and `timeout(policy)`.
+Each module has `timeout(policy)`, in seconds, and `async answer(question, journal, runner)`, which returns
+JSON. It waits only through the runner, so that it serves synchronous callers too.
 """

@@ -60,7 +60,7 @@ class Compiler:
                 decisive = node.function == "_||_"
                 return lambda variables, local: junction(decisive, lambda part: part(variables, local), parts)
             case Apply("_?_:_"):
-                return partial(_choose, *parts)
+                return partial(_choose, parts[0], parts[1], parts[2])
             case Apply("_==_" | "_!=_", args) if Constant(None) in args:
                 other = parts[1 - args.index(Constant(None))]
                 finish = truth if node.function == "_==_" else negate

@@ -124,7 +124,7 @@ def _fields(message: bytes) -> defaultdict[int, list[Any]]:
     from google.protobuf.unknown_fields import UnknownFieldSet
 
     fields = defaultdict(list)
-    for field in UnknownFieldSet(Empty.FromString(message)):
+    for field in UnknownFieldSet(Empty.FromString(message)):  # type: ignore[attr-defined]
         fields[field.field_number].append(field.data)
     return fields
 
