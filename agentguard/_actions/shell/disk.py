@@ -1,0 +1,65 @@
+"""What a command gets when it reads a file, as far as the script shows."""
+
+from dataclasses import replace
+
+from agentguard._actions.shell.model import Change, Command, Origin, Word, joined, origins_of
+from agentguard._actions.shell.network import socket_host
+from agentguard._actions.shell.paths import UNKNOWN, resolve, shown, within
+from agentguard._actions.shell.secrets import is_secret_file
+from agentguard._actions.shell.state import State
+
+STANDARD_INPUT = frozenset(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"])
+_MAX_FILES = 200
+_MAX_PATH = 4096
+
+
+def follow_links(path: str, state: State) -> str:
+    for link, target in reversed(list(state.links.items())):
+        if within(path, link):
+            path = resolve(target, "." + path[len(link) :])
+    return path
+
+
+def written(name: str, command: Command, state: State) -> Word | None:
+    """The content of a file that an earlier command wrote."""
+    if name in STANDARD_INPUT:
+        return command.stdin
+    if not state.files or len(name) > _MAX_PATH:
+        return None
+    paths = [follow_links(path, state) for path in command.paths(name)]
+    return next((state.files[path] for path in paths if path in state.files), None)
+
+
+def read(name: str, command: Command, state: State) -> Word:
+    """The content of a file or a folder. It is mostly unknown, but where it came from may not be."""
+    if name in STANDARD_INPUT or len(name) > _MAX_PATH:
+        return written(name, command, state) or Word(UNKNOWN)
+    if name == "/dev/null":
+        return Word("")
+    if host := socket_host(name):
+        return Word(UNKNOWN, frozenset([Origin("download", host)]))
+    content = written(name, command, state)
+    origins = set(origins_of([content]))
+    for path in command.paths(name):
+        if is_secret_file(follow_links(path, state), command):
+            origins.add(Origin("secret", shown(name)))
+        if content is None:
+            inside = origins_of(word for file, word in state.files.items() if within(file, path))
+            origins.update(origin for origin in inside if origin.kind == "secret")
+    return Word(content.text if content else UNKNOWN, frozenset(origins))
+
+
+def apply(change: Change, state: State) -> State:
+    if change.kind == "permissions" or change.path.startswith(("/dev/", UNKNOWN)):
+        return state
+    files = dict(state.files)
+    before = files.pop(change.path, None)
+    if change.kind == "append" and change.content:
+        files[change.path] = joined([before, change.content] if before else [change.content], "")
+    elif change.kind == "write" and change.content:
+        files[change.path] = change.content
+    elif before and before.origins and change.kind == "edit":
+        files[change.path] = before.with_text(UNKNOWN)
+    if len(files) > _MAX_FILES:
+        del files[min(files, key=lambda path: bool(files[path].origins))]
+    return replace(state, files=files)

@@ -1,0 +1,62 @@
+"""Shell commands that are spelled out inside a one-line program of another language."""
+
+import ast
+import re
+import shlex
+import warnings
+from collections.abc import Iterator
+
+from agentguard._actions.shell.model import Code
+from agentguard._actions.shell.options import names
+from agentguard._actions.shell.paths import UNKNOWN
+
+_STARTERS = names("system popen getoutput getstatusoutput run call check_call check_output Popen")
+_REMOVERS = {"rmtree": "rm -r", "remove": "rm", "unlink": "rm"}
+_LITERAL_CALL = re.compile(
+    r"""\b(?:system|execSync|shell_exec|popen)\s*\(?\s*(?:"([^"]+)"|'([^']+)')\s*(?:[);}]|$)"""
+)
+_MAX_LENGTH = 100_000
+
+
+def shell_in(code: Code) -> Iterator[str]:
+    """Only literal commands. What a program computes is for the checks on its own language."""
+    if len(code.text) > _MAX_LENGTH or code.language == "sql":
+        return
+    if code.language != "python":
+        yield from (match[1] or match[2] for match in _LITERAL_CALL.finditer(code.content.text))
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code.text)
+    except (SyntaxError, ValueError, MemoryError):
+        return
+    modules = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
+    modules |= {node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    imported = {module.partition(".")[0] for module in modules} if "__import__" not in code.text else None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and node.args and (text := _command(node, imported)):
+            yield text.replace("__unknown__", UNKNOWN)
+
+
+def _command(call: ast.Call, imported: set[str] | None) -> str | None:
+    name, first = getattr(call.func, "attr", None) or getattr(call.func, "id", ""), call.args[0]
+    if imported is not None and not imported & {"os", "subprocess", "shutil", "pip"}:
+        return None
+    if isinstance(first, ast.List | ast.Tuple) and first.elts:
+        argv = [_literal(item) for item in first.elts]
+        if name == "main" and (imported is None or "pip" in imported):
+            return shlex.join(["pip", *argv])
+        return shlex.join(argv) if name in _STARTERS and argv[0] != UNKNOWN else None
+    if (text := _literal(first)) == UNKNOWN:
+        return None
+    if name in _REMOVERS and text.startswith(("/", "~")):
+        return f"{_REMOVERS[name]} {shlex.quote(text)}"
+    return text if name in _STARTERS else None
+
+
+def _literal(node: ast.expr) -> str:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "expanduser" and node.args:
+        return _literal(node.args[0])
+    return "python" if isinstance(node, ast.Attribute) and node.attr == "executable" else UNKNOWN
