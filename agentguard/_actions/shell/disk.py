@@ -52,14 +52,21 @@ def read(name: str, command: Command, state: State) -> Word:
 def apply(change: Change, state: State) -> State:
     if change.kind == "permissions" or change.path.startswith(("/dev/", UNKNOWN)):
         return state
-    files = dict(state.files)
-    before = files.pop(change.path, None)
-    if change.kind == "append" and change.content:
-        files[change.path] = joined([before, change.content] if before else [change.content], "")
-    elif change.kind == "write" and change.content:
-        files[change.path] = change.content
-    elif before and before.origins and change.kind == "edit":
-        files[change.path] = before.with_text(UNKNOWN)
+    before, content = state.files.get(change.path), change.content
+    if change.kind == "append":
+        content = joined([before, content], "") if before and content else content or before
+    elif change.kind == "edit":
+        content = before.with_text(UNKNOWN) if before and before.origins else None
+    elif change.kind != "write":
+        content = None
+    return store(change.path, content, state)
+
+
+def store(path: str, content: Word | None, state: State) -> State:
+    """Remember a file's content or, with None, forget it."""
+    files = {name: word for name, word in state.files.items() if name != path}
+    if content:
+        files[path] = content
     if len(files) > _MAX_FILES:
-        del files[min(files, key=lambda path: bool(files[path].origins))]
+        del files[min(files, key=lambda name: bool(files[name].origins))]
     return replace(state, files=files)
