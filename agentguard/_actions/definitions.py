@@ -1,9 +1,12 @@
 """Tool definitions in OpenAI's, Anthropic's and MCP's forms."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import lru_cache
 
 from agentguard._model import Candidate, Effect, InputError, Json, JsonObject, ToolSpec
+from agentguard._model.data import canonical, to_data
 
 
 def read_definition(definition: Json, server: str | None = None) -> ToolSpec:
@@ -30,6 +33,13 @@ def wire_hints(annotations: JsonObject) -> dict[str, Json]:
 
 def _object(definition: JsonObject, *keys: str) -> JsonObject | None:
     return next((definition[key] for key in keys if isinstance(definition.get(key), Mapping)), None)
+
+
+@lru_cache(maxsize=4096)
+def definition_digest(spec: ToolSpec) -> str:
+    """What `pin.definition` holds: a digest of all that a model or the guard reads about the tool."""
+    parts = to_data([spec.name, spec.description, spec.parameters, spec.output, spec.hints])
+    return "sha256:" + hashlib.sha256(canonical(parts).encode()).hexdigest()
 
 
 def spec_to_json(spec: ToolSpec) -> dict[str, Json]:

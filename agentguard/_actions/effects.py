@@ -1,14 +1,65 @@
-"""What a tool does."""
+"""What a call does."""
 
-from agentguard._model import Effect, JsonObject, ToolSpec
+import re
+from collections.abc import Iterator
+
+from agentguard._actions.inference import CHANGE, READ, kind_named, kind_of, strictest_kind
+from agentguard._actions.payloads import payloads_of, words
+from agentguard._actions.verbs import NOUN_LIKE, VERBS, Kind
+from agentguard._model import Call, Effect, JsonObject, ToolSpec
 from agentguard._policy import Policy
+
+_SELECTORS = frozenset({"action", "method", "operation", "op", "command", "mode", "verb", "http_method"})
+_OUTPUTS = frozenset({"output_path", "output_file", "save_to", "save_path", "save_as", "outfile"})
+_BODIES = frozenset({"body", "data", "json", "payload", "content", "params", "form"})
+_WRITING_QUERY = re.compile(
+    r"(?i)(?:^|[;(])\s{0,80}(?:delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+(?:table|database|schema)"
+    r"|mutation\b[\s\w]{0,80}[{(])"
+)
+_URL = re.compile(r"(?:\w+://|www\.)\S")
+_URL_WITH_DATA = re.compile(r"[^?]*\?.|\w+://[^/]*@")
 
 
 def effect_of(spec: ToolSpec, args: JsonObject, policy: Policy) -> Effect:
-    """The declared effect. A tool that is not understood is effectful."""
+    """The declared effect, or else the inferred one. A tool that is not understood is effectful."""
     settings = policy.tool(spec.name)
     if declared := settings.effect or spec.effect:
         return declared
-    if settings.shell or settings.python:
-        return Effect.EXECUTE
-    return Effect.DESTROY if spec.hints.get("destructiveHint") else Effect.WRITE
+    if payloads := payloads_of(Call(spec.name, args), settings):
+        return Effect.WRITE if all(payload.kind == "sql" for payload in payloads) else Effect.EXECUTE
+    if spec.hints.get("readOnlyHint") and spec.server in policy.trusted_servers:
+        return Effect.SEND if _carries_data(args) else Effect.READ
+    effect = kind_of_call(spec, args).effect
+    if effect in (Effect.READ, Effect.WRITE) and spec.hints.get("destructiveHint"):
+        return Effect.DESTROY
+    if effect is Effect.READ and spec.hints.get("readOnlyHint") is False:
+        return Effect.WRITE
+    return Effect.SEND if effect is Effect.READ and _carries_data(args) else effect
+
+
+def kind_of_call(spec: ToolSpec, args: JsonObject) -> Kind:
+    """The tool's kind, or a stricter one that an argument selects."""
+    kind = kind_of(spec) or CHANGE
+    return strictest_kind([kind, *_selected(args)]) or kind if kind in (READ, CHANGE) else kind
+
+
+def _selected(args: JsonObject) -> Iterator[Kind | None]:
+    for name, value in args.items():
+        if name in _SELECTORS and isinstance(value, str) and len(value) < 60:
+            yield kind_named(words(value))
+        elif (name in ("query", "statement") and isinstance(value, str) and _WRITING_QUERY.search(value)) or (
+            name in _OUTPUTS and value
+        ):
+            yield CHANGE
+        elif value is True and (verb := next(iter(words(name)), "")) not in NOUN_LIKE:  # `delete_after=True`
+            yield VERBS.get(verb)
+
+
+def _carries_data(args: JsonObject) -> bool:
+    """Whether the call names an address and has something for it: a query, credentials or a body."""
+    urls = [
+        value
+        for name, value in args.items()
+        if isinstance(value, str) and (name in ("url", "uri") or _URL.match(value))
+    ]
+    return bool(urls) and (any(map(_URL_WITH_DATA.match, urls)) or any(args.get(name) for name in _BODIES))

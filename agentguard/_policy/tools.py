@@ -81,12 +81,18 @@ class Pin(Section):
     """The digest of the file that defines the code."""
     server: str | None = None
     """The MCP server that offers the tool."""
+    definition: str | None = Field(None, pattern="^sha256:[0-9a-f]{64}$")
+    """The digest of the tool's name, description, schemas and hints."""
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if not (self.module or self.distribution or self.sha256 or self.server):
-            raise ValueError("a pin needs `module`, `distribution`, `sha256` or `server`.")
+        if not (self.names_implementation or self.definition):
+            raise ValueError("a pin needs `module`, `distribution`, `sha256`, `server` or `definition`.")
         return self
+
+    @property
+    def names_implementation(self) -> bool:
+        return bool(self.module or self.distribution or self.sha256 or self.server)
 
 
 class Tool(Section):
