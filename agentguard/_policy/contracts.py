@@ -1,11 +1,37 @@
 """The sections of a policy that say what confined code may do."""
 
-from agentguard._policy.base import Section
+from datetime import timedelta
+
+from pydantic import Field
+
+from agentguard._policy.base import Duration, PolicyPath, Section
 
 
 class Contract(Section):
-    """What a tool's or a task's code may do."""
+    """What a tool's or a task's code may do. All else is forbidden."""
+
+    read: list[PolicyPath] = Field(default_factory=list)
+    """Files and folders that it may read."""
+    write: list[PolicyPath] = Field(default_factory=list)
+    """Files and folders that it may read, create, change and delete."""
+    network: bool = False
+    """Whether it may use the network: all of it or none."""
+    processes: bool = False
+    """Whether it may start other programs, which are held to the same contract."""
+    metadata: bool = False
+    """Whether it may change the mode and times of files that already exist under `write`."""
+    env: list[str] = Field(default_factory=list)
+    """Names of environment variables to pass on."""
+    timeout: Duration = Field(default=timedelta(seconds=60), gt=timedelta(0))
+    """How long one run may take."""
+    memory_mb: int = Field(default=2048, ge=16, le=2**30, strict=True)
+    """How much memory one run may use."""
 
 
 class Confinement(Section):
     """How contracts are enforced."""
+
+    receipts: PolicyPath | None = None
+    """A folder that gets a receipt for each confined tool call and each trial."""
+    unsafe_run_unconfined: bool = False
+    """On a host that cannot confine, run the code anyway, with nothing enforced or observed."""

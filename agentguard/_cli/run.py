@@ -1,0 +1,67 @@
+"""Run a command under a contract that the kernel enforces.
+
+Exits with the command's status, or 1 if it broke the contract. Its files and its standard output are
+released only if it kept the contract.
+"""
+
+import argparse
+import contextlib
+import sys
+from pathlib import Path
+
+from agentguard._cli._common import HELD, warn
+from agentguard._cli._contract import add_contract, contract_of
+from agentguard._model import InputError
+
+_SHOWN = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_contract(parser)
+    parser.add_argument("--receipt", type=Path, metavar="FILE", help="write an in-toto statement of the run")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND...")
+
+
+def run(args: argparse.Namespace) -> int:
+    from agentguard._confine import host, receipts, runner
+    from agentguard._policy import load
+
+    policy = load(args.policy)
+    command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    job = runner.Job(command, contract_of(args, policy), _input())
+    if args.receipt:
+        if args.receipt.is_dir():
+            raise InputError(f"--receipt {args.receipt} is a folder. Name a file.")
+        args.receipt.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with runner.trial(job, policy) as result:
+            result.deliver()
+            receipt = receipts.statement(result, policy)
+    except host.CannotConfineError as error:
+        warn(f"agentguard: {error}")
+        return HELD
+    receipts.keep(receipt, policy)
+    if args.receipt:
+        args.receipt.write_bytes(receipts.text(receipt).encode())
+    if not result.confined:
+        warn(f"agentguard: {host.UNCONFINED}")
+    if result.violations:
+        if result.stderr:
+            warn(result.stderr[-4000:].decode(errors="replace").rstrip())
+        warn("agentguard: the command broke its contract, so its output was discarded.")
+        for violation in result.violations[:_SHOWN]:
+            warn(f"  effect.{violation.kind}: it {violation.phrase}")
+        if len(result.violations) > _SHOWN:
+            warn(f"  and {len(result.violations) - _SHOWN} more")
+        return HELD
+    sys.stderr.buffer.write(result.stderr)
+    sys.stdout.buffer.write(result.stdout)
+    return result.status
+
+
+def _input() -> bytes | int:
+    """Output is held back until the end, so a terminal is of no use to the command."""
+    with contextlib.suppress(OSError, ValueError):
+        if sys.stdin and not sys.stdin.isatty():
+            return sys.stdin.fileno()
+    return b""

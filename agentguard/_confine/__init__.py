@@ -1,0 +1,1 @@
+"""Contracts enforced by the kernel, receipts, and the static reading of a closure."""

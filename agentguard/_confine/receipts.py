@@ -1,0 +1,59 @@
+"""Receipts: in-toto statements that tie a run's outputs to the code that ran and to what it did."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from agentguard._confine.runner import Run
+from agentguard._model import Json
+from agentguard._policy import Policy
+
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:agentguard:receipt:v1"
+
+
+def statement(run: Run, policy: Policy, packages: Mapping[str, str] | None = None) -> dict[str, Json]:
+    """The receipt of a run. `packages` maps the wheels of its environment to their digests."""
+    job = run.job
+    seconds = job.contract.timeout.total_seconds()
+    return {
+        "_type": STATEMENT_TYPE,
+        "subject": _resources(run.outputs | {"stdout": hashlib.sha256(run.stdout).hexdigest()}),
+        "predicateType": PREDICATE_TYPE,
+        "predicate": {
+            "command": list(job.command),
+            "cwd": str(job.cwd),
+            "started": run.started.isoformat(),
+            "policy": policy.digest,
+            "contract": job.contract.model_dump(mode="json") | {"timeout": f"{seconds:g}s"},
+            "confined": run.confined,
+            "inputs": _resources(run.inputs | {"stdin": run.stdin_digest}),
+            "closure": _resources(run.closure),
+            "packages": _resources(packages or {}),
+            "events": [event.to_json() for event in run.events],
+            "violations": [event.to_json() for event in run.violations],
+            "deleted": run.deleted,
+            "status": run.status,
+            "delivered": run.delivered,
+        },
+    }
+
+
+def text(receipt: Json) -> str:
+    return json.dumps(receipt, indent=2) + "\n"
+
+
+def keep(receipt: Json, policy: Policy) -> Path | None:
+    """Save a receipt under its own digest, if the policy names a folder for them."""
+    if (folder := policy.confinement.receipts) is None:
+        return None
+    content = text(receipt).encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{hashlib.sha256(content).hexdigest()}.json"
+    path.write_bytes(content)
+    return path
+
+
+def _resources(digests: Mapping[str, str]) -> list[Json]:
+    return [{"name": name, "digest": {"sha256": digest}} for name, digest in digests.items()]
