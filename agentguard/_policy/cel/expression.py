@@ -38,6 +38,9 @@ class Expression:
     def __str__(self) -> str:
         return " ".join(self.text.split())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_yaml, (self.text,)
+
     def evaluate(self, variables: Variables) -> Value:
         return self._program(variables, {})
 

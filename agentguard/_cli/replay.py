@@ -1,0 +1,106 @@
+"""Decide on the calls of recorded runs, with no network and no tool run.
+
+Reads agentguard's traces and audit logs, LangChain messages, and tau and AgentDojo files, gzipped or not.
+"""
+
+import argparse
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from agentguard._cli._common import BAD_INPUT, DONE, HELD, say, say_json, warn
+from agentguard._model import InputError, Verdict
+
+if TYPE_CHECKING:
+    from agentguard._harness.replay_summary import Summary
+
+_RUNS_PER_TASK = 32
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="a file of runs, or a folder of them")
+    add(
+        "--format",
+        choices=["text", "json", "jsonl"],
+        default="text",
+        help="a summary as text or JSON, or a line per call (default: text)",
+    )
+    add("--tools", metavar="FILE", help="tool definitions, for runs that lack their own")
+    add("--against", metavar="POLICY", help="list the verdicts that this other policy would change")
+    add("--mask", action="store_true", help="list the allowed effects that go through without their evidence")
+    add(
+        "--fail-on",
+        choices=["need_evidence", "ask", "deny", "change"],
+        help="exit 1 on a verdict at least this strict, or on one unlike the log's or that of --against",
+    )
+    add("--jobs", type=int, default=1, metavar="N", help="worker processes (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
+
+
+def run(args: argparse.Namespace) -> int:
+    from agentguard._harness.executors import ordered_map
+    from agentguard._harness.replay_summary import Replayer, Summary, notable
+    from agentguard._harness.traces import read_runs, read_tools
+    from agentguard._policy import load
+
+    replayer = Replayer(load(args.policy), load(args.against) if args.against else None, args.mask)
+    summary, progress = Summary(replayer), _Progress()
+
+    def report(problem: str) -> None:
+        summary.counts["broken"] += 1
+        progress.clear()
+        warn(problem)
+
+    runs = read_runs(args.files, tools=read_tools(args.tools) if args.tools else (), report=report)
+    for done in ordered_map(replayer, runs, jobs=args.jobs, scheduler=args.scheduler, chunk=_RUNS_PER_TASK):
+        summary.add(done)
+        for row in done.rows:
+            if args.format == "jsonl":
+                progress.make_room()
+                say_json(row, indent=None)
+            elif args.format == "text":
+                for line in notable(row):
+                    progress.make_room()
+                    say(line)
+        progress.show(f"Replaying: run {summary.counts['runs']:,}, call {summary.counts['calls']:,}")
+    progress.clear()
+    if not summary.counts["runs"]:
+        raise InputError(f"there is no run to replay in {', '.join(args.files)}.")
+    if args.format == "json":
+        say_json(summary.to_json())
+    elif args.format == "text":
+        say("\n".join(summary.lines()))
+    return _status(summary, args.fail_on)
+
+
+def _status(summary: "Summary", fail_on: str | None) -> int:
+    if fail_on == "change":
+        failed = summary.counts["changed" if summary.replayer.against else "unlike_recorded"] > 0
+    else:
+        verdicts = list(Verdict)[list(Verdict).index(Verdict(fail_on)) :] if fail_on else []
+        failed = any(summary.verdicts[verdict] for verdict in verdicts)
+    return HELD if failed else BAD_INPUT if summary.counts["broken"] else DONE
+
+
+class _Progress:
+    """One line that is rewritten on a terminal, and elsewhere a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._live, self._shown = sys.stderr.isatty(), False
+        self._due = 0.0 if self._live else time.monotonic() + 2
+
+    def show(self, text: str) -> None:
+        if time.monotonic() >= self._due:
+            self.clear()
+            print(text, end="" if self._live else "\n", file=sys.stderr, flush=True)
+            self._shown, self._due = self._live, time.monotonic() + (0.1 if self._live else 5)
+
+    def make_room(self) -> None:
+        if self._shown and sys.stdout.isatty():
+            self.clear()
+
+    def clear(self) -> None:
+        if self._shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._shown = False
