@@ -1,5 +1,5 @@
+# ruff: noqa: PTH114, PTH115, PTH118, PTH123
 """Path arithmetic on plain strings, which a trace of many thousand calls needs for speed."""
-# ruff: noqa: PTH
 
 import hashlib
 import os

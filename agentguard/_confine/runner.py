@@ -1,5 +1,5 @@
+# ruff: noqa: PTH113, PTH116
 """Runs a command under a contract: bubblewrap enforces, strace observes."""
-# ruff: noqa: PTH
 
 import contextlib
 import functools

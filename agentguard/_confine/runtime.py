@@ -1,8 +1,8 @@
+# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH119, PTH123
 """Finds the code that a command needs in order to start: its program, interpreter and modules.
 
 Nothing of the environment runs to find this out, since its start-up hooks are code under suspicion.
 """
-# ruff: noqa: PTH
 
 import ast
 import contextlib

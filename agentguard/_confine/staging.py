@@ -1,5 +1,5 @@
+# ruff: noqa: PTH101, PTH102, PTH103, PTH105, PTH115, PTH120, PTH208
 """Copies of the writable paths, which a run changes in place of the real ones."""
-# ruff: noqa: PTH
 
 import contextlib
 import os

@@ -1,5 +1,4 @@
 """Starts a process, and stops it at its limits."""
-# ruff: noqa: PTH
 
 import contextlib
 import hashlib
@@ -39,7 +38,7 @@ class Feed:
         self._thread.join(1)
 
     def _copy(self, source: bytes | int) -> None:
-        with contextlib.suppress(OSError), open(self._writer, "wb") as pipe:
+        with contextlib.suppress(OSError), os.fdopen(self._writer, "wb") as pipe:
             for chunk in [source] if isinstance(source, bytes) else self._chunks(source):
                 self.digest.update(chunk)
                 pipe.write(chunk)

@@ -1,10 +1,10 @@
+# ruff: noqa: PTH100, PTH103, PTH109, PTH112, PTH113, PTH114, PTH115, PTH118, PTH120, PTH202, PTH208, PTH211
 """The file system as a confined run sees it.
 
 Its root is a scratch folder. The system, the command's code and the paths to read are mounted into it
 read-only, and the paths to write are copies. Nothing else of the host exists there, so no write can reach
 the host, whether or not the tracer notices it.
 """
-# ruff: noqa: PTH
 
 import os
 import shutil

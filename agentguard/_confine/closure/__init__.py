@@ -1,0 +1,87 @@
+"""Reads the effects of installed code without running any of it.
+
+This can never be complete, so it informs, and confinement enforces.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from agentguard._confine.closure.graph import Graph, Node, StaticEffect
+from agentguard._confine.closure.modules import Module
+from agentguard._confine.closure.sinks import Sink
+from agentguard._confine.closure.summary import MAIN
+from agentguard._confine.runtime import editable_roots
+
+__all__ = ["StaticEffect", "describe", "read"]
+
+_HOOKS = ("sitecustomize", "usercustomize")
+_FRAMEWORK = ("agentguard", "langchain", "langchain_core", "langgraph", "pydantic", "typing_extensions")
+_DESCRIBED = 8
+
+
+def read(site: Path, entries: Sequence[str]) -> list[StaticEffect]:
+    """Every effect of the code in a `site-packages` folder.
+
+    An entry is `module:function`, `module:__main__`, or `module` for all its public names.
+    """
+    root = Module("", None, [site, *editable_roots(site)])
+    graph = Graph(root)
+    hooks = [Module(file.stem, file) for file in sorted(site.glob("*.pth"))]
+    hooks += filter(None, map(graph.find, _HOOKS))
+    named = [
+        (module, name)
+        for entry in entries
+        for path, _, name in [entry.partition(":")]
+        if (module := graph.find(path))
+    ]
+    imports = [(f"import {module.name}", (module, "")) for module, _ in named]
+    graph.follow([*(("start-up", (hook, "")) for hook in hooks), *imports], "import")
+    graph.follow([entry for module, name in named for entry in _entries(graph, module, name)], "reachable")
+    for module in (*hooks, *root.descendants()):
+        for sites in module.summary["sites"].values():
+            for found in sites:
+                graph.note(module, found, (module.name,), "present")
+    return list(graph.effects.values())
+
+
+def describe(module: str, qualname: str) -> tuple[str, ...]:
+    """The nearest effects of a function of this process, as chains. The agent's framework is left out."""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if not file:
+        return ("its source cannot be found, so its effects are unknown",)
+    root = Module("", None, [Path(folder) for folder in sys.path])
+    for name in _FRAMEWORK:
+        root.children.pop(name, None)
+    graph = Graph(root)
+    own = Module(module, Path(file), getattr(sys.modules[module], "__path__", ()))
+    name = qualname.partition(".<")[0]
+    graph.follow([(f"import {module}", (own, ""))], "import")
+    graph.follow(_entries(graph, own, name), "reachable")
+    chains = sorted(
+        (effect.chain for effect in graph.effects.values()), key=lambda chain: (chain.count(" -> "), chain)
+    )
+    more = len(chains) - _DESCRIBED
+    return (*chains[:_DESCRIBED], *[f"and {more} more effects"] * (more > 0))
+
+
+def _entries(graph: Graph, module: Module, name: str) -> Iterator[tuple[str, Node]]:
+    if name == MAIN:
+        script = module.children.get(MAIN, module)
+        yield from ((f"-m {module.name}", (script, scope)) for scope in ("", MAIN))
+        return
+    for public in [name] if name else _public_names(graph, module):
+        for target in graph.targets(module, public):
+            # A dependency that the module merely imports is no part of what the module offers.
+            if not isinstance(target, Sink) and (
+                target[1] != "*" or target[0].name.startswith(f"{module.name}.")
+            ):
+                yield public, target
+
+
+def _public_names(graph: Graph, module: Module) -> Iterable[str]:
+    summary = module.summary
+    names = {*summary["references"], *summary["aliases"]}
+    for starred in graph.starred(module):
+        names.update(starred.summary["references"])
+    return sorted(name for name in names if name.isidentifier() and not name.startswith("_"))

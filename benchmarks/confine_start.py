@@ -1,0 +1,50 @@
+"""Time a confined Python start against a bare one, and against bubblewrap and strace alone.
+
+python benchmarks/confine_start.py
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+
+from agentguard._confine import host, runner
+from agentguard._policy import load
+from agentguard._policy.contracts import Contract
+
+ROUNDS = 100
+COMMAND = [sys.executable, "-c", "pass"]
+
+
+def main():
+    if obstacle := host.obstacle():
+        sys.exit(f"This host cannot confine code: {obstacle}")
+    bwrap, strace = host.programs()
+    sandbox = [bwrap, *host.ISOLATE, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+    tools = [strace, *host.TRACE, "-e", "trace=%file,%network", "-o", "/dev/null", *sandbox, *COMMAND]
+    policy, job = load(), runner.Job(COMMAND, Contract())
+
+    def confined():
+        result = runner.run(job, policy)
+        assert (result.status, result.violations) == (0, [])
+
+    arms = {
+        "bare": lambda: subprocess.run(COMMAND, env={}, check=True),
+        "the tools alone": lambda: subprocess.run(tools, env={}, check=True),
+        "confined": confined,
+    }
+    times = {name: [] for name in arms}
+    for _ in range(ROUNDS):
+        for name, arm in arms.items():
+            began = time.perf_counter()
+            arm()
+            times[name].append(time.perf_counter() - began)
+    bare = statistics.median(times["bare"])
+    print(f"Wall time, median of {ROUNDS} interleaved rounds. The target for a confined start is 4 times.")
+    for name, samples in times.items():
+        median = statistics.median(samples)
+        print(f"{name:16} {median * 1000:6.1f} ms  {median / bare:.2f} times")
+
+
+if __name__ == "__main__":
+    main()
