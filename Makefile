@@ -8,7 +8,8 @@ demo: $(VENV)/.demo
 	$(BIN)/agentguard demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto
+	scripts/system-deps $(BIN)
+	PATH="$(abspath $(BIN)):$$PATH" pytest -n auto
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -44,6 +44,11 @@ class Evidence:
                 self._start(event)
             case "result" if event["start"] in self._running:
                 self._finish(event)
+            case "recalled":
+                call, effect = Call(event["tool"], event["args"], event["call_id"]), Effect(event["effect"])
+                self.history.append(
+                    Execution(call, effect, frozenset(), event["time"], finished=True, result=event["result"])
+                )
 
     def spec(self, tool: str) -> ToolSpec:
         """The tool's definition, or one that has nothing but its name."""

@@ -101,7 +101,7 @@ class Flow:
         run = self._host.look_up if self._parent else self._host.run
         start = self._journal.start(self._call, decision.effect, "guard" if self._parent else "agent")
         try:
-            with setting(RUNNING, Running(decision, ticket)):
+            with setting(RUNNING, Running(decision, self._policy, ticket)):
                 outcome = await run(call)
         except BaseException as error:
             paused = isinstance(error, self._host.pauses)

@@ -1,6 +1,8 @@
 """The guard: a policy, a log and a clock."""
 
+import hashlib
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -11,8 +13,10 @@ from agentguard._audit.log import AuditLog
 from agentguard._guard.journal import Journal
 from agentguard._guard.session import Session
 from agentguard._model import InputError, JsonObject
-from agentguard._model.data import to_data
+from agentguard._model.data import canonical, to_data
 from agentguard._policy import load
+
+CONVERSATIONS_KEPT = 2000
 
 
 class Guard:
@@ -36,6 +40,8 @@ class Guard:
     ) -> None:
         self._policy = load(policy)
         self._judge = judge
+        self._conversations: dict[str, Journal] = {}
+        self._lock = threading.Lock()
         self._log = AuditLog(log)
         self._clock = (lambda: clock().timestamp()) if clock else time.time
         if self._log.path:
@@ -54,6 +60,21 @@ class Guard:
         for definition in tools:
             journal.define(read_definition(definition))
         return Session(journal, context_data(context))
+
+    def _caller(self, context: JsonObject) -> str:
+        """The same text for the contexts of one caller."""
+        keys = context if self._policy.caller is None else self._policy.caller
+        return hashlib.sha256(canonical({key: context.get(key) for key in keys}).encode()).hexdigest()[:32]
+
+    def _conversation(self, name: str, caller: str) -> Journal:
+        """The journal of a conversation that outlasts one run. The least recently used are let go."""
+        key = hashlib.sha256(f"{caller} {name}".encode(errors="replace")).hexdigest()[:24]
+        with self._lock:
+            journal = self._conversations.pop(key) if key in self._conversations else self._journal(key)
+            self._conversations[key] = journal
+            if len(self._conversations) > CONVERSATIONS_KEPT:
+                del self._conversations[next(iter(self._conversations))]
+        return journal
 
     def _journal(self, id: str | None = None) -> Journal:
         return Journal(self._policy, self._log, self._clock, self._judge, id)

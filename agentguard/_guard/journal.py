@@ -1,17 +1,16 @@
 """One conversation's record. Every event goes to the log first, and then into the evidence."""
 
-import itertools
 import secrets
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from agentguard._actions.definitions import spec_to_json
+from agentguard._actions.effects import effect_of
 from agentguard._audit.log import AuditLog, masked
 from agentguard._audit.masking import Masker
 from agentguard._checks import Case
-from agentguard._evidence import Evidence, Role
-from agentguard._guard.running import note_event
+from agentguard._evidence import Evidence, Message, Role
 from agentguard._guard.turns import Turns
 from agentguard._model import Call, Decision, Effect, InputError, Json, JsonObject, ToolSpec
 from agentguard._model.data import to_data
@@ -31,8 +30,10 @@ class Journal:
         self._log = log
         self._masker = Masker()
         self._known: set[str] = set()
+        self._unsaved: dict[str, JsonObject] | None = None
+        self._prompts: set[int] = set()
         self._logged_tools: dict[str, ToolSpec] = {}
-        self._prefix, self._numbers = secrets.token_hex(5), itertools.count()
+        self._prefix, self._number = secrets.token_hex(5), 0
 
     def case(self, call: Call, context: JsonObject) -> Case:
         return Case(call, self.evidence, context, self.clock(), judged=self.judge is not None)
@@ -42,6 +43,26 @@ class Journal:
 
     def message(self, role: Role, text: str) -> None:
         self._record({"event": "message", "role": role, "text": text})
+
+    def system_prompt(self, text: str) -> None:
+        if hash(text) not in self._prompts:
+            self._prompts.add(hash(text))
+            self.message("system", text)
+
+    def recall(self, call: Call, result: Json) -> None:
+        """Record a result that the guard did not see come about. It shows where values came from, and is no fact."""
+        effect = effect_of(self.evidence.spec(call.tool), call.args, self.evidence.policy)
+        event = {"event": "recalled", "call_id": call.id, "tool": call.tool, "args": call.args}
+        self._record(event | {"effect": effect.value, "result": result})
+
+    def inherit(self, other: "Journal") -> None:
+        """Recall the conversation, under another guard, of the agent that this one works for."""
+        self.evidence.tools.update(other.evidence.tools)
+        for entry in list(other.evidence.history):
+            if isinstance(entry, Message):
+                self.message(entry.role, entry.text)
+            else:
+                self.recall(entry.call, entry.result)
 
     def start(self, call: Call, effect: Effect, by: str = "agent") -> str:
         """Record that a call begins, and return the id under which to record its result."""
@@ -81,13 +102,20 @@ class Journal:
     def restore(self, events: Iterable[JsonObject]) -> None:
         """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""
         with self.lock:
-            for event in events:
-                if event["id"] not in self._known:
-                    self._known.add(event["id"])
-                    self.evidence.apply(event)
+            self._unsaved = self._unsaved or {}
+            new = (event for event in events if event["id"] not in self._known)
+            for event in sorted(new, key=lambda event: event["number"]):
+                self._known.add(event["id"])
+                self._number = max(self._number, event["number"])
+                self.evidence.apply(event)
 
-    def knows(self, event_id: str) -> bool:
-        return event_id in self._known
+    def unsaved(self, saved: Container[str], *, forget: bool) -> list[JsonObject]:
+        """The masked events since the first `restore` that a checkpoint lacks. `forget` drops those that it has."""
+        with self.lock:
+            lacking = {key: event for key, event in (self._unsaved or {}).items() if key not in saved}
+            if forget:
+                self._unsaved = lacking
+            return list(lacking.values())
 
     def masked(self, event: JsonObject) -> dict[str, Json]:
         with self.lock:
@@ -95,7 +123,8 @@ class Journal:
 
     def _record(self, event: dict[str, Json]) -> str:
         with self.lock:
-            event_id = event["id"] = f"{self._prefix}-{next(self._numbers)}"
+            self._number += 1
+            event_id = event["id"] = f"{self._prefix}-{self._number}"
             event["time"] = self.clock()
             try:
                 if self._log.enabled:
@@ -110,7 +139,8 @@ class Journal:
     def _take(self, event: dict[str, Json]) -> None:
         self._known.add(event["id"])
         self.evidence.apply(event)
-        note_event(self, event)
+        if self._unsaved is not None:
+            self._unsaved[event["id"]] = self.masked(event) | {"number": self._number}
 
     def _log_tool(self, name: str) -> None:
         spec = self.evidence.tools.get(name)

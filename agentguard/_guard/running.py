@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from agentguard._guard.turns import Ticket
-from agentguard._model import Decision, JsonObject
+from agentguard._model import Decision
+from agentguard._policy import Policy
 
 T = TypeVar("T")
 
@@ -17,19 +18,23 @@ class Running:
     """A call that the guard allowed and that has not yet returned."""
 
     decision: Decision
+    policy: Policy
     ticket: Ticket | None
 
 
 RUNNING: ContextVar[Running | None] = ContextVar("agentguard_running", default=None)
-_COLLECTORS: ContextVar[tuple[tuple[object, list[JsonObject]], ...]] = ContextVar(
-    "agentguard_events", default=()
-)
 
 
 def current_decision() -> Decision | None:
     """The decision under which the calling tool runs, if it runs under a guard."""
     running = RUNNING.get()
     return running.decision if running else None
+
+
+def current_policy() -> Policy | None:
+    """The policy that allowed the calling tool, if it runs under a guard."""
+    running = RUNNING.get()
+    return running.policy if running else None
 
 
 @contextmanager
@@ -39,17 +44,3 @@ def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
         yield
     finally:
         variable.reset(token)
-
-
-@contextmanager
-def collecting(journal: object) -> Iterator[list[JsonObject]]:
-    """The events that the enclosed code adds to a journal, those of lookups and subagents included."""
-    events: list[JsonObject] = []
-    with setting(_COLLECTORS, (*_COLLECTORS.get(), (journal, events))):
-        yield events
-
-
-def note_event(journal: object, event: JsonObject) -> None:
-    for owner, events in _COLLECTORS.get():
-        if owner is journal:
-            events.append(event)

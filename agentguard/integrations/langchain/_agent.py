@@ -1,0 +1,55 @@
+"""The drop-in replacement for `create_agent`."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import SystemMessage
+from langgraph.graph.state import CompiledStateGraph
+
+from agentguard._guard.guard import Guard
+from agentguard._model import InputError
+from agentguard.integrations.langchain._middleware import GuardMiddleware
+from agentguard.integrations.langchain._tools import as_tool, guard_tools
+
+
+def create_guarded_agent(
+    model: Any,
+    tools: Sequence[Any] | None = None,
+    *,
+    policy: str | os.PathLike[str] | None = None,
+    guard: Guard | None = None,
+    system_prompt: str | SystemMessage | None = None,
+    middleware: Sequence[AgentMiddleware[Any, Any]] = (),
+    **options: Any,
+) -> CompiledStateGraph[Any, Any, Any, Any]:
+    """`langchain.agents.create_agent`, with every tool call guarded.
+
+    Args:
+        policy: A policy file, or `default`, `strict` or `none`.
+        guard: A guard of your own, instead of `policy`.
+    """
+    if policy is not None and guard is not None:
+        raise InputError("give either `policy` or `guard`, not both.")
+    guard = guard or Guard(policy)
+    given = [tool if isinstance(tool, dict) else as_tool(tool) for tool in tools or ()]
+    added = [tool for other in middleware for tool in getattr(other, "tools", ())]
+    names = Counter(tool.name for tool in [*added, *given] if not isinstance(tool, dict))
+    rivals = [tool for tool in added if names[tool.name] > 1]
+
+    innermost = GuardMiddleware(guard)
+    # What other middleware add to the prompt, such as retrieved documents, is not the deployment's word.
+    innermost._system_prompt = (
+        system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt or ""
+    )
+    others = [other for other in middleware if getattr(other, "_guard", None) is not guard]
+    return create_agent(
+        model,
+        guard_tools([*rivals, *given], guard),
+        system_prompt=system_prompt,
+        middleware=[*others, innermost],
+        **options,
+    )

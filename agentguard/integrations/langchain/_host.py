@@ -1,0 +1,176 @@
+"""One LangChain tool call under the guard."""
+
+import secrets
+import sys
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables import Runnable
+
+from agentguard._guard.flow import Flow, unreadable
+from agentguard._guard.guard import Guard
+from agentguard._guard.host import Answer, Host, Outcome
+from agentguard._guard.messages import held_message
+from agentguard._guard.runners import Runner, Tasks
+from agentguard._guard.running import setting
+from agentguard._guard.turns import Ticket, Turns
+from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
+from agentguard._model.data import to_data
+from agentguard.integrations.langchain._implementation import Implementation, outcome_of
+from agentguard.integrations.langchain._place import Place
+from agentguard.integrations.langchain._runs import ENCLOSING, run_at
+
+if TYPE_CHECKING:
+    from agentguard.integrations.langchain._pauses import Pauses
+
+_GRACE = 0.25
+"""How long a call waits for those listed before it in its batch, which may never come."""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """What the middleware knows about the call that it passes down."""
+
+    guard: Guard
+    task: str | None
+    earlier: Sequence[str]
+    find: Callable[[str], Implementation | None]
+
+
+BATCH: ContextVar[Batch | None] = ContextVar("agentguard_batch", default=None)
+
+
+class ToolCallHost(Host):
+    def __init__(
+        self, guard: Guard, place: Place, runner: Runner, siblings: Mapping[str, Implementation]
+    ) -> None:
+        self._place, self._siblings, self.runner = place, siblings, runner
+        self._run = run_at(place, guard)
+        self.context = self._run.context
+        batch = BATCH.get()
+        self._batch = batch if batch and batch.guard is guard and batch.task == place.task else None
+        self._pauses: Pauses | None = None
+        self._call_id = ""
+        self._proceed: Callable[[Call], Awaitable[Any]]
+        if errors := sys.modules.get("langgraph.errors"):
+            self.pauses = (errors.GraphBubbleUp,)
+
+    async def guard(
+        self,
+        spec: ToolSpec,
+        call_id: str | None,
+        arguments: Callable[[], JsonObject],
+        proceed: Callable[[JsonObject, JsonObject], Awaitable[Any]],
+    ) -> Any:
+        """The tool's output, or the reply that says why it did not run.
+
+        `proceed` gets the arguments that were decided on, and those among them that the guard rewrote.
+        """
+        self._call_id = call_id or secrets.token_hex(8)
+        pauses = self._pauses = self._pauses_of_task() if self._place.saver else None
+        try:
+            if pauses and (output := await pauses.resume(self._call_id, self.runner)) is not None:
+                return output
+            output = await self._decide(spec, call_id, arguments, proceed)
+        except self.pauses:
+            if pauses:
+                await pauses.paused(self.runner)
+            raise
+        finally:
+            if self._batch and self._run.journal.evidence.policy.reads_state:
+                self._run.arrive(self._place.step, self._call_id)
+        if pauses and call_id and not self._batch:
+            await pauses.finished(call_id, output, self.runner)
+        return output
+
+    async def _decide(
+        self,
+        spec: ToolSpec,
+        call_id: str | None,
+        arguments: Callable[[], JsonObject],
+        proceed: Callable[[JsonObject, JsonObject], Awaitable[Any]],
+    ) -> Any:
+        run = self._run
+        run.journal.define(spec)
+        try:
+            given = arguments()
+            call = Call(spec.name, to_data(given), self._call_id)
+        except InputError as problem:
+            decision = unreadable(run.journal, self.context, Call(spec.name, {}, self._call_id), problem)
+            if not decision.held:
+                return await proceed({}, {})
+            return self._refusal(HeldError(held_message(decision), decision), spec.name, call_id)
+
+        self._proceed = lambda final: proceed(
+            given, {k: v for k, v in final.args.items() if v is not call.args.get(k)}
+        )
+        try:
+            with setting(ENCLOSING, (*ENCLOSING.get(), run)):
+                outcome = await Flow(run.journal, self, call).run()
+        except HeldError as held:
+            return self._refusal(held, spec.name, call_id)
+        run.holds.ran(call.tool, call.args)
+        return outcome.output
+
+    def _refusal(self, held: HeldError, name: str, call_id: str | None) -> ToolMessage | str:
+        holds = self._run.holds
+        holds.held(held.decision, self._place.step)
+        if holds.stop and not self._run.stops_itself:
+            raise HeldError(holds.stop, held.decision) from None
+        if call_id is None:
+            return str(held)
+        return ToolMessage(str(held), tool_call_id=call_id, name=name, status="error")
+
+    def _pauses_of_task(self) -> "Pauses":
+        from agentguard.integrations.langchain._pauses import Pauses
+
+        pauses: Pauses = self._place.memory.setdefault(self._place.task, Pauses(self._place))
+        return pauses
+
+    def _find(self, tool: str) -> Implementation | None:
+        return (self._batch and self._batch.find(tool)) or self._siblings.get(tool)
+
+    def spec(self, tool: str) -> ToolSpec | None:
+        found = self._find(tool)
+        return found.spec if found else None
+
+    def prepare(self, tool: str, args: JsonObject) -> JsonObject:
+        found = self._find(tool)
+        assert found
+        return found.lookup_arguments(args)
+
+    async def run(self, call: Call) -> Outcome:
+        with setting(BATCH, None):
+            return outcome_of(await self._proceed(call))
+
+    async def look_up(self, call: Call) -> Outcome:
+        source = self._find(call.tool)
+        assert source
+        request: Any = {"type": "tool_call", "name": call.tool, "args": to_data(call.args), "id": call.id}
+        runnable: Runnable[Any, Any] = source.tool
+        if source.injected and self._place.task:
+            runnable, request = source.runnable, [request]
+        if isinstance(self.runner, Tasks):
+            output = await runnable.ainvoke(request, self._place.config)
+        else:
+            output = runnable.invoke(request, self._place.config)
+        return outcome_of(output["messages"] if isinstance(output, dict) else output)
+
+    async def queue(self, turns: Turns, *, alone: bool) -> Ticket:
+        if not self._batch:
+            return turns.take(alone=alone)
+        step = self._place.step
+        if earlier := [self._run.arrival(step, call_id) for call_id in self._batch.earlier]:
+            await self.runner.wait(earlier, _GRACE)
+        ticket = turns.take(alone=alone)
+        self._run.arrive(step, self._call_id)
+        return ticket
+
+    async def ask(self, decision: Decision) -> Answer | None:
+        return self._pauses.ask(decision) if self._pauses else None
+
+    def rejection(self) -> Answer | None:
+        return self._pauses.rejection(self._call_id) if self._pauses else None

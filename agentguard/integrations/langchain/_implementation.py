@@ -1,0 +1,142 @@
+"""A LangChain tool as the guard sees it: its definition, its real arguments and its result."""
+
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
+from langchain_core.utils.pydantic import get_fields, model_json_schema
+from pydantic import TypeAdapter
+
+from agentguard._actions.definitions import wire_hints
+from agentguard._guard.candidates import candidate_of
+from agentguard._guard.host import Outcome
+from agentguard._model import Candidate, InputError, JsonObject, ToolSpec
+from agentguard._model.text import excerpt
+
+
+@dataclass(eq=False)
+class Implementation:
+    tool: BaseTool
+    candidates: tuple[Candidate, ...] = ()
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        tool = self.tool
+        served = _mcp(tool, "tool")
+        annotations = {**(tool.metadata or {}), **(served.get("annotations") or {})}
+        return ToolSpec(
+            tool.name,
+            tool.description,
+            parameters=_schema(lambda: _parameters(tool)) or {},
+            output=served.get("output_schema") or _schema(lambda: _output(tool)),
+            hints=getattr(tool, "_agentguard_hints", None) or wire_hints(annotations),
+            server=_mcp(tool, "server").get("name"),
+            effect=getattr(type(tool), "_agentguard_effect", None),
+            candidates=self.candidates,
+        )
+
+    @cached_property
+    def runnable(self) -> Runnable[Any, Any]:
+        """Runs a tool call of the guard's own inside a graph, with its state, store and runtime injected."""
+        from langgraph.prebuilt import ToolNode
+
+        return ToolNode([self.tool], name="agentguard", handle_tool_errors=False)
+
+    @cached_property
+    def injected(self) -> frozenset[str]:
+        """The arguments that the framework supplies and the model does not."""
+        fields = {*self._fields, *self.tool._injected_args_keys}
+        return frozenset(fields - self.tool._filter_injected_args(dict.fromkeys(fields)).keys())
+
+    @cached_property
+    def generated(self) -> dict[str, str]:
+        """The arguments whose default is made anew on each validation, and the keys by which they are given."""
+        return {name: field.alias or name for name, field in self._fields.items() if field.default_factory}
+
+    @cached_property
+    def _fields(self) -> Mapping[str, Any]:
+        schema = self.tool.args_schema
+        return get_fields(schema) if isinstance(schema, type) else {}
+
+    def arguments(self, given: str | JsonObject, call_id: str | None) -> dict[str, Any]:
+        """What the tool's code will get, after its own validators. Raises `InputError`."""
+        try:
+            parsed = self.tool._parse_input(given if isinstance(given, str) else dict(given), call_id)
+        except Exception as error:
+            raise InputError(_problems(error)) from None
+        if isinstance(parsed, str):
+            return {**self.spec.defaults, next(iter(self.tool.args), "input"): parsed}
+        visible = {name: value for name, value in parsed.items() if name not in self.injected}
+        return visible if self._fields else self.spec.defaults | visible
+
+    def lookup_arguments(self, given: JsonObject) -> dict[str, Any]:
+        """As `arguments`, before anything is injected."""
+        if not self.injected:
+            return self.arguments(given, None)
+        schema: Any = self.tool.tool_call_schema
+        return self.spec.defaults | dict(given) if isinstance(schema, dict) else dict(schema(**given))
+
+
+def candidate(tool: BaseTool) -> Candidate:
+    if server := _mcp(tool, "server").get("name"):
+        return Candidate(server=server)
+    methods = [getattr(type(tool), name) for name in ("_run", "_arun", "run", "arun", "invoke", "ainvoke")]
+    own = [method for method in methods if not _is_langchains(method)]
+    functions = [function for name in ("func", "coroutine") if (function := getattr(tool, name, None))]
+    return candidate_of(*functions, *own)
+
+
+def outcome_of(output: Any) -> Outcome:
+    """A tool may give a message, a `Command` that carries one, several of those, or a plain value."""
+    parts = output if isinstance(output, list) else [output]
+    for part in parts:
+        update = getattr(part, "update", None) if hasattr(part, "goto") else [part]
+        for message in update.get("messages", ()) if isinstance(update, dict) else update or ():
+            if isinstance(message, ToolMessage):
+                return Outcome(output, result_of(message), message.status == "error")
+    return Outcome(output, None if hasattr(output, "goto") else output)
+
+
+def result_of(message: ToolMessage) -> Any:
+    structured = message.artifact.get("structured_content") if isinstance(message.artifact, dict) else None
+    # MCP servers wrap a result that is no object as {"result": ...}.
+    return structured if isinstance(structured, dict) and set(structured) - {"result"} else message.content
+
+
+def _is_langchains(method: Any) -> bool:
+    return getattr(method, "__globals__", {}).get("__name__", "").startswith("langchain_core.") is True
+
+
+def _mcp(tool: BaseTool, key: str) -> JsonObject:
+    served = (tool.metadata or {}).get("mcp")
+    return (served.get(key) if isinstance(served, dict) else None) or {}
+
+
+def _parameters(tool: BaseTool) -> JsonObject:
+    schema = tool.tool_call_schema
+    return schema if isinstance(schema, dict) else model_json_schema(schema)
+
+
+def _output(tool: BaseTool) -> JsonObject | None:
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+    schema = TypeAdapter(typing.get_type_hints(function)["return"]).json_schema(mode="serialization")
+    return schema if tool.response_format == "content" and schema.keys() & {"properties", "$defs"} else None
+
+
+def _schema(make: Callable[[], JsonObject | None]) -> JsonObject | None:
+    try:
+        return make()
+    except Exception:  # Any annotation is legal on a tool, and many have no JSON Schema.
+        return None
+
+
+def _problems(error: Any) -> str:
+    """Without the values, which may include the graph's whole state."""
+    if not callable(getattr(error, "errors", None)):
+        return excerpt(str(error), 300)
+    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10]) + "."

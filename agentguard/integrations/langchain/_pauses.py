@@ -1,0 +1,146 @@
+"""Ask a person through LangGraph's interrupt.
+
+LangGraph runs a paused task again from the top and hands out answers by position, whatever is asked this
+time. So an answer is matched to the question that the checkpoint says was shown, and is then noted beside
+the checkpoint. So are the outputs of calls that finished in a task that paused, which must not run twice.
+"""
+
+import threading
+import uuid
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from langgraph.errors import GraphInterrupt
+from langgraph.types import interrupt
+
+from agentguard._guard.host import Answer
+from agentguard._guard.messages import approval_request
+from agentguard._guard.runners import Runner, Tasks
+from agentguard._model import Decision, JsonObject
+from agentguard.integrations.langchain._place import Place
+
+_CHANNEL = "agentguard"
+_VERSION = 1
+
+
+class Pauses:
+    """Of one task: one call under `create_agent`, and a whole batch under a plain `ToolNode`."""
+
+    def __init__(self, place: Place) -> None:
+        self._saver, self._task = place.saver, place.task
+        namespaces = {step: namespace for namespace, step in place.conf.get("checkpoint_map", {}).items()}
+        where = {"checkpoint_ns": namespaces.get(place.step, place.graph), "checkpoint_id": place.step}
+        self._where = {"configurable": {"thread_id": place.thread, **where}}
+        self._resuming = bool(place.conf.get("__pregel_resuming"))
+        self._loading, self._loaded = threading.Lock(), Future[None]()
+        self._notes: list[JsonObject] = []
+        self._unsaved: list[JsonObject] = []
+        self._unanswered: JsonObject | None = None
+        self._paused = self._foreign = False
+
+    async def resume(self, call_id: str, runner: Runner) -> Any:
+        """The call's output, if it finished before the pause. A question that is still open pauses again."""
+        if not self._resuming:
+            return None
+        if self._loading.acquire(blocking=False):
+            try:
+                await self._load(runner)
+            except BaseException as error:
+                self._loaded.set_exception(error)
+                raise
+            self._loaded.set_result(None)
+        await runner.wait([self._loaded])
+        self._loaded.result()
+        if self._unanswered and _subject(self._unanswered) == self._id(call_id):
+            interrupt(self._unanswered)
+        return next((note["output"] for note in self._notes if note.get("call") == call_id), None)
+
+    def ask(self, decision: Decision) -> Answer | None:
+        call = decision.call
+        action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
+        request = {
+            "action_requests": [action | {"id": self._id(call.id)}],
+            "review_configs": [{"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}],
+        }
+        for note in self._notes:
+            if note.get("request") == request:
+                return Answer(note["approved"], note["message"])
+        if not self._foreign:  # Else the answer to a tool's own question could be taken for this one's.
+            interrupt(request)
+        return None
+
+    def rejection(self, call_id: str) -> Answer | None:
+        for note in self._notes:
+            if _subject(note.get("request")) == self._id(call_id) and not note["approved"]:
+                return Answer(False, note["message"])
+        return None
+
+    async def finished(self, call_id: str, output: Any, runner: Runner) -> None:
+        self._unsaved.append({"call": call_id, "output": output})
+        if self._paused:
+            await self.paused(runner)
+
+    async def paused(self, runner: Runner) -> None:
+        self._paused = True
+        with suppress(IndexError):
+            while True:
+                await self._note(self._unsaved.pop(), runner)
+
+    def _id(self, call_id: str) -> str:
+        return f"{self._task}:{call_id}"
+
+    async def _load(self, runner: Runner) -> None:
+        saved = await self._call_saver("get_tuple", runner)
+        writes = saved.pending_writes if saved else ()
+        self._notes = [
+            note for _, channel, note in writes if channel == _CHANNEL and note["task"] == self._task
+        ]
+        shown = [
+            one
+            for task, channel, some in writes
+            if (task, channel) == (self._task, "__interrupt__")
+            for one in some
+        ]
+        answered = [note["request"] for note in self._notes if "request" in note]
+        for request in answered:  # Step past our own answers, so that a tool that asks gets its own.
+            with suppress(GraphInterrupt):
+                interrupt(request)
+        if not shown or shown[0].value in answered:
+            return
+        request = shown[0].value
+        self._foreign = not _subject(request).startswith(self._id(""))
+        if not self._foreign:
+            try:
+                note = {"request": request, **_read(interrupt(request))}
+            except GraphInterrupt:
+                self._unanswered = request
+            else:
+                self._notes.append(note)
+                await self._note(note, runner)
+
+    async def _note(self, note: JsonObject, runner: Runner) -> None:
+        # Under a task id of its own, so that LangGraph applies it to no state.
+        writes = [(_CHANNEL, {**note, "version": _VERSION, "task": self._task})]
+        await self._call_saver("put_writes", runner, writes, str(uuid.uuid4()))
+
+    async def _call_saver(self, method: str, runner: Runner, *args: Any) -> Any:
+        if isinstance(runner, Tasks):
+            return await getattr(self._saver, f"a{method}")(self._where, *args)
+        return getattr(self._saver, method)(self._where, *args)
+
+
+def _subject(request: Any) -> str:
+    match request:
+        case {"action_requests": [{"id": str(subject)}]}:
+            return subject
+    return ""
+
+
+def _read(reply: Any) -> JsonObject:
+    match reply:
+        case {"decisions": [{"type": "approve"}]}:
+            return {"approved": True, "message": ""}
+        case {"decisions": [{"type": "reject"} as decision]}:
+            return {"approved": False, "message": str(decision.get("message") or "")}
+    return {"approved": False, "message": "The answer was not one decision of the type approve or reject."}

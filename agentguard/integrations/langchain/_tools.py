@@ -1,0 +1,141 @@
+"""Tools that are guarded wherever they are called."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+from langchain_core.tools import BaseTool
+from langchain_core.tools import tool as make_tool
+
+from agentguard._checks.tool import choose
+from agentguard._guard.guard import Guard
+from agentguard._guard.runners import Runner, Tasks, Threads, drive
+from agentguard._model import JsonObject
+from agentguard.integrations.langchain._host import ToolCallHost
+from agentguard.integrations.langchain._implementation import Implementation, candidate
+from agentguard.integrations.langchain._place import Place
+
+
+def guard_tools(tools: Iterable[Any], guard: Guard) -> list[Any]:
+    """Guarded copies of tools or functions, one for each name.
+
+    Tools that share a name are compared, and the copy runs the one that the evidence singles out, or none.
+    The guard recovers facts through the other tools of the list. A provider's own tools, given as dicts,
+    run at the provider and pass unchanged.
+    """
+    named: dict[str, list[BaseTool]] = {}
+    providers = []
+    for given in tools:
+        if isinstance(given, dict):
+            providers.append(given)
+        else:
+            tool = as_tool(given)
+            named.setdefault(tool.name, []).append(tool)
+    siblings: dict[str, Implementation] = {}
+    for name, rivals in named.items():
+        siblings[name] = _settle(rivals, guard)
+    return [
+        *(_wrap(Wrapping(guard, chosen, siblings, named[name])) for name, chosen in siblings.items()),
+        *providers,
+    ]
+
+
+def as_tool(given: BaseTool | Callable[..., Any]) -> BaseTool:
+    return given if isinstance(given, BaseTool) else make_tool(given)
+
+
+@dataclass(frozen=True, slots=True)
+class Wrapping:
+    guard: Guard
+    implementation: Implementation
+    siblings: dict[str, Implementation]
+    rivals: list[BaseTool]
+
+
+def wrapping_of(tool: BaseTool, guard: Guard | None = None) -> Wrapping | None:
+    """How the tool is guarded, by this guard or by any."""
+    wrapping: Wrapping | None = vars(tool).get("_agentguard")
+    return wrapping if wrapping and guard in (None, wrapping.guard) else None
+
+
+def _settle(given: list[BaseTool], guard: Guard) -> Implementation:
+    distinct = {_identity(tool): tool for tool in _unwrapped(given, guard)}
+    rivals, policy = list(distinct.values()), guard._policy
+    pin = policy.tool(rivals[0].name).pin
+    if len(rivals) == 1 and not (pin and pin.names_implementation):
+        return Implementation(rivals[0])
+    candidates = tuple(candidate(_innermost(tool)) for tool in rivals)
+    chosen = choose(candidates, pin)
+    if policy.mode == "observe":  # Nothing may change, and LangChain takes the last.
+        chosen = -1
+    elif chosen is None:  # It will be held. What the model is shown must not depend on the order either.
+        chosen = min(range(len(rivals)), key=lambda at: (repr(candidates[at]), rivals[at].description))
+    return Implementation(rivals[chosen], candidates)
+
+
+def _unwrapped(tools: list[BaseTool], guard: Guard) -> Iterable[BaseTool]:
+    for tool in tools:
+        wrapping = wrapping_of(tool, guard)
+        yield from _unwrapped(wrapping.rivals, guard) if wrapping else [tool]
+
+
+def _innermost(tool: BaseTool) -> BaseTool:
+    while wrapping := wrapping_of(tool):
+        tool = wrapping.implementation.tool
+    return tool
+
+
+def _identity(tool: BaseTool) -> object:
+    """One function that was made a tool twice is no rival of itself."""
+    functions = (getattr(tool, "func", None), getattr(tool, "coroutine", None))
+    return (type(tool), *map(id, functions)) if any(functions) else id(tool)
+
+
+def _wrap(wrapping: Wrapping) -> BaseTool:
+    """A copy of the tool, so that its schema, injected arguments and flags stay what they are."""
+    copy = wrapping.implementation.tool.model_copy()
+    if not isinstance(copy, _Guarded):
+        object.__setattr__(copy, "__class__", _guarded_class(cast(type, type(copy))))
+    vars(copy)["_agentguard"] = wrapping
+    return copy
+
+
+@cache
+def _guarded_class(base: type) -> type:
+    return type(base.__name__, (_Guarded, base), {"__module__": __name__})
+
+
+class _Guarded:
+    __slots__ = ()
+
+    def run(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        return drive(_call(vars(self)["_agentguard"], Threads(), tool_input, args, kwargs))
+
+    async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        return await _call(vars(self)["_agentguard"], Tasks(), tool_input, args, kwargs)
+
+    async def ainvoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
+        """Even a synchronous tool stays on the event loop, since its sources may be asynchronous."""
+        return await BaseTool.ainvoke(cast(BaseTool, self), input, config, **kwargs)
+
+
+async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    implementation, call_id = wrapping.implementation, kwargs.get("tool_call_id")
+
+    async def proceed(decided: JsonObject, rewritten: JsonObject) -> Any:
+        if isinstance(given, str):
+            final: Any = next(iter(rewritten.values()), given)
+        else:
+            generated = {
+                key: decided[name] for name, key in implementation.generated.items() if name in decided
+            }
+            final = {**generated, **given, **rewritten}
+        if isinstance(runner, Tasks):
+            return await implementation.tool.arun(final, *args, **kwargs)
+        return implementation.tool.run(final, *args, **kwargs)
+
+    host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.siblings)
+    return await host.guard(
+        implementation.spec, call_id, lambda: implementation.arguments(given, call_id), proceed
+    )
