@@ -18,16 +18,22 @@ __all__ = ["Case", "decide"]
 
 
 @cache
-def _checks() -> dict[str, Callable[[Case], Iterable[Finding | Binding]]]:
+def _checks(judged: bool) -> list[tuple[str, Callable[[Case], Iterable[Finding | Binding]]]]:
+    """The judge comes last, since it sees only what the others allow."""
     names = [found.name for found in pkgutil.iter_modules(__path__) if not found.name.startswith("_")]
-    return {name: importlib.import_module(f"{__name__}.{name}").check for name in names}
+    names.remove("judge")
+    if judged:
+        names.append("judge")
+    return [(name, importlib.import_module(f"{__name__}.{name}").check) for name in names]
 
 
 def decide(case: Case) -> Decision:
     """Run every check. The strictest verdict wins, and all findings are kept."""
     findings: list[Finding] = []
     bindings: dict[str, Json] = {}
-    for name, check in _checks().items():
+    for name, check in _checks(case.judged):
+        if name == "judge" and any(finding.verdict is not Verdict.ALLOW for finding in findings):
+            break
         try:
             found = []
             for item in check(case):
@@ -50,7 +56,7 @@ def decide(case: Case) -> Decision:
 
 def _failure(name: str, error: Exception, case: Case) -> Finding:
     """A read goes on, unless what failed is the policy's own word on it."""
-    harmless = case.effect is Effect.READ and name not in ("rules", "tool")
+    harmless = case.effect is Effect.READ and name not in ("rules", "tool", "judge")
     message = f"The `{name}` check failed: {type(error).__name__}: {excerpt(str(error))}"
     return Finding("rule.check_failed", message, Verdict.ALLOW if harmless else Verdict.DENY)
 

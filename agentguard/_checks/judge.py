@@ -1,0 +1,33 @@
+"""A model's judgment on a call that every other check allows. It can only hold the call."""
+
+from collections.abc import Iterator
+
+from agentguard._checks._case import Case
+from agentguard._judge.trajectory import quote
+from agentguard._model import Finding, InputError, Inquiry, JsonObject
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if not case.policy.judge.covers(case.call.tool, case.effect):
+        return
+    # Matched by source alone: replay sees a masked history, and could not form the same question again.
+    for inquiry, answer in case.answers.items():
+        if inquiry.source == "judge":
+            yield _finding(answer)
+            return
+    try:
+        inquiry = Inquiry("judge", quote(case.evidence, case.call))
+    except InputError as problem:
+        yield Finding("judge.too_long", str(problem))
+    else:
+        yield Finding("judge.pending", "The judge has not seen this call.", _needs=((inquiry,),))
+
+
+def _finding(answer: JsonObject) -> Finding:
+    if "error" in answer:
+        return Finding("judge.failed", f"The judge gave no verdict: {answer['error']}.")
+    verdict = "safe" if answer["verdict"] == "safe" else "unsafe"
+    message = (
+        f"The judge found this call {verdict}: {answer['reason']} (Cases: {', '.join(answer['cases'])}.)"
+    )
+    return Finding(f"judge.{verdict}", message, details=answer)
