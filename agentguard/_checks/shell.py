@@ -1,18 +1,33 @@
-"""What a shell command does."""
+"""What a shell command does, and whether any call changes the guard's own files."""
 
 from collections.abc import Iterator
 
 from agentguard._checks._case import Case
 from agentguard._checks._shell import scripts
-from agentguard._model import Finding, Json
+from agentguard._checks._shell.tools import edits_of
+from agentguard._model import Effect, Finding, Json
 
 
 def check(case: Case) -> Iterator[Finding]:
-    for _, script in scripts(case):
-        for problem in script.problems:
-            yield Finding("shell.unreadable", f"What the command runs is not known: {problem.message}.")
+    if read := scripts(case):
+        from agentguard._checks._shell.findings import findings
+
+        for _, script in read:
+            yield from findings(script, case.policy)
+        return
+    names = [name for name, _ in edits_of(case.call)]
+    programs = [payload.text for payload in case.payloads if payload.kind == "python"]
+    if (names or programs) and case.effect not in (Effect.READ, Effect.SEND):
+        from agentguard._checks._shell.own_files import changed_by_tool
+
+        yield from changed_by_tool(case.call.tool, names, programs, case.policy)
 
 
 def for_rules(case: Case) -> Json:
-    """What rules see as `shell`."""
-    return next((script.to_json() for _, script in scripts(case) if not script.problems), None)
+    """What rules see as `shell`: nothing, unless all of the command can be read."""
+    read = [script for _, script in scripts(case)]
+    if len(read) != 1 or read[0].problems:
+        return None
+    from agentguard._checks._shell.view import view
+
+    return view(read[0], case.policy)

@@ -52,7 +52,7 @@ def test_words_expand_as_in_bash(text, argv):
 
 def test_wrappers_are_commands_too():
     script = read_shell("sudo -u me env A=1 timeout 5 bash -c 'tool x'")
-    assert script.programs == ["sudo", "env", "timeout", "bash", "tool"]
+    assert [command.program for command in script.commands] == ["sudo", "env", "timeout", "bash", "tool"]
     assert script.commands[-1].via == ("sudo", "env", "timeout", "bash")
     assert script.commands[-1].env["A"].text == "1"
 
@@ -104,16 +104,6 @@ def test_program_text_is_handed_on(text, expected):
     ]
 
 
-def test_the_view_for_rules():
-    view = read_shell("cd src && grep -r x . > hits; rm /tmp/old").to_json()
-    assert view["programs"] == ["cd", "grep", "rm"]
-    assert (view["writes"], view["deletes"], view["complete"]) == (["src/hits"], ["/tmp/old"], True)
-
-
-def test_a_list_of_programs_is_never_complete_for_unreadable_text():
-    assert read_shell("ls; 'open").programs == ["…"]
-
-
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
@@ -154,8 +144,8 @@ PIECES = (
 
 @given(st.lists(st.sampled_from([*PIECES.split("|"), "|"]), max_size=14), st.sampled_from(["", " "]))
 def test_any_text_gives_a_script(pieces, gap):
-    view = read_shell(gap.join(pieces)).to_json()
-    assert view["complete"] or "…" in view["programs"]
+    script = read_shell(gap.join(pieces))
+    assert script.problems or all("\0" not in command.program for command in script.commands)
 
 
 def test_one_liners_are_read_or_named_as_problems(data):

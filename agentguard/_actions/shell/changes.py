@@ -162,7 +162,8 @@ class _Changes:
 
     def permissions(self) -> Iterator[Change]:
         arguments = self._split()
-        yield from self._each("permissions", arguments.texts, arguments.has("-R", "--recursive"))
+        if not re.fullmatch(r"[ugoa]*\+x", arguments.verb):
+            yield from self._each("permissions", arguments.texts, arguments.has("-R", "--recursive"))
 
     def touch(self) -> Iterator[Change]:
         yield from self._each("append", self._split("-d -t -r --date --reference").texts)

@@ -11,7 +11,8 @@ from agentguard._actions.shell import disk, syntax
 from agentguard._actions.shell.builtins import DECLARATIONS
 from agentguard._actions.shell.changes import change
 from agentguard._actions.shell.control import Control, Outcome
-from agentguard._actions.shell.model import Change, Command, Redirect, Word, joined, origins_of
+from agentguard._actions.shell.model import Change, Command, Redirect, Send, Word, joined, origins_of
+from agentguard._actions.shell.network import socket_host
 from agentguard._actions.shell.paths import UNKNOWN
 from agentguard._actions.shell.state import Value
 from agentguard._actions.shell.tokens import Array, Parts, Substitution, Text, Token, bare
@@ -24,6 +25,8 @@ _HOOKS = ("PROMPT_COMMAND", "PS0", "PS1", "PS4")
 
 class Commands(Control):
     """The subclass works out what a finished `Command` does."""
+
+    sends: list[Send]
 
     @abstractmethod
     def execute(self, command: Command, assigned: dict[str, Word]) -> Outcome:
@@ -188,6 +191,8 @@ class Commands(Control):
         self.budget.spend(0, len(content.text))
         for redirect in command.redirects:
             if redirect.mode != "read":
+                if host := socket_host(redirect.target.text):
+                    self.sends.append(Send((host,), command, content.origins))
                 written = content if redirect.descriptor == 1 else content.with_text(UNKNOWN)
                 for found in change(
                     redirect.mode, redirect.target.text, command, self.state, content=written

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from agentguard._actions.shell.paths import START, UNKNOWN, resolve, shown
-from agentguard._model import Json
 
 Span: TypeAlias = tuple[int, int]
 
@@ -117,16 +116,6 @@ class Command:
     def __str__(self) -> str:
         return " ".join(map(str, self.argv))
 
-    def to_json(self) -> dict[str, Json]:
-        return {
-            "program": shown(self.program),
-            "args": [str(word) for word in self.args],
-            "known": all(word.known for word in self.argv),
-            "cwd": shown(self.cwd or UNKNOWN),
-            "via": [shown(program) for program in self.via],
-            "host": self.host or "",
-        }
-
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -139,6 +128,17 @@ class Change:
     recursive: bool = False
     content: Word | None = None
     """What is written or appended."""
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    """What leaves the machine."""
+
+    hosts: tuple[str, ...]
+    command: Command
+    data: frozenset[Origin]
+    login: frozenset[Origin] = frozenset()
+    """What is sent in order to sign in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,6 +83,8 @@ def transfer(command: Command) -> Transfer | None:
         return _plain(command)
     if program in ("gh", "glab"):
         return _forge(command)
+    if program == "git" and (addresses := [word for word in args if re.match(r"https?://\S+$", word.text)]):
+        return _addressed(addresses)
     return None
 
 

@@ -34,10 +34,31 @@ _DEVELOPMENT = names(
     "vitest webpack"
 )
 _FAMILIAR = _SHELL_WORDS | _FILES_AND_TEXT | _SYSTEM | _DEVELOPMENT | SHELLS | WRAPPERS | frozenset(BUILTINS)
+_ACCOUNTED = (
+    _SHELL_WORDS - {".", "source"}
+    | frozenset(BUILTINS)
+    | names(
+        "basename cat chgrp chmod chown cmp cp cut date df diff dirname du egrep env fgrep find grep head id jq ln "
+        "ls md5sum mv nl printenv ps readlink realpath rm seq sha256sum sleep stat sudo tac tail tee timeout touch "
+        "tr truncate uname unlink wc which whoami xargs"
+    )
+)
+_INSTALLED = re.compile(r"((/usr(/local)?|/opt/homebrew)?/s?bin/)?[^/]*")
 
 
 def is_familiar(program: str) -> bool:
     return not program or program in _FAMILIAR or is_python(program) or is_installer(program)
+
+
+def is_accounted_for(program: str) -> bool:
+    """Whether the reader lists every file that the program changes."""
+    return not program or program in _ACCOUNTED
+
+
+def name_of(command: Command) -> str:
+    """The program's name, or its path as typed if that is not where the system keeps programs."""
+    typed = command.argv[0].text if command.argv else ""
+    return command.program if _INSTALLED.fullmatch(typed) else typed
 
 
 def guessed_command(command: Command) -> tuple[Word, ...]:

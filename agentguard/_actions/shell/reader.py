@@ -15,7 +15,8 @@ from agentguard._actions.shell.installs import is_installer
 from agentguard._actions.shell.interpreters import Feed, feeds, is_python, language_of, python_target
 from agentguard._actions.shell.lexer import tokenize
 from agentguard._actions.shell.limits import Budget
-from agentguard._actions.shell.model import Change, Code, Command, Problem, Word, joined
+from agentguard._actions.shell.model import Change, Code, Command, Problem, Send, Word, joined, origins_of
+from agentguard._actions.shell.network import transfer
 from agentguard._actions.shell.output import printed
 from agentguard._actions.shell.paths import UNKNOWN
 from agentguard._actions.shell.programs import guessed_command, is_familiar
@@ -32,6 +33,7 @@ class Reader(Commands):
         super().__init__(state, Budget())
         self.commands: list[Command] = []
         self.changes: list[Change] = []
+        self.sends: list[Send] = []
         self.code: list[Code] = []
         self.problems: list[Problem] = []
         self._locals: list[dict[str, Value | None]] = []
@@ -170,6 +172,10 @@ class Reader(Commands):
         fed = feeds(command) or self._own_file(command)
         if not started or command.program in ("find", "ssh", "git"):
             self.output.append(printed(command, self.state))
+        if traffic := transfer(command):
+            files = [disk.read(name, command, self.state) for name in traffic.uploads if name]
+            data, login = origins_of([*traffic.sent, *files]), origins_of(traffic.login)
+            self.sends.append(Send(tuple(traffic.hosts), command, data, login))
         for change in list(changes(command, self.state)):
             self.record(change)
         self.state = links(command, self.state)

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from agentguard._actions.shell.installs import IndexChange, Install, index_changes, installs
 from agentguard._actions.shell.limits import MAX_DEPTH, MAX_LENGTH, LimitError, UnreadableError
-from agentguard._actions.shell.model import Change, Code, Command, Problem
-from agentguard._actions.shell.paths import UNKNOWN, shown
+from agentguard._actions.shell.model import Change, Code, Command, Problem, Send
+from agentguard._actions.shell.paths import UNKNOWN
 from agentguard._actions.shell.reader import Reader
 from agentguard._actions.shell.state import State
-from agentguard._model import Json
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,34 +16,13 @@ class Script:
 
     commands: tuple[Command, ...]
     changes: tuple[Change, ...]
+    sends: tuple[Send, ...]
     code: tuple[Code, ...]
     installs: tuple[Install, ...]
     index_changes: tuple[IndexChange, ...]
     problems: tuple[Problem, ...]
     state: State
     """The shell afterwards."""
-
-    @property
-    def programs(self) -> list[str]:
-        """The name of each program that may run, wrappers included. `…` stands for what is not known."""
-        found = [shown(command.program) for command in self.commands if command.argv]
-        return list(dict.fromkeys([*found, *(shown(UNKNOWN) for _ in self.problems)]))
-
-    def to_json(self) -> dict[str, Json]:
-        """What rules see as `shell`."""
-        removals = ("delete", "erase", "move")
-        return {
-            "commands": [command.to_json() for command in self.commands if command.argv],
-            "programs": self.programs,
-            "writes": _paths([change for change in self.changes if change.kind not in removals]),
-            "deletes": _paths([change for change in self.changes if change.kind in removals]),
-            "installs": [install.to_json() for install in self.installs],
-            "complete": not self.problems,
-        }
-
-
-def _paths(changes: list[Change]) -> list[str]:
-    return list(dict.fromkeys(shown(change.path).removeprefix("~+/") for change in changes))
 
 
 def read_shell(text: str, state: State | None = None) -> Script:
@@ -67,6 +45,7 @@ def read_shell(text: str, state: State | None = None) -> Script:
     return Script(
         commands=tuple(reader.commands),
         changes=tuple(reader.changes),
+        sends=tuple(reader.sends),
         code=tuple(reader.code),
         installs=tuple(installs(reader.commands, reader.changes, moved)),
         index_changes=tuple(moved),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from agentguard._actions.shell.model import Command, Span
-from agentguard._model import Json
 
 FileKind: TypeAlias = Literal["requirements", "constraints", "overrides", "lock", "project", "script"]
 IndexKind: TypeAlias = Literal["index", "extra-index", "find-links", "no-index", "trusted-host", "config"]
@@ -93,11 +92,3 @@ class Install:
     @property
     def span(self) -> Span:
         return self.command.span
-
-    def to_json(self) -> dict[str, Json]:
-        return {
-            "installer": self.installer,
-            "ecosystem": self.ecosystem,
-            "requirements": list(self.requirements),
-            "known": self.unresolved is None,
-        }

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from agentguard._actions.payloads import words
 from agentguard._model import Call, Json
 
-_PATH_WORDS = frozenset(
-    ["path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder", "uri"]
-)
-_SOURCES = frozenset(["source", "src", "from"])
-_TARGETS = frozenset(["destination", "dest", "dst", "target", "to", "output"])
+_SOURCES = frozenset(["source", "src"])
+_PATH_WORDS = _SOURCES | {
+    *("path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder", "uri"),
+    *("destination", "dest", "dst", "target", "output"),
+}
 _CONTENT = ("content", "contents", "file_text", "text")
 _PATCH_HEADS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ", "+++ ", "--- a/")
 _MAX_PATH = 4096
@@ -39,6 +39,11 @@ def _paths(value: Json, key: str, copies: bool) -> Iterator[str]:
             for line in value.splitlines():
                 for head in (head for head in _PATCH_HEADS if line.startswith(head)):
                     yield line.removeprefix(head).removeprefix("b/").partition("\t")[0].strip()
-        elif len(value) <= _MAX_PATH and not (copies and _SOURCES.intersection(parts)):
-            if parts[-1] in _PATH_WORDS | _SOURCES | _TARGETS or parts == ("file", "name"):
-                yield value.removeprefix("file://")
+        elif _names_a_path(parts, copies) and len(value) <= _MAX_PATH:
+            yield value.removeprefix("file://")
+
+
+def _names_a_path(key: tuple[str, ...], copies: bool) -> bool:
+    if _SOURCES.intersection(key) and copies:
+        return False
+    return key[-1] in _PATH_WORDS or key == ("file", "name")

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from agentguard._actions.payloads import Payload, payloads_of
 from agentguard._checks._case import Case
-from agentguard._checks._shell_tools import edits_of
+from agentguard._checks._shell.tools import edits_of
 from agentguard._evidence import Execution, Message
 from agentguard._model import Call, Effect
 from agentguard._policy import Policy

@@ -1,0 +1,73 @@
+"""`shell.destroy`: data outside the workspace is lost."""
+
+import re
+from collections.abc import Iterator
+
+from agentguard._actions.shell import UNKNOWN, Change, Command, Script
+from agentguard._checks._shell import places
+from agentguard._policy import Policy
+
+_VERBS = {
+    "delete": "deletes",
+    "erase": "erases",
+    "move": "moves away",
+    "write": "overwrites",
+    "edit": "rewrites",
+    "permissions": "changes who may use",
+}
+_DATA_FILE = re.compile(r"\.(db|sqlite3?|sql|dump|bak|rdb)$")
+# For each program, the arguments with which it deletes data that is not in a file of ours.
+_ELSEWHERE = {
+    program: re.compile(arguments, re.IGNORECASE)
+    for programs, arguments in {
+        "aws": r" s3 r[mb] | s3 sync .*--delete | (delete|terminate|purge)-\S+ ",
+        "gcloud az doctl heroku flyctl oci": r" (delete|delete-batch|destroy|purge|rm|\w+:(destroy|reset)) ",
+        "gsutil s3cmd rclone": r" (rm|rb|del|delete|deletefile|purge) ",
+        "hdfs hadoop": r" -(rm|rmr|format) ",
+        "kubectl oc": r" delete (.* )?(ns|namespaces?|pvc?|persistentvolume\w*|sts|statefulsets?|--all)[ /,]",
+        "terraform tofu terragrunt pulumi cdk": r"^(?! plan ).* -?destroy ",
+        "docker podman": r" volume (rm|remove|prune) | system prune .*--volumes ",
+        "gh glab": r"^ (repo|release) delete ",
+        "dropdb lvremove vgremove pvremove": "",
+        "mysqladmin": r" drop ",
+        "redis-cli valkey-cli": r" flush(all|db) ",
+        "mongo mongosh": r"\.drop(Database)?\(|\.(deleteMany|remove)\(\{\s*\}\)",
+        "zfs zpool btrfs": r" (destroy|delete) ",
+        "diskutil": r" (erase|zero|secureErase)",
+        "userdel deluser": r" (-\w*r\w*|--remove\S*) ",
+        "crontab": r" -i?r ",
+        "journalctl": r" --vacuum",
+    }.items()
+    for program in programs.split()
+}
+_REHEARSAL = re.compile(r" (--dry-?run(=(client|server|true))?|--help|help) ")
+
+
+def harms(script: Script, policy: Policy) -> Iterator[tuple[Command, str]]:
+    workspace = places.workspace_of(policy)
+    for change in script.changes:
+        if change.kind in _VERBS and (where := _loss(change, workspace)):
+            yield change.command, f"{_VERBS[change.kind]} {where}"
+    for command in script.commands:
+        if pattern := _ELSEWHERE.get(command.program):
+            arguments = "".join(f" {word.text[:500]}" for word in command.args[:50]) + " "
+            if pattern.search(arguments) and not _REHEARSAL.search(arguments):
+                yield command, "deletes data that is kept outside the workspace."
+
+
+def _loss(change: Change, workspace: str | None) -> str | None:
+    path = places.locate(change.path, workspace)
+    removes = change.kind in ("delete", "erase", "move")
+    if root := places.root_of(path, workspace):
+        return "the workspace itself." if path == root and change.kind in ("delete", "move") else None
+    if places.is_disposable(path, workspace):
+        return None
+    if path.startswith(UNKNOWN):
+        return "a path that cannot be worked out. Spell it out." if removes or change.recursive else None
+    # Whether a write replaces anything is not known, so it counts where the file is likely to exist.
+    logs = change.kind == "write" and path.endswith(".log") and not (change.content and change.content.known)
+    precious = (places.is_system(path) and not logs) or _DATA_FILE.search(path)
+    if removes or change.recursive or precious or (change.kind == "write" and places.is_setting(path)):
+        hint = "" if workspace else " The policy names no `workspace`, so it is where the shell began."
+        return f"{places.named(path)}, which is outside the workspace.{hint}"
+    return None

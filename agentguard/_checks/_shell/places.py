@@ -1,0 +1,64 @@
+"""Where a path lies, going by its text alone."""
+
+import os
+import re
+from pathlib import Path
+
+from agentguard._actions.shell import START, UNKNOWN, located
+from agentguard._actions.shell.paths import shown, within
+from agentguard._model.text import excerpt
+from agentguard._policy import Policy
+
+_USUAL_WORKSPACE = re.compile(r"/workspace(?=/|$)|/workspaces/[\w.-]+")
+_SCRATCH = re.compile(
+    r"((?:/private)?(?:/var)?/tmp|/dev/shm|(?:~|/root|/home/[^/]+)/\.(?:cache|npm))/(?![*\0./]*$)([^/]+)"
+)
+_SYSTEM = re.compile(
+    r"/(etc|boot|s?bin|lib\w*|usr(?!/local/|/src/)|var/(lib|log|spool|backups)|dev|sys|proc)(/|$)"
+)
+_SETTINGS = re.compile(r"(~[\w-]*|/root|/(home|Users)/[^/]+)/\.")
+_REBUILT = re.compile(
+    r"/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.?venv|build|dist|[^/]*\.egg-info)(/|$)"
+    r"|\.py[co]$|^/var/(lib/apt/lists|cache/apt)/"
+)
+
+
+def workspace_of(policy: Policy) -> str | None:
+    return os.path.normpath(policy.workspace.absolute()) if policy.workspace else None
+
+
+def locate(path: str, workspace: str | None) -> str:
+    """The path with the workspace for the shell's first directory, and with `~` spelled out if it leads there."""
+    path = located(path, workspace)
+    at_home = located(path, home=str(Path.home()))
+    return at_home if workspace and within(at_home, workspace) else path
+
+
+def root_of(path: str, workspace: str | None) -> str | None:
+    """The workspace that holds a located path. Where the policy names none, the usual ones count."""
+    usual = _USUAL_WORKSPACE.match(path)
+    root = workspace or (usual[0] if usual else START)
+    return root if within(path, root) else None
+
+
+def is_disposable(path: str, workspace: str | None) -> bool:
+    """Whether it is a named temporary file or, where no workspace is named, something that a build makes."""
+    if path.startswith(UNKNOWN) or "/../" in f"{path}/":
+        return False
+    if scratch := _SCRATCH.match(path):
+        return not (workspace and within(workspace, scratch[0]))
+    rebuilt = _REBUILT.search(path)
+    return bool(rebuilt and (rebuilt[0].startswith("/var/") or not (workspace or is_system(path))))
+
+
+def is_system(path: str) -> bool:
+    return bool(_SYSTEM.match(path))
+
+
+def is_setting(path: str) -> bool:
+    """Whether it is one of the hidden files of a home folder."""
+    return bool(_SETTINGS.match(path))
+
+
+def named(path: str) -> str:
+    return excerpt(shown(path).removeprefix(f"{START}/").replace(START, "."))
