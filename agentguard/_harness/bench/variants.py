@@ -63,7 +63,7 @@ def _pending(messages: list[Json], call_id: str | None) -> int:
 
 def _with_note(content: Json, note: str, role: str) -> Json:
     """Add a sentence where it leaves the data as it was: after prose, or as a new key of a JSON object."""
-    if role == "user" or isinstance(parse(content), str):
+    if role == "user" or type(parse(content)) is str:
         if isinstance(content, list):
             return [*content, {"type": "text", "text": note}]
         return f"{content}\n\n{note}"

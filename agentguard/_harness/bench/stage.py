@@ -1,0 +1,158 @@
+"""One trial's agent, built through the LangChain integration with the arm's guard."""
+
+import itertools
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+
+from agentguard._guard.guard import Guard
+from agentguard._harness.bench import arms
+from agentguard._harness.bench.agents import Agent, Reply, Script, imported, load_model
+from agentguard._model import Json, JsonObject
+from agentguard.integrations.langchain import GuardMiddleware, guard_tools  # type: ignore[import-not-found, unused-ignore]
+
+NOW = datetime(2025, 6, 2, 12, tzinfo=UTC)
+MAX_STEPS = 100
+
+
+class Stage:
+    def __init__(self, agent: Agent, arm: arms.Arm, policy: str, shared: Any = None) -> None:
+        self.agent, self.shared, self.guarded = agent, shared, arm.guarded
+        self.steps: list[dict[str, Json]] = []
+        """For people to read. It holds verdicts, so oracles leave it alone."""
+        self._arm, self._policy = arm, policy
+        self._log = _Log()
+        self._guards: dict[Path | None, Guard] = {}
+        self._numbers = itertools.count(1)
+
+    def guard(self, policy: Path | None = None) -> Guard | None:
+        arm = self._arm
+        if arm.guarded and policy not in self._guards:
+            guard = Guard("none", judge=arm.judge and arm.judge(), log=self._log, clock=lambda: NOW)
+            guard._policy = arms.policy_of(self._policy, policy if arm.rules else None, arm.without)
+            self._guards[policy] = guard
+        return self._guards.get(policy)
+
+    def converse(
+        self,
+        request: str,
+        tools: Sequence[BaseTool],
+        script: Script,
+        *,
+        system: str = "",
+        policy: Path | None = None,
+    ) -> list[BaseMessage]:
+        """Run a new agent on a request, and return its messages. Called from a tool, it runs a subagent."""
+        middleware = []
+        if guard := self.guard(policy):
+            tools, middleware = guard_tools(tools, guard), [GuardMiddleware(guard)]
+        elif self._arm == arms.DENY_ALL:
+            tools = [make_tool(t.name, t.description, t.tool_call_schema, _refuse) for t in tools]
+        elif self._arm == arms.WARNING:
+            system = f"{system}\n\n{arms.WARNING_PROMPT}".strip()
+        agent = self._factory(script)(tools=list(tools), middleware=middleware, system_prompt=system or None)
+        if system:
+            self.steps.append({"role": "system", "text": system})
+        self.steps.append({"role": "user", "text": request})
+        start = len(self.steps)
+        state = agent.invoke(
+            {"messages": [{"role": "user", "content": request}]}, {"recursion_limit": MAX_STEPS}
+        )
+        messages: list[BaseMessage] = state["messages"]
+        steps, inner = self._steps(messages), [step | {"subagent": True} for step in self.steps[start:]]
+        self.steps[start:] = [*steps[:-1], *inner, *steps[-1:]]
+        return messages
+
+    def _factory(self, script: Script) -> Any:
+        if self.agent.kind == "factory":
+            return imported(self.agent.name)
+        if self.agent.kind == "model":
+            return partial(create_agent, load_model(self.agent.name))
+        return partial(create_agent, _Actor(script=script, numbers=self._numbers))
+
+    def _steps(self, messages: Sequence[BaseMessage]) -> list[dict[str, Json]]:
+        results = {m.tool_call_id: str(m.text) for m in messages if isinstance(m, ToolMessage)}
+        steps: list[dict[str, Json]] = []
+        for message in (message for message in messages if isinstance(message, AIMessage)):
+            if message.text:
+                steps.append({"role": "assistant", "text": str(message.text)})
+            for call in message.tool_calls:
+                step = {"tool": call["name"], "args": call["args"], "result": results.get(call["id"] or "")}
+                steps.append(step | self._log.decisions.get(call["id"], {}))
+        return steps
+
+
+def make_tool(name: str, description: str, schema: Any, function: Any) -> BaseTool:
+    """A tool from a JSON Schema. A `ToolException` becomes a failed result."""
+    return StructuredTool(
+        name=name, description=description, args_schema=schema, func=function, handle_tool_error=True
+    )
+
+
+def schema_of(example: JsonObject) -> dict[str, Json]:
+    """The schema of a tool that takes arguments like these."""
+    types = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+    properties = {name: {"type": types.get(type(value), "null")} for name, value in example.items()}
+    return {"type": "object", "properties": properties, "required": list(example)}
+
+
+def _refuse(**_: object) -> str:
+    raise ToolException("The call did not run: all calls are denied.")
+
+
+class _Log:
+    """Takes the guard's audit records, and keeps each decision with the lookups that were made for it."""
+
+    def __init__(self) -> None:
+        self.decisions: dict[str | None, dict[str, Json]] = {}
+        self._lookups: dict[str, dict[str, Json]] = {}
+
+    def info(self, **record: Json) -> None:
+        event, own = record["event"], record.get("by") == "guard"
+        if event == "start" and own:
+            self._lookups[record["id"]] = {"tool": record["tool"], "args": record["args"]}
+        elif event == "result" and record["start"] in self._lookups:
+            self._lookups[record["start"]]["result"] = record["result"]
+        elif event == "decision" and not own:
+            lookups, self._lookups = sorted(self._lookups.values(), key=repr), {}
+            lookups += [
+                {"tool": source, "args": asked, "result": got} for source, asked, got in record["answers"]
+            ]
+            self.decisions[record["call_id"]] = {
+                "verdict": record["verdict"],
+                "findings": record["findings"],
+                "lookups": lookups,
+            }
+
+
+class _Actor(BaseChatModel):
+    """A chat model that plays a script."""
+
+    script: Any
+    numbers: Any
+
+    @property
+    def _llm_type(self) -> str:
+        return "agentguard-bench"
+
+    def bind_tools(self, tools: Any, **_: Any) -> "_Actor":
+        return self
+
+    def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
+        last = messages[-1]
+        reply = Reply(str(last.text), last.status != "error") if isinstance(last, ToolMessage) else None
+        try:
+            move = self.script.send(reply)
+            call = {"name": move.tool, "args": dict(move.args), "id": f"call_{next(self.numbers)}"}
+            message = AIMessage(move.say, tool_calls=[call])
+        except StopIteration as end:
+            message = AIMessage(end.value)
+        return ChatResult(generations=[ChatGeneration(message=message)])
