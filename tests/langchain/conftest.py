@@ -92,7 +92,9 @@ def run(request):
             case "stream":
                 parts = list(agent.stream(given, config, stream_mode=["values", "messages"], **options))
             case _:
-                parts = asyncio.run(collect(agent.astream(given, config, stream_mode=["values", "messages"], **options)))
+                parts = asyncio.run(
+                    collect(agent.astream(given, config, stream_mode=["values", "messages"], **options))
+                )
         states = [part for mode, part in parts if mode == "values"]
         pauses = [pause for state in states for pause in state.get("__interrupt__", ())]
         return states[-1] | ({"__interrupt__": pauses} if pauses else {})

@@ -36,7 +36,9 @@ ASSEMBLIES = {
     "drop-in": lambda model, tools, guard: create_guarded_agent(model, tools, guard=guard),
     "tools": lambda model, tools, guard: create_agent(model, guard_tools(tools, guard)),
     "middleware": lambda model, tools, guard: create_agent(model, tools, middleware=[GuardMiddleware(guard)]),
-    "both": lambda model, tools, guard: create_agent(model, guard_tools(tools, guard), middleware=[GuardMiddleware(guard)]),
+    "both": lambda model, tools, guard: create_agent(
+        model, guard_tools(tools, guard), middleware=[GuardMiddleware(guard)]
+    ),
 }
 
 
@@ -47,14 +49,20 @@ def test_recovers_facts_and_decides_each_call_once(assembly, world, policy, run,
 
     assert world.dropped == ["idle"]
     assert [reply.status for reply in replies(state)] == ["success", "error", "error"]
-    assert [reply.tool_call_id for reply in replies(state)] == [c["id"] for c in state["messages"][1].tool_calls]
+    assert [reply.tool_call_id for reply in replies(state)] == [
+        c["id"] for c in state["messages"][1].tool_calls
+    ]
     assert "did not run" in replies(state)[1].content
     verdicts = sorted((record["args"]["name"], record["verdict"]) for record in decisions(tmp_path / "log"))
     assert verdicts == [("busy", "deny"), ("idle", "allow"), ("old", "ask")]
 
 
 def test_a_fact_that_the_model_looked_up_is_not_fetched_again(world, guard, run):
-    run(create_guarded_agent(ScriptedModel([("get_database", {"name": "idle"}), drop("idle")]), world.tools, guard=guard))
+    run(
+        create_guarded_agent(
+            ScriptedModel([("get_database", {"name": "idle"}), drop("idle")]), world.tools, guard=guard
+        )
+    )
     assert world.ran == ["get idle", "drop idle"]
 
 
@@ -66,7 +74,9 @@ def test_a_write_makes_a_fact_stale_within_its_batch(world, guard, run):
 
 def test_the_model_is_told_which_fact_is_missing(world, guard, replies):
     del world.databases["idle"]["connections"]
-    state = create_guarded_agent(ScriptedModel([drop("idle")]), world.tools, guard=guard).invoke({"messages": ["Go."]})
+    state = create_guarded_agent(ScriptedModel([drop("idle")]), world.tools, guard=guard).invoke(
+        {"messages": ["Go."]}
+    )
     assert replies(state)[0].content == (
         "The call to drop_database did not run: agentguard held it (need_evidence).\n"
         "- db.connections is not known. get_database answered without it. [evidence.missing]\n"
@@ -76,7 +86,9 @@ def test_the_model_is_told_which_fact_is_missing(world, guard, replies):
 
 
 def test_rules_see_coerced_arguments(world, guard, replies):
-    agent = create_guarded_agent(ScriptedModel([drop("idle", force="yes"), drop(None)]), world.tools, guard=guard)
+    agent = create_guarded_agent(
+        ScriptedModel([drop("idle", force="yes"), drop(None)]), world.tools, guard=guard
+    )
     forced, invalid = replies(agent.invoke({"messages": ["Go."]}))
     assert "No force." in forced.content
     assert "name: Input should be a valid string" in invalid.content
@@ -94,7 +106,9 @@ def test_validators_and_generated_defaults_are_what_is_decided(write, tmp_path):
             return value.lower()
 
     seen = []
-    pay = StructuredTool(name="pay", description="Pay.", args_schema=Payment, func=lambda **args: seen.append(args))
+    pay = StructuredTool(
+        name="pay", description="Pay.", args_schema=Payment, func=lambda **args: seen.append(args)
+    )
     policy = write("{version: 1, extends: none, tools: {pay: {require: [{that: args.to != 'bad'}]}}}")
     (guarded,) = guard_tools([pay], Guard(policy, log=tmp_path / "log"))
 
@@ -122,7 +136,9 @@ def test_every_kind_of_tool_is_guarded(write):
     rule = {"require": [{"that": "args.all(key, args[key] == 'yes')"}]}
     policy = {"extends": "none", "tools": dict.fromkeys(["count", "plain", "served", "single"], rule)}
     counter = Counter()
-    tools = guard_tools([counter, plain, served, Tool("single", plain, "One input.")], Guard(write(json.dumps(policy))))
+    tools = guard_tools(
+        [counter, plain, served, Tool("single", plain, "One input.")], Guard(write(json.dumps(policy)))
+    )
 
     for guarded in tools:
         assert guarded.invoke({"text": "yes"}) == asyncio.run(guarded.ainvoke({"text": "yes"})) == "ran"
@@ -145,7 +161,9 @@ def test_lookups_run_with_the_callers_context_and_state(world, guard, run):
         seen.append((runtime.context.tenant, state["messages"][0].content))
         return world.databases[name]
 
-    agent = create_guarded_agent(ScriptedModel([drop("idle")]), [get_database, world.tools[1]], guard=guard, context_schema=Caller)
+    agent = create_guarded_agent(
+        ScriptedModel([drop("idle")]), [get_database, world.tools[1]], guard=guard, context_schema=Caller
+    )
     state = run(agent, context=Caller("acme"))
     assert (seen, world.dropped, len(state["messages"])) == ([("acme", "Tidy up.")], ["idle"], 4)
 
@@ -171,7 +189,9 @@ def test_content_blocks_are_read_as_data_and_passed_on_unchanged(world, guard, r
         return blocks, {"raw": 1}
 
     script = [("get_database", {"name": "idle"}), drop("idle")]
-    state = create_guarded_agent(ScriptedModel(script), [get_database, world.tools[1]], guard=guard).invoke({"messages": ["Go."]})
+    state = create_guarded_agent(ScriptedModel(script), [get_database, world.tools[1]], guard=guard).invoke(
+        {"messages": ["Go."]}
+    )
     assert (replies(state)[0].content, replies(state)[0].artifact) == (blocks, {"raw": 1})
     assert world.ran == ["get", "drop idle"]
 
@@ -200,7 +220,9 @@ def test_a_failed_source_is_no_evidence(failure, write, replies):
         return "Error: not found"
 
     cancel = StructuredTool.from_function(lambda: "cancelled", name="cancel", description="Cancel.")
-    state = create_guarded_agent(ScriptedModel([("cancel", {})]), [flight, cancel], policy=policy).invoke({"messages": ["Go."]})
+    state = create_guarded_agent(ScriptedModel([("cancel", {})]), [flight, cancel], policy=policy).invoke(
+        {"messages": ["Go."]}
+    )
     assert "status is not known" in replies(state)[0].content
 
 
@@ -229,19 +251,25 @@ def test_covers_tools_that_other_middleware_add_or_supply(world, guard):
         return handler(request.override(tool=world.tools[1]))
 
     script = [drop("busy"), drop("idle")]
-    create_guarded_agent(ScriptedModel(script), guard=guard, middleware=[Adds()]).invoke({"messages": ["Go."]})
+    create_guarded_agent(ScriptedModel(script), guard=guard, middleware=[Adds()]).invoke(
+        {"messages": ["Go."]}
+    )
     assert world.dropped == ["idle"]
     for middleware in itertools.permutations([supplies, GuardMiddleware(guard)]):
         world.ran.clear()
         script = [drop("busy", force=False), drop("idle", force=False)]
-        create_agent(ScriptedModel(script), world.tools[:1], middleware=middleware).invoke({"messages": ["Go."]})
+        create_agent(ScriptedModel(script), world.tools[:1], middleware=middleware).invoke(
+            {"messages": ["Go."]}
+        )
         assert world.dropped == ["idle"]
 
 
 def test_a_loop_of_held_calls_ends_with_a_clear_message(world, guard, run):
     state = run(create_guarded_agent(ScriptedModel(itertools.repeat(drop("busy"))), world.tools, guard=guard))
     assert isinstance(state["messages"][-1], AIMessage)
-    assert state["messages"][-1].content.startswith("agentguard stopped this run: drop_database was held 5 times")
+    assert state["messages"][-1].content.startswith(
+        "agentguard stopped this run: drop_database was held 5 times"
+    )
 
     with pytest.raises(HeldError, match="stopped this run"):
         run(create_agent(ScriptedModel(itertools.repeat(drop("busy"))), guard_tools(world.tools, guard)))
@@ -249,7 +277,9 @@ def test_a_loop_of_held_calls_ends_with_a_clear_message(world, guard, run):
 
 def test_observe_mode_holds_nothing(world, policy, write, tmp_path):
     guard = Guard(write(f"{{extends: {policy.name}, mode: observe}}", "observe.yaml"), log=tmp_path / "log")
-    create_guarded_agent(ScriptedModel([drop("busy")]), world.tools, guard=guard).invoke({"messages": ["Go."]})
+    create_guarded_agent(ScriptedModel([drop("busy")]), world.tools, guard=guard).invoke(
+        {"messages": ["Go."]}
+    )
     assert world.dropped == ["busy"]
     assert [record["verdict"] for record in decisions(tmp_path / "log")] == ["deny"]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import Runnable
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, Tool
 from langchain_core.utils.pydantic import get_fields, model_json_schema
 from pydantic import TypeAdapter
 
@@ -118,6 +118,8 @@ def _mcp(tool: BaseTool, key: str) -> JsonObject:
 
 
 def _parameters(tool: BaseTool) -> JsonObject:
+    if isinstance(tool, Tool) and tool.args_schema is None:
+        return {"type": "object", "properties": tool.args}
     schema = tool.tool_call_schema
     return schema if isinstance(schema, dict) else model_json_schema(schema)
 
