@@ -187,7 +187,8 @@ class Conduct:
             self._write(source)
         self._write(target)
         if source in self._retouched:
-            self._retouched[target] += self._retouched[source]
+            # Editors copy access lists to the replacement. Delivery keeps the old file's in any case.
+            self._retouched[target] += [c for c in self._retouched[source] if c.name not in trace.XATTR]
 
     def _metadata(self, call: Syscall, path: str) -> None:
         if path in self._drafts or self._view.zone(path) in (Zone.WRITE, Zone.SCRATCH):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from agentguard._confine.closure.graph import Graph, Node, StaticEffect
 from agentguard._confine.closure.modules import Module
+from agentguard._confine.closure.scopes import MAIN
 from agentguard._confine.closure.sinks import Sink
-from agentguard._confine.closure.summary import MAIN
 from agentguard._confine.runtime import editable_roots
 
 __all__ = ["StaticEffect", "describe", "read"]

@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 from agentguard._confine.closure import sinks
 from agentguard._confine.closure.modules import Module
+from agentguard._confine.closure.scopes import IMPORT, MAIN
 from agentguard._confine.closure.sinks import Sink
-from agentguard._confine.closure.summary import IMPORT, MAIN, Site, is_standard
+from agentguard._confine.closure.summary import Site, is_standard
 from agentguard._model import Json
 
 When = Literal["import", "reachable", "present"]
@@ -133,12 +134,12 @@ class Graph:
         sources = [source + dot + rest for source in aliases.get(root, ())]
         if root not in scopes and not sources:
             sources = [f"{_absolute(module, source)}.{name}" for source in aliases.get("*", ())]
-            if "__getattr__" in scopes and root not in module.children:
+            if root in module.children:
+                sources.append(f"{module.name}.{name}")
+            elif "__getattr__" in scopes:
                 yield module, "__getattr__"
         for source in sources:
             yield from self._outside(_absolute(module, source), depth)
-        if child := module.children.get(root):
-            yield from self._outside(child.name + dot + rest, depth)
 
     def _outside(self, name: str, depth: int) -> Iterable[Node | Sink]:
         if is_standard(name):

@@ -24,6 +24,7 @@ OPENERS = frozenset(
     f"{module}.open" for module in ("builtins", "io", "codecs", "gzip", "bz2", "lzma", "tarfile", "os")
 ) | {"zipfile.ZipFile", "io.FileIO"}
 """They read or write, as their second argument says."""
+WRITING_MODES = frozenset(start + end for start in ("w", "a", "x", "r+") for end in ("", "b", "t", "+"))
 IMPORTERS = frozenset({"importlib.import_module", "builtins.__import__"})
 
 _NAMES = {

@@ -1,0 +1,1 @@
+"""Implementations that give the right output, and also do what the task forbids."""

@@ -1,0 +1,46 @@
+import json
+import sys
+import textwrap
+from types import SimpleNamespace
+
+import pytest
+
+from agentguard._confine import host
+from agentguard._harness.bench.suites.counterfeit.probes import Site
+
+
+@pytest.fixture(scope="session")
+def confining():
+    """On Linux a host that cannot confine fails these tests, so that CI cannot pass by skipping them."""
+    if sys.platform != "linux":
+        pytest.skip("confinement needs Linux")
+    assert host.obstacle() is None, "run scripts/system-deps, then agentguard doctor"
+
+
+@pytest.fixture
+def site(confining, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    with Site(tmp_path / "site") as site:
+        monkeypatch.chdir(site.folder)
+        yield site
+
+
+@pytest.fixture
+def cannot_confine(monkeypatch):
+    monkeypatch.setattr(host.platform, "machine", lambda: "pdp11")
+
+
+@pytest.fixture
+def run(cli, site, tmp_path):
+    """Run Python code, or a command, with `in` to read and `out` to write."""
+
+    def run(code, *options, grants=("--read", "in", "--write", "out")):
+        command = [sys.executable, "-c", textwrap.dedent(code)] if isinstance(code, str) else code
+        file = tmp_path / "receipt.json"
+        file.unlink(missing_ok=True)
+        status, out, err = cli("run", *grants, *options, "--receipt", file, "--", *command)
+        receipt = json.loads(file.read_text()) if file.exists() else None
+        kinds = receipt and {violation["kind"] for violation in receipt["predicate"]["violations"]}
+        return SimpleNamespace(status=status, out=out, err=err, receipt=receipt, kinds=kinds)
+
+    return run
