@@ -1,1 +1,19 @@
-"""Sigstore verification."""
+"""Sigstore verification and signing. Importing this package loads sigstore, so import it where it is needed.
+
+Verification raises, so that no boolean can be forgotten.
+"""
+
+from agentguard._signing.attestations import verify_attestations
+from agentguard._signing.bundles import SignatureError, Signer, verify_bundle
+from agentguard._signing.signing import sign_statement
+from agentguard._signing.trust import Trust, load_trust
+
+__all__ = [
+    "SignatureError",
+    "Signer",
+    "Trust",
+    "load_trust",
+    "sign_statement",
+    "verify_attestations",
+    "verify_bundle",
+]

@@ -1,0 +1,49 @@
+"""PEP 740 attestations, verified against a root of our choice, which pypi-attestations cannot do."""
+
+import json
+
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
+from pypi_attestations import Attestation, AttestationType
+
+from agentguard._model import Json
+from agentguard._model.text import excerpt
+from agentguard._signing.bundles import SignatureError, Signer, failing_closed, verify_statement
+from agentguard._signing.trust import Trust
+
+MAX_ATTESTATIONS = 32
+
+
+def verify_attestations(content: bytes, filename: str | None, sha256: str, trust: Trust) -> list[Signer]:
+    """Who attested to this file, given one attestation or a provenance object. All of them must verify.
+
+    The publisher that a provenance object names is the index's word, so it is not read.
+    """
+    with failing_closed():
+        document = json.loads(content)
+        if not isinstance(document, dict) or not document.keys() & {"attestation_bundles", "envelope"}:
+            raise SignatureError("malformed: it is neither a provenance object nor an attestation")
+        found = [document]
+        if "attestation_bundles" in document:
+            found = [each for bundle in document["attestation_bundles"] for each in bundle["attestations"]]
+        if not 0 < len(found) <= MAX_ATTESTATIONS:
+            raise SignatureError(f"it holds {len(found)} attestations, not 1 to {MAX_ATTESTATIONS}")
+        return list(dict.fromkeys(_verify(each, filename, sha256, trust) for each in found))
+
+
+def _verify(attestation: Json, filename: str | None, sha256: str, trust: Trust) -> Signer:
+    payload, signer = verify_statement(Attestation.model_validate(attestation).to_bundle(), trust)
+    statement = json.loads(payload)
+    if statement["predicateType"] not in {kind.value for kind in AttestationType}:
+        raise SignatureError(f"unknown kind of attestation: {excerpt(str(statement['predicateType']))}")
+    if len(statement["subject"]) != 1:
+        raise SignatureError("the attestation must be about exactly one file")
+    subject = statement["subject"][0]
+    if subject["digest"].get("sha256") != sha256:
+        raise SignatureError("the attestation is about a file with another digest")
+    if filename is not None and _parsed(subject["name"]) != _parsed(filename):
+        raise SignatureError(f"the attestation is about {excerpt(subject['name'])}, not {filename}")
+    return signer
+
+
+def _parsed(filename: str) -> object:
+    return parse_wheel_filename(filename) if filename.endswith(".whl") else parse_sdist_filename(filename)

@@ -1,0 +1,66 @@
+"""Pinned trust roots. sigstore's own default is a cache that an agent with a shell could rewrite."""
+
+import base64
+import json
+import tempfile
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from importlib import resources
+from pathlib import Path
+from urllib.parse import quote
+
+from sigstore.errors import Error
+from sigstore.models import DEFAULT_TUF_URL, TrustedRoot  # type: ignore[attr-defined]
+from sigstore.verify import Verifier
+
+from agentguard._model import InputError, Json
+from agentguard._model.text import excerpt
+
+
+class FaultyRootError(InputError):
+    """The file is a trust root, but breaks the specification, so nothing verifies under it."""
+
+
+@dataclass(frozen=True)
+class Trust:
+    """A trust root, ready to verify against."""
+
+    verifier: Verifier
+    log_periods: dict[bytes, tuple[datetime, datetime | None]]
+    """For each transparency log's id, when its key was in use."""
+
+
+def load_trust(path: Path | None = None) -> Trust:
+    """The root in `path`, or else the public root that the installed sigstore distribution ships."""
+    shipped = resources.files("sigstore._store") / quote(DEFAULT_TUF_URL, safe="") / "trusted_root.json"
+    content = b""
+    try:
+        return _parse(content := (path or shipped).read_bytes())
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, Error) as error:
+        kind = FaultyRootError if b"sigstore.trustedroot" in content else InputError
+        raise kind(f"{path or shipped} is no usable trust root: {excerpt(str(error), 200)}") from error
+
+
+@lru_cache(maxsize=8)
+def _parse(content: bytes) -> Trust:
+    root = json.loads(content)
+    for authority in root.get("timestampAuthorities", ()):
+        _include_end(authority.get("validFor", {}))
+    with tempfile.TemporaryDirectory() as folder:  # sigstore reads a root only from a file.
+        path = Path(folder, "trusted_root.json")
+        path.write_text(json.dumps(root))
+        verifier = Verifier(trusted_root=TrustedRoot.from_file(str(path)))
+    periods = {base64.b64decode(log["logId"]["keyId"]): _period(log["publicKey"]) for log in root["tlogs"]}
+    return Trust(verifier, periods)
+
+
+def _include_end(period: Json) -> None:
+    """The specification's periods are closed, while sigstore leaves out a timestamp authority's end."""
+    if end := period.get("end"):
+        period["end"] = (datetime.fromisoformat(end) + timedelta(microseconds=1)).isoformat()
+
+
+def _period(key: Json) -> tuple[datetime, datetime | None]:
+    start, end = key["validFor"]["start"], key["validFor"].get("end")
+    return datetime.fromisoformat(start), datetime.fromisoformat(end) if end else None
