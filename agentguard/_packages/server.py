@@ -1,0 +1,129 @@
+"""The guard's index over HTTP: PEP 503 and 691, in front of the configured indexes."""
+
+import re
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from packaging.utils import InvalidName, canonicalize_name
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from agentguard._model import InputError
+from agentguard._packages.gate import Gate, reasons
+from agentguard._policy import Policy
+from agentguard._supply.fetch import FetchError, is_local
+from agentguard._supply.pages import JSON_PAGE, render_page
+
+Report = Callable[[str], None]
+
+
+def application(gate: Gate, hosts: list[str], report: Report) -> Starlette:
+    def root(request: Request) -> Response:
+        """Names are not listed: those of a private index are its secret."""
+        if _wants_json(request):
+            return JSONResponse({"meta": {"api-version": "1.0"}, "projects": []}, media_type=JSON_PAGE)
+        return Response(render_page("agentguard", [], as_json=False)[0], media_type="text/html")
+
+    def page(request: Request) -> Response:
+        name = canonicalize_name(request.path_params["name"], validate=True)
+        if name != request.path_params["name"]:
+            return RedirectResponse(f"../{name}/", 301)
+        if not (entries := gate.page(name)):
+            return problem(
+                404, f"No package named {name} exists on the configured indexes. [package.unknown]"
+            )
+        content, kind = render_page(name, entries, as_json=_wants_json(request))
+        return Response(content, media_type=kind, headers={"cache-control": "no-store", "vary": "accept"})
+
+    def file(request: Request) -> Response:
+        name, filename = request.path_params["name"], request.path_params["filename"]
+        if not (served := gate.file(canonicalize_name(name, validate=True), filename)):
+            return problem(404, f"No configured index lists {filename}.")
+        why = reasons(served.held)
+        if why:
+            report(f"{'Served in observe mode' if served.path else 'Refused'}: {filename}: {why}")
+        if served.path:
+            return FileResponse(
+                served.path, media_type="application/octet-stream", headers={"cache-control": "no-store"}
+            )
+        # Of a failed download, pip shows only the last URL. So the reason goes there.
+        words = re.sub(r"[^\w.]+", "-", why, flags=re.ASCII).strip("-")[:600]
+        return RedirectResponse(f"../../refused-by-agentguard/{words}")
+
+    def refused(request: Request) -> Response:
+        return _problem(403, request.path_params["why"])
+
+    def problem(status: int, detail: str) -> Response:
+        report(detail)
+        return _problem(status, detail)
+
+    def failed(request: Request, error: Exception) -> Response:
+        return problem(404 if isinstance(error, InvalidName) else 502, f"{error}.")
+
+    routes = [
+        Route("/simple/", root),
+        Route("/simple/{name}/", page),
+        Route("/files/{name}/{filename}", file),
+        Route("/refused-by-agentguard/{why}", refused),
+    ]
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts)],
+        exception_handlers={FetchError: failed, InvalidName: failed},
+    )
+
+
+def _wants_json(request: Request) -> bool:
+    """PEP 691: the type of the highest quality wins, and HTML is for clients that do not say."""
+    offers = re.findall(
+        r"([\w.+*-]+/[\w.+*-]+)(?:\s*;\s*q=(\d(?:\.\d+)?))?", request.headers.get("accept", "")
+    )
+    kind, _ = max(offers, key=lambda offer: (float(offer[1] or 1), "json" in offer[0]), default=("", ""))
+    return kind.endswith("+json")
+
+
+def _problem(status: int, detail: str) -> Response:
+    """RFC 9457, which uv shows."""
+    body = {"title": "agentguard", "status": status, "detail": detail}
+    return JSONResponse(body, status, media_type="application/problem+json")
+
+
+@contextmanager
+def serving(
+    policy: Policy,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    python: str | None = None,
+    report: Report = lambda line: None,
+) -> Iterator[str]:
+    """Serve from a thread, and give the index's URL."""
+    gate = Gate(policy, python)
+    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    with socket.create_server((host, port), family=family) as listener:
+        port = listener.getsockname()[1]
+        url = f"http://{shown}:{port}/simple"
+        if any(is_local(source.url) and f":{port}/" in source.url for source in gate.sources):
+            raise InputError(
+                "The index would be its own source. Set `packages.index` in the policy to the real one."
+            )
+        # A web page could otherwise reach a private index's files through a name that it points at loopback.
+        hosts = [shown, "localhost"] if is_local(url) else ["*"]
+        config = uvicorn.Config(
+            application(gate, hosts, report), log_config=None, access_log=False, timeout_graceful_shutdown=2
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
