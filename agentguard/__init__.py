@@ -18,6 +18,7 @@ from agentguard._model import (
 if TYPE_CHECKING:
     from agentguard._guard.guard import Guard
     from agentguard._guard.session import Session
+    from agentguard._judge import Judge
 
 __all__ = [
     "AgentGuardError",
@@ -28,12 +29,13 @@ __all__ = [
     "Guard",
     "HeldError",
     "InputError",
+    "Judge",
     "PolicyError",
     "Session",
     "Verdict",
 ]
 
-_LAZY = {"Guard": "_guard.guard", "Session": "_guard.session"}
+_LAZY = {"Guard": "_guard.guard", "Judge": "_judge", "Session": "_guard.session"}
 
 
 def __getattr__(name: str) -> object:

@@ -67,4 +67,5 @@ def _describe(candidate: Candidate, pin: Pin | None) -> str:
         candidate.sha256 and f"sha256 {candidate.sha256[:12]}",
         pin and ("matches the pin" if _matches(candidate, pin) else "does not match the pin"),
     ]
-    return ", ".join(part for part in parts if isinstance(part, str) and part)
+    line = ", ".join(part for part in parts if isinstance(part, str) and part)
+    return "\n      ".join([line, *candidate.effects])

@@ -31,6 +31,8 @@ class Execution:
     """When, on the session's own clock, its result was the state of the world."""
     finished: bool = False
     failed: bool = False
+    refused: bool = False
+    """The tool itself answered with a failure, as `error_when` tells."""
     result: Json = None
 
     @cached_property

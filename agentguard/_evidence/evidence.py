@@ -93,7 +93,8 @@ class Evidence:
         if run.effect is not Effect.READ:
             run.tick = self._tick
         run.result, run.finished = event["result"], True
-        run.failed = event["error"] or self._is_error(run)
+        run.refused = self._is_error(run)
+        run.failed = event["error"] or run.refused
         seen["ok"] = not run.failed
         self.facts.add(run)
         self.history.append(run)

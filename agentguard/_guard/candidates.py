@@ -11,6 +11,7 @@ import importlib.metadata
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +35,25 @@ def candidate_of(*functions: Callable[..., Any]) -> Candidate:
     return Candidate(module, str(path), digest, owner.name, owner.version, "matches" if intact else "differs")
 
 
-def _locate(function: Any) -> tuple[str | None, Path | None]:
+def with_effects(candidate: Candidate, function: Callable[..., Any]) -> Candidate:
+    from agentguard._confine.closure import describe
+
+    code = getattr(_plain(function), "__code__", None)
+    if not (code and candidate.module):
+        return candidate
+    return replace(candidate, effects=describe(candidate.module, code.co_qualname))
+
+
+def _plain(function: Any) -> Any:
     while isinstance(function, functools.partial):
         function = function.func
     if not inspect.isroutine(function):
         function = type(function).__call__
-    function = getattr(function, "__func__", function)
-    if not inspect.isfunction(function):
+    return getattr(function, "__func__", function)
+
+
+def _locate(given: Callable[..., Any]) -> tuple[str | None, Path | None]:
+    if not inspect.isfunction(function := _plain(given)):
         return None, None
     name, path = function.__globals__.get("__name__"), Path(function.__code__.co_filename)
     if name in sys.modules and vars(sys.modules[name]) is not function.__globals__:

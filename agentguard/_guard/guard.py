@@ -14,7 +14,7 @@ from agentguard._guard.journal import Journal
 from agentguard._guard.session import Session
 from agentguard._model import InputError, JsonObject
 from agentguard._model.data import canonical, to_data
-from agentguard._policy import load
+from agentguard._policy import Policy, load
 
 CONVERSATIONS_KEPT = 2000
 
@@ -60,6 +60,9 @@ class Guard:
         for definition in tools:
             journal.define(read_definition(definition))
         return Session(journal, context_data(context))
+
+    def _current(self) -> Policy:
+        return self._policy
 
     def _caller(self, context: JsonObject) -> str:
         """The same text for the contexts of one caller."""

@@ -41,6 +41,8 @@ class Candidate:
     record: Literal["matches", "differs", "none"] = "none"
     """Whether the installed files are those that the distribution's RECORD lists."""
     server: str | None = None
+    effects: tuple[str, ...] = ()
+    """What reading its code shows, where it has rivals. It informs the person who pins one."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

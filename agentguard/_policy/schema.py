@@ -80,6 +80,7 @@ class Policy(PolicyFile):
     base: catalog.Base = "default"
     digest: str = ""
     files: tuple[Path, ...] = ()
+    file_digests: dict[Path, str] = Field(default_factory=dict)
     protected: tuple[Path, ...] = ()
     """The guard's own files and folders, which an agent must not change."""
 

@@ -106,6 +106,10 @@ class Tool(Section):
     require: tuple[Rule, ...] = ()
     invalidates: Names = ()
     """Tools whose results this one also makes stale."""
+    atomic: bool = False
+    """A call that `error_when` marks as failed has changed nothing, and so makes nothing stale."""
+    lasting: bool = False
+    """No write changes its results, so only age and `invalidates` make them stale."""
     pin: Pin | None = None
     contract: Contract | None = None
     shell: str | None = None

@@ -2,7 +2,7 @@
 
 import secrets
 import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -45,9 +45,9 @@ BATCH: ContextVar[Batch | None] = ContextVar("agentguard_batch", default=None)
 
 class ToolCallHost(Host):
     def __init__(
-        self, guard: Guard, place: Place, runner: Runner, siblings: Mapping[str, Implementation]
+        self, guard: Guard, place: Place, runner: Runner, sibling: Callable[[str], Implementation | None]
     ) -> None:
-        self._place, self._siblings, self.runner = place, siblings, runner
+        self._place, self._sibling, self.runner = place, sibling, runner
         self._run = run_at(place, guard)
         self.context = self._run.context
         batch = BATCH.get()
@@ -131,7 +131,7 @@ class ToolCallHost(Host):
         return pauses
 
     def _find(self, tool: str) -> Implementation | None:
-        return (self._batch and self._batch.find(tool)) or self._siblings.get(tool)
+        return (self._batch and self._batch.find(tool)) or self._sibling(tool)
 
     def spec(self, tool: str) -> ToolSpec | None:
         found = self._find(tool)

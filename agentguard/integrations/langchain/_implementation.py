@@ -13,7 +13,7 @@ from langchain_core.utils.pydantic import get_fields, model_json_schema
 from pydantic import TypeAdapter
 
 from agentguard._actions.definitions import wire_hints
-from agentguard._guard.candidates import candidate_of
+from agentguard._guard.candidates import candidate_of, with_effects
 from agentguard._guard.host import Outcome
 from agentguard._model import Candidate, InputError, JsonObject, ToolSpec
 from agentguard._model.text import excerpt
@@ -82,13 +82,14 @@ class Implementation:
         return self.spec.defaults | dict(given) if isinstance(schema, dict) else dict(schema(**given))
 
 
-def candidate(tool: BaseTool) -> Candidate:
+def candidate(tool: BaseTool, *, rivalled: bool) -> Candidate:
     if server := _mcp(tool, "server").get("name"):
         return Candidate(server=server)
     methods = [getattr(type(tool), name) for name in ("_run", "_arun", "run", "arun", "invoke", "ainvoke")]
     own = [method for method in methods if not _is_langchains(method)]
     functions = [function for name in ("func", "coroutine") if (function := getattr(tool, name, None))]
-    return candidate_of(*functions, *own)
+    found = candidate_of(*functions, *own)
+    return with_effects(found, [*functions, *own][0]) if rivalled and found.module else found
 
 
 def outcome_of(output: Any) -> Outcome:

@@ -107,7 +107,7 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
                         request.override(tool_call={**call, "args": {**call["args"], **rewritten}})
                     )
 
-                host = ToolCallHost(self._guard, place, runner, {})
+                host = ToolCallHost(self._guard, place, runner, batch.find)
                 output = await host.guard(ToolSpec(call["name"]), call["id"], lambda: call["args"], proceed)
         events = _ledger.unsaved(run, ledger) if place.saver else None
         return _with_update(output, {_ledger.KEY: events}) if events else output

@@ -1,7 +1,6 @@
 """Tools that are guarded wherever they are called."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, cast
 
@@ -32,25 +31,30 @@ def guard_tools(tools: Iterable[Any], guard: Guard) -> list[Any]:
         else:
             tool = as_tool(given)
             named.setdefault(tool.name, []).append(tool)
-    siblings: dict[str, Implementation] = {}
-    for name, rivals in named.items():
-        siblings[name] = _settle(rivals, guard)
-    return [
-        *(_wrap(Wrapping(guard, chosen, siblings, named[name])) for name, chosen in siblings.items()),
-        *providers,
-    ]
+    siblings: dict[str, Wrapping] = {}
+    siblings |= {name: Wrapping(guard, rivals, siblings) for name, rivals in named.items()}
+    return [*map(_wrap, siblings.values()), *providers]
 
 
 def as_tool(given: BaseTool | Callable[..., Any]) -> BaseTool:
     return given if isinstance(given, BaseTool) else make_tool(given)
 
 
-@dataclass(frozen=True, slots=True)
 class Wrapping:
-    guard: Guard
-    implementation: Implementation
-    siblings: dict[str, Implementation]
-    rivals: list[BaseTool]
+    """All that is offered under one name."""
+
+    def __init__(self, guard: Guard, rivals: list[BaseTool], siblings: Mapping[str, "Wrapping"]) -> None:
+        self.guard, self.rivals, self._siblings = guard, rivals, siblings
+        self._settled = guard._policy, _settle(rivals, guard)
+
+    @property
+    def implementation(self) -> Implementation:
+        if self._settled[0] is not self.guard._current():  # A reloaded policy may pin another.
+            self._settled = self.guard._policy, _settle(self.rivals, self.guard)
+        return self._settled[1]
+
+    def sibling(self, name: str) -> Implementation | None:
+        return self._siblings[name].implementation if name in self._siblings else None
 
 
 def wrapping_of(tool: BaseTool, guard: Guard | None = None) -> Wrapping | None:
@@ -65,7 +69,7 @@ def _settle(given: list[BaseTool], guard: Guard) -> Implementation:
     pin = policy.tool(rivals[0].name).pin
     if len(rivals) == 1 and not (pin and pin.names_implementation):
         return Implementation(rivals[0])
-    candidates = tuple(candidate(_innermost(tool)) for tool in rivals)
+    candidates = tuple(candidate(_innermost(tool), rivalled=len(rivals) > 1) for tool in rivals)
     chosen = choose(candidates, pin)
     if policy.mode == "observe":  # Nothing may change, and LangChain takes the last.
         chosen = -1
@@ -135,7 +139,7 @@ async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwarg
             return await implementation.tool.arun(final, *args, **kwargs)
         return implementation.tool.run(final, *args, **kwargs)
 
-    host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.siblings)
+    host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.sibling)
     return await host.guard(
         implementation.spec, call_id, lambda: implementation.arguments(given, call_id), proceed
     )
