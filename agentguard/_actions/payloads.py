@@ -2,37 +2,46 @@
 
 import re
 import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
-from agentguard._model import Call, Json
+from agentguard._model import Call, Effect, Json
 from agentguard._policy.tools import Tool
 
 Kind: TypeAlias = Literal["shell", "sql", "python"]
 
-_TOOL_WORDS: dict[Kind, set[str]] = {
-    "sql": {"sql", "sqlite", "postgres", "postgresql", "psql", "mysql", "duckdb", "bigquery", "snowflake"},
-    "python": {"python", "ipython", "jupyter", "repl", "interpreter"},
-    "shell": {
-        "bash",
-        "sh",
-        "zsh",
-        "shell",
-        "terminal",
-        "command",
-        "commands",
-        "cmd",
-        "exec",
-        "execute",
-        "run",
-    },
+_SHELLS = frozenset({"bash", "sh", "zsh", "shell", "terminal"})
+_PYTHONS = frozenset({"python", "py", "ipython", "jupyter", "repl", "interpreter", "pyodide"})
+_DIALECTS = {name: name for name in ("sqlite", "postgres", "mysql", "duckdb", "bigquery", "snowflake")} | {
+    **dict.fromkeys(("postgresql", "psql", "pg"), "postgres"),
+    "mariadb": "mysql",
+    "mssql": "tsql",
+    "clickhouse": "clickhouse",
+    "sql": None,
 }
-_ARGUMENTS: dict[Kind, tuple[str, ...]] = {
-    "sql": ("sql", "query", "statement", "command"),
-    "python": ("code", "script", "source", "query", "command"),
-    "shell": ("command", "commands", "cmd", "command_line", "script"),
-}
+_OTHER_LANGUAGES = frozenset({"js", "javascript", "node", "typescript", "ruby", "r", "lua", "java", "go"})
+_RUNS = frozenset({"run", "exec", "execute", "eval", "command", "commands", "cmd"})
+_ABOUT = frozenset({"search", "docs", "documentation", "checker", "lint", "format", "validate", "generate"})
+"""A tool with such a word talks about a language, and runs none."""
+_DATABASES = frozenset({"db", "database", "query", "statement", "warehouse", *_RUNS})
+
+_SHELL_ARGUMENTS = ("command", "commands", "cmd", "command_line", "script", "code", "input")
+_SQL_ARGUMENTS = ("sql", "query", "queries", "statement", "statements", "sql_query", "command")
+_PYTHON_ARGUMENTS = ("code", "script", "source", "cell", "query", "command", "input", "python_code")
+_STATEMENT = re.compile(
+    r"(?is)(?:\s|\(|--[^\n]*\n|/\*.*?\*/){0,200}+"
+    r"(?:select\b.{1,5000}?\bfrom\b|with\s+(?:recursive\s+)?\S+\s+as\s*\(|(?:insert|merge|replace)\s+into\b"
+    r"|update\s+\S+\s+set\b|delete\s+from\b|truncate\s+\S+\s*(?:;|$)|(?:grant|revoke)\b.{1,200}?\bon\b"
+    r"|(?:drop|alter|create|truncate)\s+(?:table|database|schema|view|index)\b|begin\s*;)"
+)
+_PROSE = re.compile(r"""(?:[\w ',.!?:"()]|(?<=\w)-| [-&] )*""")
+_ESCAPE = re.compile(
+    r"\A\s*%%(?:bash|sh)\b.*\n((?s:.*))|^[ \t]*(?:\w+ *= *)?(?:!(?!=)|%(?=pip |uv |conda )|%(?:sx|system) )(.+)",
+    re.MULTILINE,
+)
+"""IPython's ways to run a command."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,34 +59,99 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def payloads_of(call: Call, settings: Tool) -> tuple[Payload, ...]:
-    """The payloads that the policy names, or else the one that the tool's and argument's names suggest."""
+    """The payloads that the policy names, or else the one that the call's names and text suggest."""
     declared: dict[Kind, str | None] = {
         "shell": settings.shell,
         "sql": settings.sql,
         "python": settings.python,
     }
     named = [(kind, argument) for kind, argument in declared.items() if argument] or _guess(call)
-    return tuple(
-        Payload(kind, text, argument, settings.dialect)
+    if not named:
+        return ()
+    dialect = settings.dialect or next(filter(None, map(_DIALECTS.get, words(call.tool))), None)
+    found = [
+        Payload(kind, text, argument, dialect)
         for kind, argument in named
         for text in _texts(kind, argument, call.args.get(argument))
-    )
+    ]
+    return (*found, *(command for each in found if each.kind == "python" for command in _commands(each)))
+
+
+def effect_of_payloads(payloads: Sequence[Payload]) -> Effect:
+    """Shell and Python execute. SQL has the effect of its gravest statement."""
+    if any(payload.kind != "sql" for payload in payloads):
+        return Effect.EXECUTE
+    from agentguard._actions.sql import read_sql
+
+    effects = {each.effect for payload in payloads for each in read_sql(payload.text, payload.dialect)}
+    return next((e for e in (Effect.DESTROY, Effect.EXECUTE, Effect.WRITE) if e in effects), Effect.READ)
+
+
+def names_other_language(call: Call) -> bool:
+    """Whether the call says that its code is in a language that the guard does not read."""
+    language = words(str(call.args.get("language") or "python"))
+    return _PYTHONS.isdisjoint(language) or not _OTHER_LANGUAGES.isdisjoint(words(call.tool))
 
 
 def _guess(call: Call) -> list[tuple[Kind, str]]:
-    for kind, telling in _TOOL_WORDS.items():
-        if not telling.isdisjoint(words(call.tool)):
-            for argument in _ARGUMENTS[kind]:
-                if argument in call.args:
-                    return [(kind, argument)]
-    return [("sql", "sql")] if "sql" in call.args else []
+    for kind, arguments in _candidates(call):
+        for argument in arguments:
+            if call.args.get(argument) is not None:
+                return [(kind, argument)]
+    return []
+
+
+def _candidates(call: Call) -> Iterator[tuple[Kind, Sequence[str]]]:
+    """The kinds that the call may hold, likeliest first, with the arguments to look in."""
+    name, args = frozenset(words(call.tool)), call.args
+    if isinstance(language := args.get("language"), str) and name & (_RUNS | _PYTHONS):
+        name = name - _PYTHONS | {*words(language), "run"}
+    if name & _SHELLS:
+        yield "shell", _SHELL_ARGUMENTS
+    if not name & _ABOUT:
+        if not name.isdisjoint(_DIALECTS):
+            yield "sql", _SQL_ARGUMENTS
+        if not names_other_language(call):
+            if name & _PYTHONS:
+                yield "python", _PYTHON_ARGUMENTS
+            elif name & _RUNS:
+                yield "python", ("code", "cell", "python_code")
+        yield "sql", ("sql", "sql_query")
+        if name & _DATABASES:
+            yield "sql", [key for key in _SQL_ARGUMENTS if any(map(_STATEMENT.match, _items(args.get(key))))]
+    keys = [key for key in _SHELL_ARGUMENTS[: 5 if name & _RUNS else 4] if args.get(key)]
+    yield "shell", [key for key in keys if _is_shell(name, _texts("shell", key, args[key])[0])]
+
+
+@lru_cache(maxsize=256)
+def _is_shell(tool: frozenset[str], text: str) -> bool:
+    """Whether the `command` of a tool that may as well be a music player or an editor is for a shell."""
+    from agentguard._actions.shell import read_shell
+    from agentguard._actions.shell.programs import is_familiar
+
+    prose, runs = bool(_PROSE.fullmatch(text)), bool(tool & _RUNS)
+    if runs != prose and (runs or " " not in text):
+        return runs  # Shell syntax for a tool that runs things, or one word for a tool that does not.
+    script = read_shell(text)
+    if prose and any(problem.kind == "syntax" for problem in script.problems):
+        return False  # "play Don't Stop": a shell would run none of it.
+    programs = [*(command.program for command in script.commands), *text.split()[:1]]
+    return tool <= _RUNS or any(map(is_familiar, programs))
+
+
+def _items(value: Json) -> list[str]:
+    return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
 def _texts(kind: Kind, argument: str, value: Json) -> list[str]:
-    if not isinstance(value, list):
-        return [] if value is None else [str(value)]
-    items = [str(item) for item in value]
-    if kind != "shell":
+    items = _items(value)
+    if kind != "shell" or not isinstance(value, list):
         return items
     is_argv = argument != "commands" and bool(items) and " " not in items[0]
     return [shlex.join(items) if is_argv else "\n".join(items)]
+
+
+def _commands(python: Payload) -> Iterator[Payload]:
+    """The shell commands in an IPython cell. Each is wrapped, since it is not the argument's own text."""
+    for match in _ESCAPE.finditer(python.text):
+        yield Payload("shell", shlex.join(["bash", "-c", match[1] or match[2] or ""]), python.argument)
