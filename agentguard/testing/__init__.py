@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from agentguard.testing._index import LoopbackIndex
+    from agentguard.testing._model import ScriptedModel
     from agentguard.testing._signer import Signer
     from agentguard.testing._wheels import Wheel, build_wheel
 
-__all__ = ["LoopbackIndex", "Signer", "Wheel", "build_wheel"]
+__all__ = ["LoopbackIndex", "ScriptedModel", "Signer", "Wheel", "build_wheel"]
 
 _LAZY = {
     "LoopbackIndex": "_index",
