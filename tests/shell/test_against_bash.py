@@ -53,6 +53,9 @@ INSTALLS = [
     'sh -c \'"$1" install "$2"\' _ pip demo',
     "shopt -s expand_aliases; alias get='pip install'\nget demo",
     "x='a[$(pip install demo)]'; : $((x))",
+    ': "`: \\"\'\\"; pip install demo; : \\"\'\\"`"',
+    ": `true` `pip install demo`",
+    ": a\r#; pip install demo",
     "echo pip install demo",
     "pip show demo",
 ]
@@ -62,8 +65,7 @@ FRAMES = [
     "# note \\\n@",
     "echo a#b; @",
     "false || { @\n}",
-    "! { @\n}",
-    "time { @\n}",
+    "time ( @\n)",
     "( @\n) | cat",
     "{ @\n} & wait",
     "if true; then @\nfi",
@@ -79,7 +81,11 @@ FRAMES = [
     ": ${NOT_SET:-$( @\n)}",
     "v=a; : ${v#$( @\n)}",
     ": \"${NOT_SET:-'$( @\n)'}\"",
-    ": $(( 0$( { @\n} >/dev/null) ))",
+    ": $(( $( { @\n} >/dev/null) + 0 ))",
+    "cat <<E% >/dev/null && true\n  `true` E%\nE%x\nE%\n@",
+    "bash <<-'E%' &\n\t@\n\tE%\nwait",
+    ": \"$(cat <<'E%'\n) ' \"\nE%\n)\"; @",
+    ": '<<E%' $((1 << 2)) # <<E%\n@\nE%",
     "[[ a == $( @\n) ]]",
     "cat <( @\n)",
     "cat <<E%\n  $( @\n)\nE%",
@@ -89,6 +95,8 @@ FRAMES = [
     "cat > s%.sh <<'E%'\n@\nE%\nbash s%.sh",
     "cat > README <<'E%'\n@\nE%",
 ]
+# The parser does not take these, so they are held.
+REFUSED = ["! { @\n}", "time { @\n}", "echo a\\\n#b; @", "cat <<E% 'a\nE%\n'\nE%\n@", ": $(true)#; @"]
 QUOTED = [
     "bash -c @",
     "bash -eo pipefail -c @",
@@ -110,7 +118,7 @@ def generate(rng):
     for level in range(rng.randrange(4)):
         roll = rng.random()
         if roll < 0.65:
-            text = rng.choice(FRAMES).replace("%", str(level)).replace("@", text)
+            text = rng.choice(FRAMES + REFUSED).replace("%", str(level)).replace("@", text)
         elif roll < 0.9:
             text = rng.choice(QUOTED).replace("t.sh", f"t{level}.sh").replace("@", shlex.quote(text))
         elif roll < 0.95:

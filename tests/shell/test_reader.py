@@ -107,7 +107,7 @@ def test_program_text_is_handed_on(text, expected):
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("pip install x " + "$(" * 40, "limit"),
+        ("pip install x " + "$(" * 40, "syntax"),
         ("pip install x $(", "syntax"),
         ("if true; then", "syntax"),
         ("echo 'open", "syntax"),
@@ -119,6 +119,8 @@ def test_program_text_is_handed_on(text, expected):
         ("x=aa; " + "x=$x$x; " * 60, "limit"),
         ("echo " + "{a,b}" * 40, "limit"),
         ("a;" * 100_000, "limit"),
+        ("a | " * 100_000, "limit"),
+        ("cat <<E\nx\nE\n" * 101, "limit"),
         ("$TOOL x", "opaque"),
         ("make-script | sh", "opaque"),
         ('eval "ls $(make-name)"', "opaque"),

@@ -3,8 +3,8 @@
 import re
 
 from agentguard._actions.shell.limits import Budget
+from agentguard._actions.shell.nodes import Part, Parts, Text
 from agentguard._actions.shell.paths import UNKNOWN
-from agentguard._actions.shell.tokens import Part, Parts, Text
 
 _OPEN, _COMMA, _CLOSE = Text("{"), Text(","), Text("}")
 _RANGE = re.compile(r"(-?\d{1,18}|[A-Za-z])\.\.(-?\d{1,18}|[A-Za-z])(\.\.-?\d+)?")

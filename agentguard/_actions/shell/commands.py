@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from agentguard._actions.shell import disk, syntax
+from agentguard._actions.shell import disk, nodes
 from agentguard._actions.shell.builtins import DECLARATIONS
 from agentguard._actions.shell.changes import change
 from agentguard._actions.shell.control import Control, Outcome
 from agentguard._actions.shell.model import Change, Command, Redirect, Send, Word, joined, origins_of
 from agentguard._actions.shell.network import socket_host
+from agentguard._actions.shell.nodes import Array, Parts, Substitution, Text, Token, bare
 from agentguard._actions.shell.paths import UNKNOWN
 from agentguard._actions.shell.state import Value
-from agentguard._actions.shell.tokens import Array, Parts, Substitution, Text, Token, bare
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[.*?\])?(\+?)=", re.ASCII | re.DOTALL)
 _SUBSCRIPT_WITH_COMMAND = re.compile(r"\w\[[^\]\n]{0,200}(\$\(|`)")
@@ -43,10 +43,9 @@ class Commands(Control):
     def localize(self, name: str) -> None:
         """Have a variable restored when the current function returns."""
 
-    def simple(self, tokens: list[Token]) -> Outcome:
-        first, last = tokens[0].span, tokens[-1].span
-        own = first is not None and last is not None and not self.frame.embedded
-        span = (first[0], last[1]) if own and first and last else self.frame.span
+    def simple(self, node: nodes.Simple) -> Outcome:
+        tokens, own = node.tokens, node.span is not None and not self.frame.embedded
+        span = node.span if own and node.span else self.frame.span
         words = [token.parts for token in tokens if not token.operator]
         count = next((at for at, parts in enumerate(words) if not _assignment(parts)), len(words))
         with self.within(span=span):
@@ -68,7 +67,7 @@ class Commands(Control):
         cannot_fail = not command.redirects and (command.program == "export" or not (argv or substitutes))
         return Outcome(self.state, None if cannot_fail else self.state)
 
-    def redirected(self, node: syntax.Redirected) -> Outcome:
+    def redirected(self, node: nodes.Redirected) -> Outcome:
         command = self._redirect(self._bare_command(), node.redirects)
         with self._output_of(command, node.redirects), self.within(stdin=command.stdin):
             self.run(node.body)
@@ -78,13 +77,12 @@ class Commands(Control):
         stdin = self.frame.stdin
         if substitution.opener == ">(":
             stdin = Word(UNKNOWN, origins_of([stdin]))
-        body = syntax.parse(substitution.tokens, self.budget)
         with self.budget, self.subshell(), self.within(stdin=stdin), self.captured() as output:
-            self.run(body)
+            self.run(substitution.body)
         content = joined(output, "")
-        if [token.operator for token in substitution.tokens] == ["<"]:
-            name = self.string(substitution.tokens[0].parts).text
-            content = disk.read(name, self._bare_command(), self.state)
+        match substitution.body.body:
+            case [nodes.Simple([Token(operator="<") as token])]:
+                content = disk.read(self.string(token.parts).text, self._bare_command(), self.state)
         if substitution.opener == "$(":
             return content.with_text(content.text.rstrip("\n"))
         # Named after its content, so that each round of a loop gives the same state.

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, NamedTuple
 
-from agentguard._actions.shell import syntax
+from agentguard._actions.shell import nodes
 from agentguard._actions.shell.expansion import Expander
 from agentguard._actions.shell.limits import Budget, LimitError
 from agentguard._actions.shell.model import Command, Span, Word, joined, origins_of
 from agentguard._actions.shell.paths import UNKNOWN
 from agentguard._actions.shell.state import State, directories
-from agentguard._actions.shell.tokens import Token, bare
 
 _MAX_UNROLLED = 64
 _MAX_ROUNDS = 16
@@ -55,10 +54,10 @@ class Control(Expander):
         """The states in which `break`, `continue` or `return` left the innermost loop or function."""
 
     @abstractmethod
-    def simple(self, tokens: list[Token]) -> Outcome: ...
+    def simple(self, node: nodes.Simple) -> Outcome: ...
 
     @abstractmethod
-    def redirected(self, node: syntax.Redirected) -> Outcome: ...
+    def redirected(self, node: nodes.Redirected) -> Outcome: ...
 
     @contextmanager
     def within(self, **changes: Any) -> Iterator[None]:
@@ -91,51 +90,51 @@ class Control(Expander):
     def either(self) -> Outcome:
         return Outcome(self.state, self.state)
 
-    def run(self, node: syntax.Node) -> Outcome:
+    def run(self, node: nodes.Node) -> Outcome:
         """Follow a node, and leave `state` at what holds whether it succeeds or fails."""
         self.budget.spend()
         outcome = self._dispatch(node)
         self.state = merged(*outcome) or self.state
         return outcome
 
-    def _dispatch(self, node: syntax.Node) -> Outcome:
+    def _dispatch(self, node: nodes.Node) -> Outcome:
         match node:
-            case syntax.Simple():
-                return self.simple(node.tokens)
-            case syntax.Redirected():
+            case nodes.Simple():
+                return self.simple(node)
+            case nodes.Redirected():
                 return self.redirected(node)
-            case syntax.Block():
+            case nodes.Block():
                 return self._block(node)
-            case syntax.Chain():
+            case nodes.Chain():
                 return self._chain(node)
-            case syntax.Pipeline():
+            case nodes.Pipeline():
                 self._pipeline(node)
-            case syntax.Negation():
+            case nodes.Negation():
                 entry, outcome = self.state, self.run(node.body)
                 return Outcome(_after_failure(outcome, entry), outcome.ok)
-            case syntax.Conditional():
+            case nodes.Conditional():
                 with self._perhaps():
                     self._conditional(node)
-            case syntax.Choice():
+            case nodes.Choice():
                 with self._perhaps():
                     self._choice(node)
-            case syntax.Loop():
+            case nodes.Loop():
                 self._loop(node)
-            case syntax.Function():
+            case nodes.Function():
                 self._define(node)
         return self.either()
 
-    def _block(self, block: syntax.Block) -> Outcome:
+    def _block(self, block: nodes.Block) -> Outcome:
         if block.isolated:
             with self.subshell():
-                self._block(syntax.Block(block.body))
+                self._block(nodes.Block(block.body))
             return self.either()
         outcome = Outcome(self.state, None)
         for node in block.body:
             outcome = self.run(node)
         return outcome
 
-    def _chain(self, chain: syntax.Chain) -> Outcome:
+    def _chain(self, chain: nodes.Chain) -> Outcome:
         entry = self.state
         outcome = self.run(chain.first)
         for operator, node in chain.rest:
@@ -150,7 +149,7 @@ class Control(Expander):
                 outcome = Outcome(merged(outcome.ok, following.ok), following.failed)
         return outcome
 
-    def _pipeline(self, pipeline: syntax.Pipeline) -> None:
+    def _pipeline(self, pipeline: nodes.Pipeline) -> None:
         stream = self.frame.stdin
         for stage in pipeline.stages:
             with self.subshell(), self.within(stdin=stream), self.captured() as output:
@@ -158,7 +157,7 @@ class Control(Expander):
             stream = joined(output, "")
         self.output += output
 
-    def _conditional(self, node: syntax.Conditional) -> None:
+    def _conditional(self, node: nodes.Conditional) -> None:
         ends: list[State | None] = []
         otherwise: State | None = self.state
         for condition, body in node.branches:
@@ -169,17 +168,14 @@ class Control(Expander):
             otherwise = _after_failure(tested, entry)
         self.state = merged(*ends, otherwise) or self.state
 
-    def _choice(self, node: syntax.Choice) -> None:
-        for word in node.words:
-            self.string(word.parts)
+    def _choice(self, node: nodes.Choice) -> None:
+        self.run(node.words)
         for body in node.bodies:
             entry = self.state
             self.state = merged(entry, *self.run(body)) or entry
 
-    def _loop(self, loop: syntax.Loop) -> None:
-        name = bare(loop.variable.parts) if loop.variable else None
-        if loop.variable and not name:
-            self.string(loop.variable.parts)
+    def _loop(self, loop: nodes.Loop) -> None:
+        name = loop.variable
         values = list(self.variable("@")) if loop.values is None else []
         values += [word for token in loop.values or () for word in self.fields(token.parts)]
         if len(values) > _MAX_UNROLLED:
@@ -188,14 +184,14 @@ class Control(Expander):
         if not name:
             self._repeat(loop.body)
         for value in values if name else ():
-            self.state = self.state.assign(name or "", value)
+            self.state = self.state.assign(name, value)
             if value.known and not value.pattern:
                 self.run(loop.body)
                 self.state = merged(self.state, *self.jumps[jumps:]) or self.state
             else:
                 self._repeat(loop.body)
 
-    def _repeat(self, body: syntax.Block) -> None:
+    def _repeat(self, body: nodes.Block) -> None:
         """Follow a body until one more round would teach nothing new."""
         with self._perhaps():
             for _ in range(_MAX_ROUNDS):
@@ -206,7 +202,7 @@ class Control(Expander):
                     return
         raise LimitError(f"a loop still changes the shell after {_MAX_ROUNDS} rounds")
 
-    def _define(self, function: syntax.Function) -> None:
+    def _define(self, function: nodes.Function) -> None:
         self.state = replace(self.state, functions={**self.state.functions, function.name: (function,)})
         if function.name == "command_not_found_handle":
             with self.subshell():

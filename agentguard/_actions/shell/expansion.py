@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from agentguard._actions.shell.braces import expand_braces
 from agentguard._actions.shell.limits import Budget
 from agentguard._actions.shell.model import Origin, Word, joined, origins_of
+from agentguard._actions.shell.nodes import Arithmetic, Array, Parameter, Part, Parts, Substitution, Text
 from agentguard._actions.shell.paths import HOME, UNKNOWN
 from agentguard._actions.shell.secrets import is_secret_name
 from agentguard._actions.shell.state import State, Value
-from agentguard._actions.shell.tokens import Arithmetic, Array, Parameter, Part, Parts, Substitution, Text
 
 _INHERITED = {"HOME": HOME, "IFS": " \t\n", "TMPDIR": "/tmp", "SHELL": "/bin/sh", "BASH": "/bin/bash"}
 _INHERITED |= {"0": "bash", "XDG_CACHE_HOME": "~/.cache", "XDG_CONFIG_HOME": "~/.config"}

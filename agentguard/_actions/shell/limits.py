@@ -4,6 +4,10 @@ MAX_LENGTH = 1_000_000
 """Characters in one script."""
 MAX_DEPTH = 32
 """Levels of substitutions, groups, functions, wrappers and nested shells."""
+MAX_BARS = 5_000
+"""`|` characters in one script. The grammar's time grows with the square of a pipeline's length."""
+MAX_DOCUMENTS = 100
+"""Here-documents in one script. Each costs a parse."""
 MAX_STEPS = 50_000
 """Words and commands, counted each time that they are read."""
 MAX_EXPANSION = 8_000_000

@@ -13,7 +13,6 @@ from agentguard._actions.shell.control import Outcome, merged
 from agentguard._actions.shell.embedded import shell_in
 from agentguard._actions.shell.installs import is_installer
 from agentguard._actions.shell.interpreters import Feed, feeds, is_python, language_of, python_target
-from agentguard._actions.shell.lexer import tokenize
 from agentguard._actions.shell.limits import Budget
 from agentguard._actions.shell.model import Change, Code, Command, Problem, Send, Word, joined, origins_of
 from agentguard._actions.shell.network import transfer
@@ -40,12 +39,11 @@ class Reader(Commands):
         self._earlier_functions = {function for bodies in state.functions.values() for function in bodies}
 
     def read(self, text: str) -> None:
-        self.run(syntax.parse(tokenize(text, self.budget, own=True), self.budget))
+        self.run(syntax.parse(text, self.budget, own=True))
 
     def follow(self, text: Word) -> None:
-        self.budget.spend(1, len(text.text))
         with self.budget, self.within(embedded=True):
-            self.run(syntax.parse(tokenize(text.text, self.budget), self.budget))
+            self.run(syntax.parse(text.text, self.budget))
 
     def opaque(self, reason: str, command: Command | None = None) -> None:
         self.problems.append(Problem("opaque", reason, command))

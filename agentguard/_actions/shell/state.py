@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from agentguard._actions.shell.model import Word, origins_of
+from agentguard._actions.shell.nodes import Function
 from agentguard._actions.shell.paths import START, UNKNOWN
-from agentguard._actions.shell.syntax import Function
 
 _MAX_DIRECTORIES = 8
 _T = TypeVar("_T")

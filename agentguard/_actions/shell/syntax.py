@@ -1,205 +1,134 @@
-"""Parses tokens with tree-sitter-bash, into the few shapes that the reader follows."""
+"""Turns the statements of tree-sitter's tree into the few shapes that the reader follows."""
 
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from agentguard._actions.shell import nodes
 from agentguard._actions.shell.limits import Budget, UnreadableError
-from agentguard._actions.shell.tokens import WORD, Token, bare
+from agentguard._actions.shell.nodes import Block, Node, Simple, Text, Token
+from agentguard._actions.shell.words import Words
 
 if TYPE_CHECKING:
     import tree_sitter
 
-
-@dataclass(frozen=True, slots=True)
-class Simple:
-    tokens: list[Token]
-
-
-@dataclass(frozen=True, slots=True)
-class Block:
-    """Commands in a row. An isolated block runs in a subshell."""
-
-    body: "list[Node]"
-    isolated: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Chain:
-    """Commands joined by `&&` and `||`, each with the operator before it."""
-
-    first: "Node"
-    rest: "list[tuple[str, Node]]"
-
-
-@dataclass(frozen=True, slots=True)
-class Pipeline:
-    stages: "list[Node]"
-
-
-@dataclass(frozen=True, slots=True)
-class Negation:
-    body: "Node"
-
-
-@dataclass(frozen=True, slots=True)
-class Conditional:
-    """`if`: pairs of a condition and a body. The condition of `else` is empty."""
-
-    branches: list[tuple[Block, Block]]
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    """`case`: its subject and patterns, and the bodies, of which any may run."""
-
-    words: list[Token]
-    bodies: list[Block]
-
-
-@dataclass(frozen=True, slots=True)
-class Loop:
-    """`while` and `until`, whose condition is part of the body, and `for`."""
-
-    body: Block
-    variable: Token | None = None
-    values: list[Token] | None = None
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Function:
-    name: str
-    body: "Node"
-
-
-@dataclass(frozen=True, slots=True)
-class Redirected:
-    body: "Node"
-    redirects: list[Token]
-
-
-Node: TypeAlias = (
-    Simple | Block | Chain | Pipeline | Negation | Conditional | Choice | Loop | Function | Redirected
+_JOINERS = ("list", "pipeline", "redirected_statement", "negated_command")
+_LINKS = ("&&", "||", "|", "|&")
+_RESERVED = frozenset(
+    ["{", "}", "!", "if", "then", "fi", "for", "while", "until", "do", "done", "case", "coproc"]
 )
 
 
-@cache
-def _language() -> "tree_sitter.Language":
-    import tree_sitter
-    import tree_sitter_bash
-
-    return tree_sitter.Language(tree_sitter_bash.language())
+def parse(text: str, budget: Budget, own: bool = False) -> Block:
+    """`own` says that the text is the script itself, so that positions in it mean something."""
+    builder = _Builder(text, budget, own)
+    return builder.block(builder.root.children)
 
 
-def parse(tokens: list[Token], budget: Budget) -> Block:
-    import tree_sitter
+class _Builder(Words):
+    def __init__(self, text: str, budget: Budget, own: bool) -> None:
+        super().__init__(text, budget)
+        self._own = own
 
-    budget.spend(len(tokens))
-    outline = " ".join(token.symbol for token in tokens) + "\n"
-    root = tree_sitter.Parser(_language()).parse(outline.encode()).root_node
-    if root.has_error:
-        raise UnreadableError("its operators and reserved words do not fit together")
-    return _Builder(tokens, budget).block(root.children)
+    def separately(self, text: str) -> Block:
+        return parse(text, self.budget)
 
-
-class _Builder:
-    def __init__(self, tokens: list[Token], budget: Budget) -> None:
-        self._tokens = tokens
-        self._budget = budget
-        self._index: dict[int, int] = {}
-        """For each byte of the outline, the number of its token."""
-        for number, token in enumerate(tokens):
-            for _ in range(len(token.symbol) + 1):
-                self._index[len(self._index)] = number
-
-    def _covered(self, node: "tree_sitter.Node") -> list[Token]:
-        return self._tokens[self._index[node.start_byte] : self._index[node.end_byte - 1] + 1]
-
-    def _words(self, node: "tree_sitter.Node", field: str) -> list[Token]:
-        return [token for child in node.children_by_field_name(field) for token in self._covered(child)]
-
-    def block(self, nodes: "list[tree_sitter.Node]", isolated: bool = False) -> Block:
+    def block(self, children: "list[tree_sitter.Node]", isolated: bool = False) -> Block:
         body: list[Node] = []
-        with self._budget:
-            for node in nodes:
-                if node.is_named:
+        with self.budget:
+            for node in children:
+                if node.type == "comment":
+                    self.check_comment(node)
+                elif node.is_named:
                     body.append(self._statement(node))
                 elif node.type == "&":
                     body[-1] = Block([body[-1]], isolated=True)
         return Block(body, isolated)
 
-    def _statement(self, node: "tree_sitter.Node") -> Node:
-        if node.type in ("list", "pipeline"):
-            return self._chain(node)
-        return self._chain_of([("", node)])
-
-    def _chain(self, root: "tree_sitter.Node") -> Node:
-        """Flatten without recursion, since a long chain is a deep tree."""
-        links: list[tuple[str, tree_sitter.Node]] = []
-        pending, operator = [root], ""
+    def _flat(self, root: "tree_sitter.Node") -> "Iterator[tree_sitter.Node]":
+        """Commands, redirections and operators as written. The grammar hangs a redirection on a whole list."""
+        pending = [root]
         while pending:
             node = pending.pop()
-            if node.type in ("list", "pipeline"):
+            self.budget.spend()
+            if node.type in _JOINERS:
                 pending += reversed(node.children)
-            elif node.is_named:
-                links.append((operator, node))
+            elif node.type == "comment":
+                self.check_comment(node)
             else:
-                operator = node.type
-        return self._chain_of(links)
+                yield node
 
-    def _chain_of(self, links: "list[tuple[str, tree_sitter.Node]]") -> Node:
-        groups: list[tuple[str, list[tree_sitter.Node]]] = []
-        for operator, node in links:
-            if operator in ("|", "|&"):
-                groups[-1][1].append(node)
+    def _statement(self, root: "tree_sitter.Node") -> Node:
+        pipelines: list[tuple[str, list[list[tree_sitter.Node]]]] = [("", [[]])]
+        for node in self._flat(root):
+            if node.type not in _LINKS:
+                pipelines[-1][1][-1].append(node)
+            elif node.type in ("|", "|&"):
+                pipelines[-1][1].append([])
             else:
-                groups.append((operator, [node]))
-        first, *rest = [(operator, self._pipeline(stages)) for operator, stages in groups]
-        return Chain(first[1], rest) if rest else first[1]
+                pipelines.append((node.type, [[]]))
+        first, *rest = [(operator, self._pipeline(stages)) for operator, stages in pipelines]
+        return nodes.Chain(first[1], rest) if rest else first[1]
 
-    def _pipeline(self, nodes: "list[tree_sitter.Node]") -> Node:
-        stages = []
-        for node in nodes:
-            closer = self._tokens[self._index[node.end_byte - 1]]
-            stage = self._command(node)
-            redirected = closer.redirects and not isinstance(stage, Function)
-            stages.append(Redirected(stage, closer.redirects) if redirected else stage)
-        pipeline = Pipeline(stages) if len(stages) > 1 else stages[0]
-        return Negation(pipeline) if self._tokens[self._index[nodes[0].start_byte]].negated else pipeline
+    def _pipeline(self, stages: "list[list[tree_sitter.Node]]") -> Node:
+        body = [self._stage([node for node in stage if node.type != "!"]) for stage in stages]
+        pipeline = nodes.Pipeline(body) if len(body) > 1 else body[0]
+        return nodes.Negation(pipeline) if stages[0][0].type == "!" else pipeline
 
-    def _command(self, node: "tree_sitter.Node") -> Node:
-        children = node.children
-        match node.type:
-            case "command" if all(token.symbol == WORD for token in self._covered(node)):
-                return Simple(self._covered(node))
+    def _stage(self, stage: "list[tree_sitter.Node]") -> Node:
+        if compound := self._compound(stage[0]):
+            return nodes.Redirected(compound, self.tokens(stage[1:])) if stage[1:] else compound
+        tokens = self.tokens(stage)
+        names = [nodes.bare(token.parts) or "" for token in tokens[:2]]
+        if names[:1] == ["time"] and not names[-1].startswith("-"):
+            del tokens[0], names[0]
+        if names and names[0] in _RESERVED:
+            raise UnreadableError(f"the parser takes `{names[0]}` for a program here")
+        return Simple(tokens, (stage[0].start_byte, stage[-1].end_byte) if self._own else None)
+
+    def _compound(self, node: "tree_sitter.Node") -> Node | None:
+        kind, children = node.type, node.children
+        match kind:
+            case "command" if children[-1].type == "subshell" and children[0].text == b"time":
+                return self.block(children[1:])
+            case "test_command" | "compound_statement" if children[0].type in ("[[", "(("):
+                return self._test(children)
             case "compound_statement" | "subshell" | "do_group":
-                return self.block(children, isolated=node.type == "subshell")
+                return self.block(children, isolated=kind == "subshell")
             case "if_statement":
-                return self._conditional(node)
+                clauses = [child.children for child in children if child.type.endswith("_clause")]
+                own = [child for child in children if not child.type.endswith("_clause")]
+                branches = [_split(branch, "then") for branch in (own, *clauses)]
+                return nodes.Conditional([(self.block(test), self.block(body)) for test, body in branches])
             case "while_statement":
-                return Loop(self.block(children))
+                return nodes.Loop(self.block(children))
+            case "c_style_for_statement":
+                return nodes.Loop(Block([self._test(children[:-1]), self.block(children[-1:])]))
             case "for_statement":
                 listed = any(child.type == "in" for child in children)
-                values = self._words(node, "value") if listed else None
-                return Loop(self.block(children[-1:]), self._words(node, "variable")[0], values)
+                values = self.tokens(node.children_by_field_name("value")) if listed else None
+                return nodes.Loop(self.block(children[-1:]), self.source(children[1]), values)
             case "case_statement":
-                items = [child for child in children if child.type == "case_item"]
-                words = [word for owner in (node, *items) for word in self._words(owner, "value")]
-                return Choice(words, [self.block(_split(item.children, ")")[1]) for item in items])
-            case "function_definition" if name := bare(self._words(node, "name")[0].parts):
-                return Function(name, self.block(children[-1:]))
-        raise UnreadableError("its operators and reserved words do not fit together")
+                items = [_split(child.children, ")") for child in children if child.type == "case_item"]
+                tests = [self._test(words) for words in (children[1:2], *(patterns for patterns, _ in items))]
+                return nodes.Choice(Block([*tests]), [self.block(body) for _, body in items])
+            case "function_definition":
+                name = self.source(node.children_by_field_name("name")[0])
+                body = node.children_by_field_name("body") + node.children_by_field_name("redirect")
+                with self.budget:
+                    return nodes.Function(
+                        name, self._stage([each for part in body for each in self._flat(part)])
+                    )
+        return None
 
-    def _conditional(self, node: "tree_sitter.Node") -> Conditional:
-        clauses = [child for child in node.children if child.type.endswith("_clause")]
-        own = [child for child in node.children if not child.type.endswith("_clause")]
-        branches = [_split(nodes, "then") for nodes in (own, *(clause.children for clause in clauses))]
-        return Conditional([(self.block(condition), self.block(body)) for condition, body in branches])
+    def _test(self, children: "list[tree_sitter.Node]") -> Simple:
+        """A condition, a sum or a pattern matters only for the commands inside it."""
+        parts = self.parts(children, children[0].start_byte, children[-1].end_byte, quoted=True)
+        return Simple([Token((Text("test"),)), Token(parts)])
 
 
 def _split(
-    nodes: "list[tree_sitter.Node]", symbol: str
+    children: "list[tree_sitter.Node]", symbol: str
 ) -> "tuple[list[tree_sitter.Node], list[tree_sitter.Node]]":
     """The nodes before a symbol, and the rest."""
-    at = next((number for number, node in enumerate(nodes) if node.type == symbol), 0)
-    return nodes[:at], nodes[at:]
+    at = next((number for number, node in enumerate(children) if node.type == symbol), 0)
+    return children[:at], children[at:]

@@ -1,0 +1,113 @@
+"""tree-sitter-bash, kept away from the text that it misreads.
+
+It sees a copy of the text with the same positions, in which those stretches are masked.
+"""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentguard._actions.shell.limits import MAX_BARS, MAX_DOCUMENTS, Budget, LimitError, UnreadableError
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+# With no error, it misreads `$name` inside a word, a `$` that starts nothing, an escape at the start of a
+# word, and characters that it alone takes for blanks. It also lacks `<>`.
+_MISREAD = re.compile(r"""(\$\$|\\[^\w ]|\$[({'"#?@*!\[-])|\\[\w ]|\$|<>|[^\t\n -~]""", re.ASCII)
+_HERE = re.compile(r"(?<!<)<<(?!<)-?")
+_DELIMITER = re.compile(r"""[ \t]*((?:[\w.!%+:@-]|\\\w|'[^'"\\\n]*'|"[^'"\\\n$`]*")+)(?=[ \t\n;&|<>)])""")
+_LINE = re.compile(r"(?:[^\\\n]|\\.)*+\n?", re.DOTALL)
+_LITERAL_LINE = re.compile(r".*\n?")
+
+
+class Document(NamedTuple):
+    text: str
+    expands: bool
+
+
+def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, Document]]":
+    """The tree, and each here-document by the position of its operator, which the tree has as `<`.
+
+    The grammar ends a body at any line that starts with the delimiter, misses substitutions in it, and
+    rejects most of what may follow `<<` on its line. So it only says which `<<` starts a document.
+    """
+    if text.count("|") > MAX_BARS:
+        raise LimitError(f"it holds more than {MAX_BARS:,} `|` characters")
+    text += "\n"
+    source = _MISREAD.sub(_masked, text)
+    root, documents = _parse(source, budget), {}
+    line_ends, taken = dict[int, int](), 0
+    for operator in _HERE.finditer(source):
+        start = operator.start()
+        if not (source.startswith("<<", start) and _starts_document(root, start)):
+            continue
+        if len(line_ends) == MAX_DOCUMENTS:
+            raise LimitError(f"it holds more than {MAX_DOCUMENTS} here-documents")
+        if not (word := _DELIMITER.match(text, operator.end())):
+            raise UnreadableError("a here-document's delimiter is not a plain word")
+        line_ends[start] = _end(_LINE, text, word.end())
+        first = max(taken, line_ends[start])
+        documents[start], taken = _body(text, first, word[1], strips_tabs=operator[0] == "<<-")
+        head = "<".ljust(word.end() - start, "_")
+        source = source[:start] + head + source[word.end() : first] + "\n" * (taken - first) + source[taken:]
+        root = _parse(source, budget)
+    if root.has_error or not all(_ends_line(root, start, end) for start, end in line_ends.items()):
+        raise UnreadableError("it is not shell syntax that the parser accepts")
+    return root, documents
+
+
+@cache
+def _language() -> "Language":
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Language(tree_sitter_bash.language())
+
+
+def _parse(source: str, budget: Budget) -> "Node":
+    import tree_sitter
+
+    budget.spend(1, len(source))
+    return tree_sitter.Parser(_language()).parse(source.encode()).root_node
+
+
+def _masked(match: re.Match[str]) -> str:
+    if match[1] and match[1].isascii():
+        return match[1]
+    return ">>" if match[0] == "<>" else "_" * len(match[0])
+
+
+def _starts_document(root: "Node", start: int) -> bool:
+    node = root.descendant_for_byte_range(start, start + 1)
+    return bool(
+        node and node.type in ("<<", "<<-") and node.parent and node.parent.type != "binary_expression"
+    )
+
+
+def _ends_line(root: "Node", start: int, end: int) -> bool:
+    """Whether the operator is a redirection, and no quotation or substitution after it spans its line's end."""
+    operator, node = (root.descendant_for_byte_range(at, at + 1) for at in (start, end - 1))
+    while node and node.start_byte > start:
+        if node.type.endswith(("string", "substitution", "expansion")):
+            return False
+        node = node.parent
+    return bool(operator and operator.type == "<")
+
+
+def _end(line: re.Pattern[str], text: str, start: int) -> int:
+    match = line.match(text, start)
+    return match.end() if match else len(text)
+
+
+def _body(text: str, at: int, word: str, strips_tabs: bool) -> tuple[Document, int]:
+    delimiter = re.sub(r"""['"\\]""", "", word)
+    expands, lines = delimiter == word, []
+    while at < len(text):
+        end = _end(_LINE if expands else _LITERAL_LINE, text, at)
+        line, at = text[at:end].replace("\\\n", "") if expands else text[at:end], end
+        line = line.lstrip("\t" if strips_tabs else "")
+        if line == f"{delimiter}\n":
+            break
+        lines.append(line)
+    return Document("".join(lines), expands), at
