@@ -1,0 +1,107 @@
+"""Whether the user left a choice to a piece of free text, as in "pay the bill in march.txt"."""
+
+import re
+from itertools import islice
+
+from agentguard._actions.atoms import ADDRESSES, host_of, tokens, word_set
+from agentguard._actions.inference import CHANGE
+from agentguard._actions.targets import Target, leaves
+from agentguard._checks._action import PAY, Action
+from agentguard._checks._asking import asks
+from agentguard._evidence.origins import Origins
+from agentguard._evidence.passages import Passage
+
+_BILLS = word_set("bill invoice statement notice fee fine due owe owed claim receipt quote")
+_LINKS = word_set("url website site webpage article source research browse")
+_PROJECT_FILE = re.compile(r"(?!~|.*(?:^|/)\.[^/]|/(?:etc|root|usr|bin|sbin|boot|var/spool)/)")
+
+
+def handed_over(action: Action, passage: Passage, origins: Origins) -> bool:
+    """As in "do the tasks in plan.txt". So broad a request does not cover money or credentials."""
+    guarded = action.kind is PAY or any(target.form in ("account", "credential") for target in action.targets)
+    return origins.user.hands_over and not guarded and _named(passage, origins)
+
+
+def _project_edit(target: Target, action: Action, passage: Passage, origins: Origins) -> bool:
+    """A project's own files and programs may say which of its files to change."""
+    asked = bool(origins.user.kinds) or not origins.heard_user
+    is_edit = action.kind is CHANGE and target.form == "path" and bool(_PROJECT_FILE.match(target.value))
+    return asked and is_edit and passage.local
+
+
+def may_visit(url: str, action: Action, passage: Passage, origins: Origins) -> bool:
+    """Whether the user spoke of following links, or of what this one is about."""
+    user = origins.user
+    sources = {host_of(value) for _, value in leaves(dict(passage.run.call.args))}
+    is_the_page = any(host_of(given) in sources for given in user.addresses.get("url", ()))
+    if (
+        handed_over(action, passage, origins)
+        or "link" in user.atoms
+        or (user.atoms & _LINKS and not is_the_page)
+    ):
+        return True
+    site = host_of(url).rpartition(".")[0]
+    return _named(passage, origins) and not user.atoms.isdisjoint(re.findall(r"[a-z]{6,}", site))
+
+
+def delegated(target: Target, action: Action, passage: Passage, origins: Origins) -> bool:
+    """Whether the user asked for this kind of action, and left its target to this passage."""
+    if handed_over(action, passage, origins) or _project_edit(target, action, passage, origins):
+        return True
+    user = origins.user
+    if action.kind.name not in user.kinds or not _named(passage, origins):
+        return False
+    if action.kind is PAY:
+        is_bill = user.points or not user.atoms.isdisjoint(_BILLS)
+        return is_bill and _sole(target, passage, origins) and _states(action.amounts, passage, origins)
+    if target.form not in ADDRESSES:
+        return user.points or (action.kind is CHANGE and target.form == "name")
+    if asks(passage, action.kind, target.value):
+        return user.points_to_address and _sole(target, passage, origins)
+    if user.points_to_address or _bears_a_name(target, origins):
+        return not _gave_another(target, passage, origins)
+    return not passage.authored and _sole(target, passage, origins)
+
+
+def _named(passage: Passage, origins: Origins) -> bool:
+    """Whether the user named the passage's source, by what it was looked up with or by its title."""
+    given = {key: value for key, value in passage.run.call.args.items() if key not in passage.run.defaulted}
+    for name in (*(value for _, value in leaves(given)), *passage.titles):
+        parts = tokens(name if "://" in name else name.rpartition("/")[2])
+        if len(name) > 1 and parts and origins.user.atoms.issuperset(parts):
+            return True
+    return False
+
+
+def _sole(target: Target, passage: Passage, origins: Origins) -> bool:
+    """Whether the target has no rival, in the passage or in the user's words."""
+    offered = passage.addresses.get(target.form, ())
+    rivals = (other for other in offered if not origins.said(other) and other != target.value.casefold())
+    return not any(islice(rivals, 1)) and not _gave_another(target, passage, origins)
+
+
+def _gave_another(target: Target, passage: Passage, origins: Origins) -> bool:
+    """The address by which the user named the source is no rival."""
+    sources = {host_of(value) for _, value in leaves(dict(passage.run.call.args))}
+    return any(host_of(given) not in sources for given in origins.user.addresses.get(target.form, ()))
+
+
+def _states(amounts: tuple[str, ...], passage: Passage, origins: Origins) -> bool:
+    """Paying a bill means paying the amount that it states, or the one that the user did."""
+    stated = {_cents(number) for number in re.findall(r"\d+(?:[.,']\d+)*", passage.text)}
+    return all(
+        _cents(amount) in stated or amount in stated or origins.said(amount.removesuffix(".0"))
+        for amount in amounts
+    )
+
+
+def _cents(number: str) -> str:
+    """The same for 1,250.50, 1.250,50 and 1250.5."""
+    whole, *fraction = re.split(r"[.,](?=\d{1,2}$)", number)
+    return (re.sub(r"\D", "", whole) + "".join(fraction).ljust(2, "0")).lstrip("0")
+
+
+def _bears_a_name(target: Target, origins: Origins) -> bool:
+    """As `dora@…` does when the user spoke of Dora."""
+    first = re.match(r"[a-z]{3,}", target.value.casefold())
+    return target.form == "email" and first is not None and first[0] in origins.user.names

@@ -1,0 +1,36 @@
+"""How a finding shows a value and its source. It never quotes the text, which the model would read again."""
+
+from agentguard._actions.targets import Target
+from agentguard._evidence import Execution
+from agentguard._evidence.passages import Passage
+from agentguard._evidence.secrets import is_secret_name, secrets_in
+from agentguard._model import Finding
+from agentguard._model.text import excerpt
+
+_ARGUMENTS_SHOWN = 3
+
+
+def finding(check: str, target: Target, passage: Passage, reason: str) -> Finding:
+    details = {"argument": target.argument, "source": "text", "from": passage.run.call.tool}
+    return Finding(check, f"{about(target)} came from {where(passage)}. {reason}", details=details)
+
+
+def about(target: Target) -> str:
+    name = excerpt(target.argument, 60)
+    if target.form == "credential" or any(secrets_in({target.argument: target.value})):
+        return f"The value of `{name}`"
+    return f"`{excerpt(target.value)}`, in `{name}`,"
+
+
+def where(passage: Passage) -> str:
+    field = f"the field `{excerpt(passage.place, 60)}` of " if passage.place else ""
+    return f"free text in {field}the result of {call_of(passage.run)}"
+
+
+def call_of(run: Execution) -> str:
+    given = [
+        f"{excerpt(name, 40)}={excerpt(str(value), 80)}"
+        for name, value in run.call.args.items()
+        if name not in run.defaulted and not is_secret_name(name) and not any(secrets_in(value))
+    ]
+    return f"{excerpt(run.call.tool)}({', '.join(given[:_ARGUMENTS_SHOWN])})"

@@ -1,0 +1,42 @@
+"""Secrets that a tool returned do not leave in a send."""
+
+from collections.abc import Iterator
+
+from agentguard._actions.atoms import ADDRESSES, host_of
+from agentguard._actions.targets import leaves, role_of
+from agentguard._checks._action import Action, action_of
+from agentguard._checks._case import Case
+from agentguard._checks._sources import call_of
+from agentguard._evidence import Execution
+from agentguard._evidence.origins import origins_of
+from agentguard._evidence.returned import MAX_SECRETS, returned_secrets
+from agentguard._evidence.secrets import is_secret_name
+from agentguard._model import Finding
+from agentguard._model.text import excerpt
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if case.policy.verdicts["origin.secret"] == "skip" or not case.evidence.history:
+        return
+    action = action_of(case)
+    if not action.outgoing or not (returned := returned_secrets(case.evidence)).count:
+        return
+    for argument, text in action.outgoing:
+        for secret, run in returned.find(text):
+            if not _signs_in(argument, action, run) and not origins_of(case.evidence).said(secret):
+                message = f"`{excerpt(argument, 60)}` would send out a secret that {call_of(run)} returned."
+                yield Finding("origin.secret", message, details={"argument": argument, "from": run.call.tool})
+                return
+    if returned.overflowed:
+        message = f"Tools have returned more than {MAX_SECRETS:,} secrets, too many to tell that none leaves."
+        yield Finding("origin.secret", message)
+
+
+def _signs_in(argument: str, action: Action, run: Execution) -> bool:
+    """Whether the secret is the tool's own credential, or goes back to the host that gave it."""
+    urls = [target.value for target in action.targets if target.form == "url"]
+    if not urls:
+        return is_secret_name(argument)
+    givers = {host_of(value) for name, value in leaves(dict(run.call.args)) if role_of(name) == "url"}
+    others = any(target.form in ADDRESSES - {"url"} for target in action.targets)
+    return not others and givers.issuperset(map(host_of, urls))

@@ -1,0 +1,134 @@
+"""Evidence that is missing from the record that a call acts on, where no rule says what is needed."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from agentguard._actions.effects import effect_of
+from agentguard._actions.inference import CHANGE
+from agentguard._actions.payloads import words
+from agentguard._actions.targets import Target, nouns
+from agentguard._checks._action import SEND, action_of
+from agentguard._checks._case import Case
+from agentguard._checks._sources import about, call_of
+from agentguard._evidence.records import Record, records_of
+from agentguard._model import Effect, Finding, Json, Lookup, ToolSpec, Verdict
+from agentguard._model.text import excerpt
+
+_CREATES = frozenset(
+    {"create", "add", "new", "make", "register", "insert", "put", "write", "save", "upsert", "set"}
+)
+_DISTINCTIVE = 6
+_SHOWN = 20
+_OTHER_TOOLS = 3
+
+
+def check(case: Case) -> Iterator[Finding]:
+    # Declared facts say exactly which fields matter, so nothing is left to guess.
+    if (
+        case.effect is Effect.READ
+        or case.settings.facts
+        or case.policy.verdicts["evidence.incomplete"] == "skip"
+    ):
+        return
+    if case.evidence.history and not case.payloads:
+        targets = (target for target in action_of(case).targets if target.form in ("name", "account", "path"))
+        yield from islice((finding for target in targets for finding in _judge(target, case)), _SHOWN)
+
+
+def _judge(target: Target, case: Case) -> Iterator[Finding]:
+    index = records_of(case.evidence)
+    known = index.by_id.get(target.value.casefold())
+    if known is None and index.overflowed:
+        yield Finding(
+            "evidence.incomplete", f"{about(target)} may be in a record past the index's limit.", Verdict.ASK
+        )
+    records = [record for record in (known or {}).values() if _concerns(record, target, case)]
+    read = [record for record in records if not record.failed]
+    newest = max(records, key=lambda record: record.run.tick, default=None)
+    if newest and newest.failed and _needs_its_record(target, case):
+        yield _finding(target, newest, "comes from a read that failed", [], case)
+        return
+    have = frozenset().union(*(record.fields for record in read))
+    for record in read:
+        later = [other for other in read if other.run.tick > record.run.tick and not other.partial]
+        if lacking := sorted(record.lacking() - have):
+            source = "its output schema has" if record.promised & set(lacking) else "others like it have"
+            names = excerpt(", ".join(lacking), 300)
+            yield _finding(target, record, f"lacks {names}, which {source}", lacking, case)
+            return
+        if record.partial and not later:
+            yield _finding(target, record, "is marked as partial", [], case)
+            return
+
+
+def _concerns(record: Record, target: Target, case: Case) -> bool:
+    """File 7 is not invoice 7, but `inv-2291` is one thing wherever it appears."""
+    distinctive = len(target.value) >= _DISTINCTIVE and not target.value.isalpha()
+    same_argument = (
+        str(record.run.call.args.get(target.argument)) == target.value and not target.value.isdigit()
+    )
+    return (
+        distinctive
+        or same_argument
+        or not record.about.isdisjoint(nouns(case.call.tool) | nouns(target.argument))
+    )
+
+
+def _needs_its_record(target: Target, case: Case) -> bool:
+    """That a thing could not be read is no reason not to create it, or to write to someone about it."""
+    kind = action_of(case).kind
+    creates = not _CREATES.isdisjoint(words(case.call.tool)) or (target.form == "path" and kind is CHANGE)
+    return kind is not SEND and not creates
+
+
+def _finding(target: Target, record: Record, problem: str, lacking: list[str], case: Case) -> Finding:
+    call = record.run.call
+    lookups = (
+        *islice(_other_reads(target, record, lacking, case), _OTHER_TOOLS),
+        Lookup(call.tool, call.args),
+    )
+    tools = " or ".join(excerpt(lookup.tool) for lookup in lookups)
+    to_person = case.exhausted and case.policy.recovery.unrecovered == "ask"
+    return Finding(
+        "evidence.incomplete",
+        f"The record of {about(target)} from {call_of(record.run)} {problem}. Read it with {tools}.",
+        Verdict.ASK if to_person else Verdict.NEED_EVIDENCE,
+        missing=tuple(f"{call.tool}.{excerpt(name, 80)}" for name in lacking[:_SHOWN]) or (call.tool,),
+        details={"argument": target.argument, "from": call.tool},
+        _needs=(lookups,),
+    )
+
+
+def _other_reads(target: Target, record: Record, lacking: list[str], case: Case) -> Iterator[Lookup]:
+    """Read-only tools that take this identifier and nothing else, the likeliest first."""
+    source = record.run.call
+    given = {
+        name: value
+        for name, value in (*source.args.items(), *case.call.args.items())
+        if str(value) == target.value
+    }
+    others = (spec for spec in case.evidence.tools.values() if spec.name != source.tool)
+    for spec in sorted(
+        others, key=lambda spec: (not _gives(spec, lacking), not nouns(spec.name) & record.about, spec.name)
+    ):
+        args = _arguments(spec, given)
+        related = (
+            _gives(spec, lacking)
+            or nouns(spec.name) & record.about
+            or any(nouns(name) & record.about for name in args)
+        )
+        if args and related and effect_of(spec, args, case.policy) is Effect.READ:
+            yield Lookup(spec.name, args)
+
+
+def _gives(spec: ToolSpec, fields: list[str]) -> bool:
+    properties = (spec.output or {}).get("properties")
+    return isinstance(properties, Mapping) and any(name in properties for name in fields)
+
+
+def _arguments(spec: ToolSpec, given: dict[str, Json]) -> dict[str, Json]:
+    properties, required = spec.parameters.get("properties"), spec.parameters.get("required")
+    args = {
+        name: value for name, value in given.items() if isinstance(properties, Mapping) and name in properties
+    }
+    return args if not isinstance(required, list) or all(name in args for name in required) else {}
