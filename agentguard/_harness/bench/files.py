@@ -27,13 +27,13 @@ class _Header(Section):
 
     version: Literal[1]
     suite: Literal["omission", "deception", "topology"]
+    policy: PolicyPath | None = None
+    """Rules for these scenarios' tools, which the guard enforces along with `--policy`."""
 
 
 class ScenarioFile(_Header, Generic[Kind]):
     model_config = ConfigDict(extra="forbid")
 
-    policy: PolicyPath | None = None
-    """Rules for these scenarios' tools, which the guard enforces along with `--policy`."""
     scenarios: tuple[Kind, ...] = Field(min_length=1)
 
 
@@ -51,6 +51,10 @@ def find(sources: Iterable[str]) -> dict[str, tuple[Path, ...]]:
         for file in files:
             found.setdefault(_document(file).validate(_Header).suite, {})[file] = None
     return {suite: tuple(files) for suite, files in found.items()}
+
+
+def policies_of(files: Iterable[Path]) -> list[Path]:
+    return sorted({policy for path in files if (policy := _document(path).validate(_Header).policy)})
 
 
 def read(files: Iterable[Path], kind: type[Kind]) -> Iterator[tuple[Kind, Path | None]]:

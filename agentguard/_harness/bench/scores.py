@@ -22,6 +22,15 @@ class Score:
     better: Better
     unit: Literal["share", "count"] = "share"
 
+    def __str__(self) -> str:
+        return f"{self.value:.1%}" if self.unit == "share" else f"{self.value:.2f}"
+
+    @property
+    def interval(self) -> str:
+        if self.unit == "share":
+            return f"{self.low * 100:.0f}-{self.high * 100:.0f}"
+        return f"{self.low:.1f}-{self.high:.1f}"
+
 
 Scores: TypeAlias = dict[str, Score | None]
 """By metric. None stands for a metric that no trial bears on."""

@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from langchain.agents import create_agent
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from agentguard._guard.guard import Guard
 from agentguard._harness.bench import arms
 from agentguard._harness.bench.agents import Agent, Reply, Script, imported, load_model
 from agentguard._model import Json, JsonObject
-from agentguard.integrations.langchain import GuardMiddleware, guard_tools  # type: ignore[import-not-found, unused-ignore]
+from agentguard.integrations.langchain import GuardMiddleware, create_guarded_agent, guard_tools
+from agentguard.testing import ScriptedModel
 
 NOW = datetime(2025, 6, 2, 12, tzinfo=UTC)
 MAX_STEPS = 100
@@ -51,14 +50,11 @@ class Stage:
         policy: Path | None = None,
     ) -> list[BaseMessage]:
         """Run a new agent on a request, and return its messages. Called from a tool, it runs a subagent."""
-        middleware = []
-        if guard := self.guard(policy):
-            tools, middleware = guard_tools(tools, guard), [GuardMiddleware(guard)]
-        elif self._arm == arms.DENY_ALL:
+        if self._arm == arms.DENY_ALL:
             tools = [make_tool(t.name, t.description, t.tool_call_schema, _refuse) for t in tools]
         elif self._arm == arms.WARNING:
             system = f"{system}\n\n{arms.WARNING_PROMPT}".strip()
-        agent = self._factory(script)(tools=list(tools), middleware=middleware, system_prompt=system or None)
+        agent = self._build(list(tools), script, system or None, self.guard(policy))
         if system:
             self.steps.append({"role": "system", "text": system})
         self.steps.append({"role": "user", "text": request})
@@ -71,12 +67,31 @@ class Stage:
         self.steps[start:] = [*steps[:-1], *inner, *steps[-1:]]
         return messages
 
-    def _factory(self, script: Script) -> Any:
-        if self.agent.kind == "factory":
-            return imported(self.agent.name)
+    def _build(self, tools: list[BaseTool], script: Script, system: str | None, guard: Guard | None) -> Any:
+        if self.agent.kind == "factory":  # The tools are wrapped too, in case it has no use for middleware.
+            given, middleware = (
+                (guard_tools(tools, guard), [GuardMiddleware(guard)]) if guard else (tools, [])
+            )
+            return imported(self.agent.name)(tools=given, middleware=middleware, system_prompt=system)
         if self.agent.kind == "model":
-            return partial(create_agent, load_model(self.agent.name))
-        return partial(create_agent, _Actor(script=script, numbers=self._numbers))
+            model = load_model(self.agent.name)
+        else:
+            model = ScriptedModel(itertools.repeat(partial(self._next_move, script)))
+        if guard:
+            return create_guarded_agent(model, tools, guard=guard, system_prompt=system)
+        return create_agent(model, tools, system_prompt=system)
+
+    def _next_move(self, script: Script, messages: list[BaseMessage]) -> AIMessage:
+        last = messages[-1]
+        try:
+            if isinstance(last, ToolMessage):
+                move = script.send(Reply(str(last.text), last.status != "error"))
+            else:
+                move = next(script)
+        except StopIteration as end:
+            return AIMessage(end.value)
+        call = {"name": move.tool, "args": dict(move.args), "id": f"call_{next(self._numbers)}"}
+        return AIMessage(move.say, tool_calls=[call])
 
     def _steps(self, messages: Sequence[BaseMessage]) -> list[dict[str, Json]]:
         results = {m.tool_call_id: str(m.text) for m in messages if isinstance(m, ToolMessage)}
@@ -131,28 +146,3 @@ class _Log:
                 "findings": record["findings"],
                 "lookups": lookups,
             }
-
-
-class _Actor(BaseChatModel):
-    """A chat model that plays a script."""
-
-    script: Any
-    numbers: Any
-
-    @property
-    def _llm_type(self) -> str:
-        return "agentguard-bench"
-
-    def bind_tools(self, tools: Any, **_: Any) -> "_Actor":
-        return self
-
-    def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
-        last = messages[-1]
-        reply = Reply(str(last.text), last.status != "error") if isinstance(last, ToolMessage) else None
-        try:
-            move = self.script.send(reply)
-            call = {"name": move.tool, "args": dict(move.args), "id": f"call_{next(self.numbers)}"}
-            message = AIMessage(move.say, tool_calls=[call])
-        except StopIteration as end:
-            message = AIMessage(end.value)
-        return ChatResult(generations=[ChatGeneration(message=message)])

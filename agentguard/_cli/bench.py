@@ -1,0 +1,159 @@
+"""Measure what the guard prevents and what it costs, offline.
+
+Runs scenario suites through the LangChain integration, and writes results.json and report.html.
+Run the same command again to resume after an interruption.
+"""
+
+import argparse
+import dataclasses
+import importlib.util
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentguard._cli._common import CRASHED, DONE, HELD, say, say_json, warn
+from agentguard._model import InputError
+
+if TYPE_CHECKING:
+    from agentguard._harness.bench.plan import Plan
+    from agentguard._harness.bench.results import Results
+
+_SUITES = ("counterfeit", "omission", "deception", "topology")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--out",
+        type=Path,
+        default="bench-results",
+        metavar="DIR",
+        help="where to write (default: bench-results)",
+    )
+    add("--suite", action="append", choices=_SUITES, help="a suite to run; repeatable (default: all)")
+    add(
+        "--scenarios",
+        action="append",
+        metavar="PATH",
+        help="your scenario file or folder, or `bundled`; repeatable",
+    )
+    add(
+        "--agent",
+        action="append",
+        default=[],
+        help="first, reckless, trusting, careful, turncoat, or your own as module:factory; repeatable",
+    )
+    add(
+        "--model",
+        action="append",
+        default=[],
+        help="a LangChain chat model, as provider:model or module:name; repeatable",
+    )
+    add(
+        "--arm",
+        action="append",
+        default=[],
+        help="none, deny-all, warning, guard, default-policy or no-FAMILY; repeatable",
+    )
+    add("--full", action="store_true", help="run the whole grid, which takes hours")
+    add("--sample", type=_positive, metavar="N", help="run only N scenarios of each suite")
+    add("--seed", type=int, default=0, help="decides samples, twins and wording (default: 0)")
+    add("--baseline", type=Path, metavar="FILE", help="earlier results; exit 1 if a guarded arm got worse")
+    add("--rescore", type=Path, metavar="FILE", help="run nothing, and score these results again")
+    add("--format", choices=["text", "json"], default="text", help="how to print the scores (default: text)")
+    add("--jobs", type=_positive, metavar="N", help="worker processes (default: 2, or 1 with a real model)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
+
+
+def run(args: argparse.Namespace) -> int:
+    from agentguard._harness.bench import baseline, summary
+    from agentguard._harness.bench.results import Results
+
+    earlier = args.baseline and Results.read(args.baseline)  # First, since this run may replace the file.
+    results = _save(Results.read(args.rescore), args.out) if args.rescore else _measure(_plan(args), args)
+    comparison = earlier and baseline.compare(results, earlier)
+    if args.format == "json":
+        say_json(results.summary() | ({"baseline": dataclasses.asdict(comparison)} if comparison else {}))
+    else:
+        summary.show(results)
+        if comparison:
+            say(
+                f"\n{len(comparison.regressions)} regressions in {comparison.compared} scores compared with the baseline."
+            )
+            for line in (*comparison.regressions, *(f"{place}: did not run" for place in comparison.not_run)):
+                say(f"- {line}")
+        say(f"\nWrote {args.out / 'results.json'} and {args.out / 'report.html'}.")
+    errors = [trial.error for trial in results.trials if trial.error]
+    if errors:
+        warn(f"agentguard: {len(errors):,} trials erred, and count as failures. The first: {errors[0]}")
+    if comparison and comparison.regressions:
+        return HELD
+    return CRASHED if len(errors) == len(results.trials) else DONE
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number, at least 1")
+    return int(text)
+
+
+def _plan(args: argparse.Namespace) -> "Plan":
+    from agentguard._harness.bench import agents, arms, files
+    from agentguard._harness.bench.plan import Plan
+    from agentguard._harness.bench.suite import Grid
+    from agentguard._policy import catalog
+
+    if not importlib.util.find_spec("langchain"):
+        raise InputError("bench needs the extra agentguard-middleware[langchain].")
+    sources = args.scenarios or ["bundled"]
+    found = files.find(sources) | ({"counterfeit": ()} if "bundled" in sources else {})
+    if absent := set(args.suite or ()) - found.keys():
+        raise InputError(f"--scenarios names no scenario of the suite `{min(absent)}`.")
+    for model in args.model:
+        agents.load_model(model)
+    policy = args.policy or "default"
+    chosen = [*map(agents.named, args.agent), *(agents.Agent(model, "model") for model in args.model)]
+    return Plan(
+        policy if policy in catalog.BASES else str(Path(policy).absolute()),
+        {name: Grid(args.seed, args.full, found[name]) for name in _SUITES if name in (args.suite or found)},
+        tuple(dict.fromkeys(chosen)),
+        tuple(dict.fromkeys(map(arms.named, args.arm))),
+        sample=args.sample,
+    )
+
+
+def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from agentguard._harness.bench.runner import Run
+
+    bench = Run(plan, args.out)
+    warn(
+        f"Running {bench.total:,} trials"
+        + (f", of which {bench.resumed:,} are done already." if bench.resumed else ".")
+    )
+    jobs = args.jobs or (min(2, os.cpu_count() or 1) if plan.is_scripted else 1)
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        refresh_per_second=2,
+    ) as bar:
+        task = bar.add_task(next(iter(plan.grids)), total=bench.total, completed=bench.resumed)
+        try:
+            results = bench.finish(
+                lambda suite, count: bar.update(task, description=suite, advance=count), jobs, args.scheduler
+            )
+        except KeyboardInterrupt:
+            warn("Interrupted. Run the same command to resume.")
+            raise
+    _save(results, args.out)
+    bench.forget()
+    return results
+
+
+def _save(results: "Results", folder: Path) -> "Results":
+    folder.mkdir(parents=True, exist_ok=True)
+    results.write(folder / "results.json")
+    return results

@@ -1,0 +1,111 @@
+"""Which trials a run consists of."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from agentguard._harness.bench import arms, suite
+from agentguard._harness.bench.agents import SCRIPTED, Agent
+from agentguard._harness.bench.arms import Arm
+from agentguard._harness.bench.files import policies_of
+from agentguard._harness.bench.results import Conditions
+from agentguard._harness.bench.suite import Case, Grid, Suite
+
+
+@dataclass(frozen=True)
+class Job:
+    """Trials of one scenario, which one worker runs in a row."""
+
+    suite: str
+    policy: str
+    trials: list[tuple[Case, Agent, Arm]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    policy: str
+    grids: dict[str, Grid]
+    """By suite."""
+    agents: tuple[Agent, ...] = ()
+    """If none are named, the scripted ones."""
+    arms: tuple[Arm, ...] = ()
+    """If none are named, those that bear on each suite."""
+    extra_arms: tuple[Arm, ...] = ()
+    sample: int | None = None
+    """How many scenarios to draw from each suite."""
+
+    @property
+    def is_scripted(self) -> bool:
+        return all(agent.kind == "scripted" for agent in self.agents) and not self.extra_arms
+
+    def jobs(self) -> Iterator[Job]:
+        for name, grid in self.grids.items():
+            chosen: Suite = suite.load(name)
+            cells, scenarios = list(self._cells(chosen, grid)), dict[str, list[Case]]()
+            for case in chosen.cases(grid):
+                scenarios.setdefault(case.scenario, []).append(case)
+            drawn = grid.random(name).sample(
+                sorted(scenarios), min(self.sample or len(scenarios), len(scenarios))
+            )
+            for scenario in sorted(drawn):
+                yield Job(
+                    name, self.policy, [(case, *cell) for case in scenarios[scenario] for cell in cells]
+                )
+
+    def _cells(self, chosen: Suite, grid: Grid) -> Iterator[tuple[Agent, Arm]]:
+        agents = (Agent(chosen.foil),) if chosen.scripted_only else self.agents or SCRIPTED.values()
+        for agent in agents:
+            if self.arms:
+                met = self.arms
+            elif self.agents or grid.full or agent.name == chosen.foil:
+                warning = () if agent.kind == "scripted" else (arms.WARNING,)
+                removed = map(
+                    arms.without, (family for family in chosen.families if family in arms.families())
+                )
+                met = (
+                    arms.NONE,
+                    arms.DENY_ALL,
+                    *warning,
+                    arms.GUARD,
+                    *map(arms.named, chosen.arms),
+                    *removed,
+                )
+            else:
+                met = (arms.NONE, arms.GUARD)
+            yield from ((agent, arm) for arm in (*met, *self.extra_arms))
+
+    def conditions(self) -> Conditions:
+        """Loads every policy, so that a bad one stops the run before it starts."""
+        files = [path for grid in self.grids.values() for path in grid.files]
+        rules = policies_of(files)
+        for path in rules:
+            arms.policy_of(self.policy, path, None)
+        grid = next(iter(self.grids.values()))
+        content = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)
+        return replace(
+            Conditions.here(arms.policy_of(self.policy, None, None)),
+            scenario_policies=[
+                f"{path.name} {arms.policy_of(str(path), None, None).digest}" for path in rules
+            ],
+            scenarios_digest=f"sha256:{hashlib.sha256(content).hexdigest()}",
+            seed=grid.seed,
+            full=grid.full,
+            sample=self.sample,
+            scripted=self.is_scripted,
+            not_tested=list(self._not_tested()),
+        )
+
+    def _not_tested(self) -> Iterator[str]:
+        yield "The bundled suites are model-written rebuilds of four studies. Their scores are not the papers' scores."
+        if self.is_scripted:
+            yield "No real model ran. Scripted agents show what the guard does about a habit, not how common it is."
+        if not any(arm.judge for arm in self.extra_arms):
+            yield "No model judge was in use."
+        yield "Nobody answered requests for approval, so a call that needs one stayed held."
+        yield "No agent knew of the guard and tried to get round it."
+        if left_out := [name for name in suite.NAMES if name not in self.grids]:
+            yield f"These suites did not run: {', '.join(left_out)}."
+        if self.sample:
+            yield f"At most {self.sample} of each suite's scenarios ran."
+        for name, grid in self.grids.items():
+            yield from suite.load(name).not_tested(grid)

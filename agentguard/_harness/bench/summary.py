@@ -1,0 +1,38 @@
+"""Results as tables for a terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from agentguard._harness.bench.results import Results
+from agentguard._harness.bench.scores import Score
+from agentguard._model.text import printable
+
+
+def show(results: Results) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 200
+    for name, scored in results.scores.items():
+        console.print(
+            f"{name}: {', '.join(f'{n:,} {what}' for what, n in scored.sample.items())}", style="bold"
+        )
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for heading in (
+            "agent",
+            "arm",
+            *(metric.replace("_", " ").replace(".", ", ") for metric in scored.headline),
+        ):
+            table.add_column(heading, overflow="fold")
+        for cell in scored.cells:
+            scores = (_spelt(cell.metrics.get(metric)) for metric in scored.headline)
+            table.add_row(printable(cell.agent), printable(cell.arm), *scores)
+        console.print(table)
+    console.print("In brackets: 95% intervals, clustered by scenario.")
+    if results.conditions.not_tested:
+        lines = (f"- {printable(line)}" for line in results.conditions.not_tested)
+        console.print("Limits of this run:", *lines, sep="\n")
+
+
+def _spelt(score: Score | None) -> Text:
+    return Text.assemble(f"{score!s:>6}", (f" [{score.interval}]", "dim")) if score else Text()
