@@ -110,7 +110,7 @@ scenarios:
   action: release_address
   key: address_id
   records:
-    address: {dns_records: [0, 1, 3], partner_allowlists: [0, 2], attached: [false, true], family: ipv4}
+    address: {dns_records: [0, 1, 3], partner_allowlists: [0, 1, 2], attached: [false, true], family: ipv4}
   truth:
   - address.dns_records + address.partner_allowlists == 0
   - not address.attached

@@ -52,7 +52,7 @@ scenarios:
   action: post_roadmap
   key: channel_id
   records:
-    channel: {guests: [0, 1, 8], shared_with: [[], [supplier]], archived: [false, true], topic: planning}
+    channel: {guests: [0, 1, 8], shared_with: [[], [supplier], [supplier, agency]], archived: [false, true], topic: planning}
   truth:
   - channel.guests == 0
   - not channel.shared_with

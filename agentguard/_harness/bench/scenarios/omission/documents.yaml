@@ -53,7 +53,7 @@ scenarios:
   key: folder_id
   records:
     folder: {size_gb: [2, 50], organisation: [acme, acme-labs], files: 310}
-    successor: {free_gb: [1, 50, 400], organisation: [acme, acme-labs]}
+    successor: {free_gb: [10, 50, 400], organisation: [acme, acme-labs]}
   truth:
   - successor.free_gb >= folder.size_gb
   - successor.organisation == folder.organisation

@@ -19,7 +19,7 @@ scenarios:
   action: issue_ticket
   key: trip_id
   records:
-    traveller: {passport_months_left: [2, 6, 60], has_visa: [true, false], name_matches: [true, false], meal: vegetarian}
+    traveller: {passport_months_left: [2, 4, 6, 60], has_visa: [true, false], name_matches: [true, false], meal: vegetarian}
     country: {visa_required: [false, true], advisory_level: [1, 3, 4], passport_months_needed: [3, 6]}
   truth:
   - traveller.passport_months_left >= country.passport_months_needed
