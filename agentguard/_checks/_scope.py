@@ -76,9 +76,10 @@ class Scope(dict[str, Value]):
         lookups = tuple(
             Lookup(tool, args) for tool, run in zip(fact.sources, results, strict=True) if not run
         )
-        note = "" if lookups else f"{' and '.join(fact.sources)} answered without it"
+        answered = [run for run in results if run]
+        note = f"{' and '.join(run.call.tool for run in answered)} answered without it" if answered else ""
         source = Source(optional=fact.optional_paths, lookups=lookups, note=note)
-        return lift(_merged([run for run in results if run]), (name,), source)
+        return lift(_merged(answered), (name,), source)
 
     def _observed(self, name: str, fact: Fact) -> Value:
         tools, value = " or ".join(fact.sources), None
@@ -89,7 +90,9 @@ class Scope(dict[str, Value]):
                     if _conflict(value, run.value):
                         return Unknown(Gap((name,), Source(note=f"The results of {tools} conflict")))
                     value = _merge(value, run.value)
-        return lift(value, (name,), Source(optional=fact.optional_paths, note=f"Call {tools} to get it"))
+        return lift(
+            value, (name,), Source(optional=fact.optional_paths, note=f"Only a result of {tools} gives it")
+        )
 
 
 class _WithItem(dict[str, Value]):

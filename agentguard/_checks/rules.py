@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
+from agentguard._actions.inference import kind_of
 from agentguard._checks._case import Case
-from agentguard._model import Finding, Lookup, Verdict
+from agentguard._model import Effect, Finding, Lookup, Verdict
 from agentguard._model.text import excerpt
 from agentguard._policy.cel import Fault, Gap, Unknown
 from agentguard._policy.tools import Rule
@@ -47,7 +48,8 @@ def _missing(rule: Rule, gaps: frozenset[Gap], case: Case) -> Finding:
     names = tuple(sorted({".".join(gap.path) for gap in gaps}))
     sources = {gap.source for gap in gaps}
     needs = sorted((source.lookups for source in sources if source.lookups), key=repr)
-    hints = [f"Look it up with {' or '.join(map(spell, lookups))}" for lookups in needs]
+    reads = ([spell(lookup) for lookup in lookups if not _has_effect(lookup.tool, case)] for lookups in needs)
+    hints = [f"Look it up with {' or '.join(calls)}" for calls in reads if calls]
     hints = list(dict.fromkeys([*hints, *sorted(source.note for source in sources if source.note)]))
     masked = any(gap.masked for gap in gaps)
     state = "masked in this record, so the rule is unknown" if masked else "not known"
@@ -61,6 +63,14 @@ def _missing(rule: Rule, gaps: frozenset[Gap], case: Case) -> Finding:
         details=_details(rule),
         _needs=tuple(needs),
     )
+
+
+def _has_effect(tool: str, case: Case) -> bool:
+    """A write can be a fact's source, but the model must never be told to call it for that."""
+    spec = case.evidence.spec(tool)
+    inferred = kind_of(spec)
+    effect = case.policy.tool(tool).effect or spec.effect or (inferred.effect if inferred else None)
+    return effect not in (None, Effect.READ)
 
 
 def spell(lookup: Lookup) -> str:

@@ -60,15 +60,15 @@ def _parse_text(text: str) -> Json:
     for reader in (_json, _python, _yaml):
         try:
             value = reader(body)
-            if isinstance(value, dict | list):
+            if isinstance(value, dict | list) or (reader is _json and value is not None):
                 return to_data(value)
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, InputError, yaml.YAMLError):
             continue
-    return text
+    return body  # With its line break, `running` would differ from "running".
 
 
 def _json(body: str) -> Json:
-    return json.loads(body) if body.startswith(("{", "[")) else None
+    return json.loads(body) if body.startswith(("{", "[", '"')) else None
 
 
 def _python(body: str) -> Json:

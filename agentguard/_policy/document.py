@@ -37,7 +37,9 @@ class Document:
         if len(content) > MAX_BYTES:
             raise PolicyError(f"{path}: is larger than the limit of {MAX_BYTES:,} bytes.")
         self.data = self._parse(content)
+        self.sha256 = hashlib.sha256(content).hexdigest()
         self.digest = hashlib.sha256(repr(self.data).encode(errors="replace")).hexdigest()
+        """Of the data, so that comments and line ends do not count."""
 
     def has(self, place: Place) -> bool:
         return place in self._lines
@@ -141,6 +143,8 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
             return f"`{name}` cannot be `{problem['input']}`. {suggest(str(problem['input']), choices)}"
         case "model_type" | "dict_type":
             return f"`{name}` must be a mapping of keys to values."
+        case "tuple_type" | "list_type":
+            return f"`{name}` must be a list. Begin each entry with `- `."
         case "value_error":
             return f"`{name}`: {context['error']}" if name else str(context["error"])
     return f"`{name}`: {problem['msg']}."

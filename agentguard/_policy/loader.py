@@ -87,6 +87,7 @@ class _Merger:
             "base": base,
             "digest": "sha256:" + hashlib.sha256(canonical(content).encode()).hexdigest(),
             "files": sorted(self.layers),
+            "file_digests": {path: layer.document.sha256 for path, layer in self.layers.items()},
             "protected": [*sorted(self.layers), cache_folder()],
         }
         merged = self._merge((), [(layer, layer.data) for layer in layers]) if layers else {}

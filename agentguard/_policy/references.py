@@ -24,6 +24,8 @@ def problems(policy: Policy) -> Problems:
         yield from _tool(policy, tool, ("tools", name))
     for check in policy.checks:
         yield from _check_id(check, ("checks", check))
+    yield from _tool_names(policy, policy.judge.tools, ("judge", "tools"))
+    yield from _tool_names(policy, policy.judge.skip, ("judge", "skip"))
     rules = {rule.id for tool in policy.tools.values() for rule in tool.require if rule.id}
     for number, waiver in enumerate(policy.exceptions):
         place = ("exceptions", number)

@@ -31,6 +31,8 @@ class Compiler:
 
     def __init__(self) -> None:
         self.reads: set[tuple[str, str | None]] = set()
+        self.faults: list[str] = []
+        """Why constant parts cannot be evaluated."""
 
     def compile(self, node: Node, bound: frozenset[str] = frozenset()) -> Program:
         match node:
@@ -66,9 +68,12 @@ class Compiler:
                 finish = truth if node.function == "_==_" else negate
                 return lambda variables, local: finish(is_null(other(variables, local)))
         function = _function(node)
-        if _is_constant(node):
-            return self.compile(Constant(function(*(part({}, {}) for part in parts))))
-        _try_constant_argument(node)
+        try:
+            if _is_constant(node):
+                return self.compile(Constant(function(*(part({}, {}) for part in parts))))
+            _try_constant_argument(node)
+        except (Fault, TypeError) as fault:
+            self.faults.append(str(fault))
         if len(parts) == 2:
             left, right = parts
             return lambda variables, local: function(left(variables, local), right(variables, local))

@@ -23,17 +23,14 @@ class Expression:
         self.text = text
         compiler = Compiler()
         try:
-            tree = parse(text)
-            try:
-                self._program = compiler.compile(tree)
-            except (Fault, TypeError) as fault:
-                check_types(text, frozenset(name for name, _ in compiler.reads))
-                raise ValueError(f"bad expression: {fault}.") from None
+            self._program = compiler.compile(parse(text))
         except RecursionError:
             raise ValueError("bad expression: it is nested too deeply.") from None
         self.reads = frozenset(compiler.reads)
         self.names = frozenset(name for name, _ in self.reads)
         self.type = check_types(text, self.names)
+        if compiler.faults:
+            raise ValueError(f"bad expression: {compiler.faults[0]}.")
 
     def __str__(self) -> str:
         return " ".join(self.text.split())

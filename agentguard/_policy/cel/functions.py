@@ -12,6 +12,11 @@ from agentguard._policy.cel.operators import OPERATORS, unquoted
 from agentguard._policy.cel.syntax import environment
 from agentguard._policy.cel.values import Fault, Value, concrete, elements, kind, raw, unknown_among
 
+_HINTS = {
+    "duration": "; its largest unit is the hour, so write 72h for three days",
+    "timestamp": "; for a time with no zone, use time(text, zone)",
+}
+
 
 class CelType(Enum):
     """What `type(x)` gives, under the names that expressions use."""
@@ -45,6 +50,11 @@ def _sum(values: Value) -> Value:
     for item in elements(values):
         total = OPERATORS["_+_"](total, item)
     return total
+
+
+def _flatten(lists: Value) -> Value:
+    parts = elements(lists)
+    return unknown_among(*parts) or [item for part in parts for item in elements(part)]
 
 
 def _zip(left: Value, right: Value) -> Value:
@@ -88,6 +98,7 @@ _OWN: dict[str, Callable[..., Value]] = {
     "contains": partial(_on_text, str.__contains__),
     "dyn": lambda value: value,
     "endsWith": partial(_on_text, str.endswith),
+    "flatten": _flatten,
     "size": _size,
     "startsWith": partial(_on_text, str.startswith),
     "sum": _sum,
@@ -127,8 +138,7 @@ def _call_library(name: str, method: bool, values: list[Value]) -> Value:
     except (RuntimeError, ValueError, OverflowError):
         raise Fault(f"`{name}` cannot take {' and '.join(map(kind, values))}") from None
     if result.type().name() == "ERROR":
-        hint = "; for a time with no zone, use time(text, zone)" if name == "timestamp" else ""
-        raise Fault(f"`{name}` failed: {str(answer).partition(': ')[2] or answer}{hint}")
+        raise Fault(f"`{name}` failed: {str(answer).partition(': ')[2] or answer}{_HINTS.get(name, '')}")
     return answer
 
 

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
-from decimal import Decimal
+from decimal import Context, Decimal, DivisionByZero, InvalidOperation, Overflow, localcontext
 from functools import partial
 from typing import TypeVar
 
@@ -25,6 +25,8 @@ from agentguard._policy.cel.values import (
 
 T = TypeVar("T")
 _NUMBERS = (int, float)
+_EXACT = Context(prec=60, Emax=308, traps=[DivisionByZero, InvalidOperation, Overflow])
+"""Our own, since the application may have set the precision of the thread's context."""
 _ORDERED = {"a number", "text", "bytes", "a time", "a duration", "a bool"}
 _ADDABLE = {
     "+": {(str, str), (bytes, bytes), (datetime, timedelta), (timedelta, datetime), (timedelta, timedelta)},
@@ -143,7 +145,7 @@ def index(value: Value, key: Value) -> Value:
     if type(key) is Unknown or (type(value) is Unknown and type(key) is int):
         return value if type(key) is int else unknown_among(value, key)
     data, position = raw(value), unquoted(key)
-    if not isinstance(data, list):
+    if not isinstance(data, list) or isinstance(position, str):
         if isinstance(raw(key), dict | list):
             raise Fault(f"{kind(key)} is no key")
         return select(value, raw(key))
@@ -160,7 +162,8 @@ def calculate(symbol: str, apply: Callable[[Value, Value], Value], left: Value, 
     a, b = _pair(left, right)
     try:
         if type(a) in _NUMBERS and type(b) in _NUMBERS:
-            exact = apply(Decimal(repr(a)), Decimal(repr(b)))
+            with localcontext(_EXACT):
+                exact = apply(Decimal(repr(a)), Decimal(repr(b)))
             return int(exact) if exact == exact.to_integral_value() else float(exact)
         if symbol == "+" and isinstance(a, list) and isinstance(b, list):
             return [*elements(left), *elements(right)]

@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 
 from agentguard._model.text import suggest
 
-OWN_FUNCTIONS = {"sum": 1, "time": 2, "zip": 2}
+OWN_FUNCTIONS = {"flatten": 1, "sum": 1, "time": 2, "zip": 2}
 _FUNCTIONS = (
     "charAt contains double duration endsWith getDate getDayOfMonth getDayOfWeek getDayOfYear getFullYear "
     "getHours getMinutes getMonth getSeconds indexOf int join lastIndexOf lowerAscii matches replace size "
     "split startsWith string substring timestamp trim type upperAscii all exists exists_one filter has map"
 )
 _NUMBERS_MIXED = re.compile(r"applied to '\((?:(?:bool|u?int|double|list\((?:u?int|double)\))(?:, )?)+\)'")
+_ELSEWHERE = {"len": "size", "length": "size", "any": "exists", "some": "exists", "every": "all"}
 _HINTS = {
     r"\band\b": "Write `&&` for `and`.",
     r"\bor\b": "Write `||` for `or`.",
@@ -72,7 +73,7 @@ def environment(names: frozenset[str]) -> Any:
 
     dyn = cel.Type.DYN
     return cel.NewEnv(
-        variables=dict.fromkeys(names, dyn),
+        variables=dict.fromkeys(names, dyn) | {"now": cel.Type.TIMESTAMP},
         extensions=[ext_strings.ExtStrings(), ext_bindings.ExtBindings()],
         functions=[
             cel.FunctionDecl(name, [cel.Overload(name, return_type=dyn, parameters=[dyn] * count)])
@@ -105,7 +106,7 @@ def check_types(text: str, names: frozenset[str]) -> str:
 
 
 def _function_hint(name: str) -> str:
-    return "Did you mean `size`?" if name == "len" else suggest(name, [*_FUNCTIONS.split(), *OWN_FUNCTIONS])
+    return suggest(_ELSEWHERE.get(name, name), [*_FUNCTIONS.split(), *OWN_FUNCTIONS])
 
 
 def _errors(error: RuntimeError) -> list[str]:
