@@ -14,7 +14,7 @@ from agentguard._model.data import to_data
 from agentguard._policy import Policy
 
 Decide: TypeAlias = Callable[[Case], Decision]
-_REFUSALS = ("input.arguments", "rule.rejected")
+_REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded")
 """The findings that the loop around a call makes, and no check."""
 
 
@@ -106,7 +106,7 @@ def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
             case "tool":
                 spec = spec_from_json(record["tool_definition"])
                 evidence.tools[spec.name] = spec
-            case "start":  # The effect is this policy's word, which may not be the recorded one.
+            case "start" | "recalled":  # This policy may give the tool another effect.
                 effect = effect_of(evidence.spec(record["tool"]), record["args"], policy)
                 evidence.apply({**record, "effect": effect})
             case "result":
@@ -129,9 +129,9 @@ def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Dec
         approved=frozenset(record["approved"]),
         judged=record["judged"],
     )
-    match record["findings"]:
-        case [{"check": check, "message": message}] if check in _REFUSALS:
-            return _refusal(case, Finding(check, message))
+    for finding in record["findings"]:
+        if finding["check"] in _REFUSALS:
+            return _refusal(case, Finding(finding["check"], finding["message"]))
     return decide(case)
 
 

@@ -24,7 +24,7 @@ class Mask:
     """The decision on an allowed effect once `field` is deleted from every result in the run."""
 
     field: str
-    """A key at any depth, or `tool()` for the results of a tool that gives plain values."""
+    """A key at any depth, or `tool()` for plain results. The sources of one fact go together: `a() b()`."""
     decision: Decision
 
     @property
@@ -69,10 +69,10 @@ class _Results:
     def decisions(self, field: str, value: object) -> list[Decision]:
         def change(tool: str, result: Json) -> Json:
             data, fields = self._parsed[id(result)]
-            if field == f"{tool}()" and not fields:
-                return None if value is _GONE else value
             if field not in fields:
                 return result
+            if f"{tool}()" in field.split():
+                return None if value is _GONE else value
             changed = _replace(data, field, value)
             return changed if text_of(result) is None else json.dumps(changed, ensure_ascii=False)
 
@@ -83,9 +83,9 @@ class _Results:
             data = parse(to_data(result))
         except InputError:
             data = None
-        pairs = list(self._pairs(data))
+        pairs = list(self._pairs(data)) or [(_plain_field(tool, self._policy), data)]
         self._parsed[id(result)] = data, {key for key, _ in pairs}
-        for key, value in pairs or [(f"{tool}()", data)]:
+        for key, value in pairs:
             self.fields[key][canonical(value)] = value
         return result
 
@@ -99,6 +99,12 @@ class _Results:
         elif isinstance(data, list):
             for item in data:
                 yield from self._pairs(item)
+
+
+def _plain_field(tool: str, policy: Policy) -> str:
+    facts = (fact for settings in policy.tools.values() for fact in settings.facts.values())
+    tools = {tool, *(source for fact in facts if tool in fact.sources for source in fact.sources)}
+    return " ".join(f"{name}()" for name in sorted(tools))
 
 
 def _effects_only(case: Case) -> Decision:

@@ -52,6 +52,10 @@ class _Result(_Record):
     error: bool
 
 
+class _Recalled(_Call):
+    result: Any
+
+
 class _Finding(BaseModel):
     check: str
     message: str
@@ -73,6 +77,7 @@ _KINDS: dict[str, type[_Record]] = {
     "message": _Message,
     "start": _Start,
     "result": _Result,
+    "recalled": _Recalled,
     "decision": _Decision,
 }
 

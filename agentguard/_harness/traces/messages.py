@@ -64,7 +64,7 @@ class _Conversation:
             case "user":
                 for block in _blocks(content, "tool_result"):
                     self._reply(block)
-                self._say("model" if extra.get("lc_source") == "summarization" else "user", content)
+                self._say("model" if "lc_source" in extra else "user", content)
             case "system":
                 self._say("system", content)
             case "model":
