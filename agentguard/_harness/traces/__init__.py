@@ -68,7 +68,7 @@ def _files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 def _whole(found: Iterable[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
     """One run or audit record each: bare messages are joined, and lists of runs are split."""
-    for bare, group in itertools.groupby(found, key=lambda pair: is_message(pair[1])):
+    for bare, group in itertools.groupby(found, lambda at: is_message(at[1]) and not is_audit_record(at[1])):
         if bare:
             lines, messages = zip(*group, strict=True)
             yield lines[0], {"messages": list(messages)}
