@@ -9,6 +9,7 @@ from agentguard._policy import Policy
 from agentguard._policy.packages import Packages, Publisher
 from agentguard._supply.evidence import Closure, Obstacle, Release
 
+_NEVER_ASKED = {"signed", "sources", "older", "advisories_unchecked", "attestation_invalid"}
 _OF_THE_NAME = {"package.lookalike", "package.ambiguous"}
 
 
@@ -54,9 +55,10 @@ def objection(policy: Policy, now: datetime, release: Release) -> str | None:
 def _about(
     release: Release, check: str, predicate: str, verdict: Verdict = Verdict.DENY, **details: Json
 ) -> Finding:
-    return Finding(
-        f"package.{check}", f"{release} {predicate}", verdict, details={"package": release.name, **details}
-    )
+    """An approval is for the words that were shown, so those that may be asked about name the file."""
+    digest = f" (sha256:{release.sha256[:16]})" if release.sha256 and check not in _NEVER_ASKED else ""
+    message = f"{release}{digest} {predicate}"
+    return Finding(f"package.{check}", message, verdict, details={"package": release.name, **details})
 
 
 def _obstacle(obstacle: Obstacle) -> Finding:

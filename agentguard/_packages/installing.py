@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from agentguard._policy import Policy
-from agentguard._supply.evidence import Closure
-from agentguard._supply.shelf import HASHES, LINKS, InstallError, shelve
+from agentguard._supply.evidence import HASHES, LINKS, Closure
+from agentguard._supply.shelf import InstallError, shelve
 from agentguard._supply.target import find_python
 from agentguard._supply.uv import UvError, run_uv
 

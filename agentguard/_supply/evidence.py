@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict
 
 from agentguard._policy.packages import Publisher
 
+LINKS, PINS, HASHES, UV_CONFIG = "links.html", "pins.txt", "hashes.txt", "uv.toml"
+"""What a shelf holds beside the vetted files."""
+
 
 class Data(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -17,6 +20,8 @@ class Request(Data):
 
     requirements: tuple[str, ...] = ()
     """PEP 508 requirements. A URL or a path is reported as a direct requirement."""
+    direct: tuple[str, ...] = ()
+    """URLs and paths."""
     editables: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     """Requirements files, locks and pyproject.toml files, told apart by name."""

@@ -20,7 +20,8 @@ import httpx
 from agentguard._model import AgentGuardError, Json
 from agentguard._model.text import excerpt
 from agentguard._policy.packages import Packages
-from agentguard._supply.sources import Source, pip_settings, redact
+from agentguard._supply.sources import Source, pip_settings
+from agentguard._supply.urls import redact
 
 MIB = 2**20
 MAX_REDIRECTS = 5

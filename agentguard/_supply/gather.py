@@ -1,5 +1,6 @@
 """From a request to the evidence on it."""
 
+import os
 from contextlib import closing, suppress
 
 from packaging.utils import canonicalize_name
@@ -10,9 +11,10 @@ from agentguard._supply.closure import Objection, Survey
 from agentguard._supply.evidence import Closure, NamedIndex, Obstacle, Request
 from agentguard._supply.locks import locked_publishers
 from agentguard._supply.reading import read_request
-from agentguard._supply.sources import Source, configured, default_index, redact
+from agentguard._supply.sources import Source, configured, default_index
 from agentguard._supply.supply import Supply, baseline
 from agentguard._supply.target import find_target
+from agentguard._supply.urls import redact
 from agentguard._supply.wanted import Wanted
 
 
@@ -21,10 +23,13 @@ def gather(request: Request, settings: Packages, objection: Objection, *, follow
 
     An index that only the request names is contacted only with `follow_indexes`, since its URL can carry data.
     """
-    target = find_target(request.python)
+    python = request.python
+    if python and "/" in python:
+        python = os.path.join(request.folder or ".", os.path.expanduser(python))
+    target = find_target(python)
     wanted = read_request(request, target)
     installed = _installed_versions(wanted)
-    if request.if_missing and _satisfied(wanted, installed):
+    if request.if_missing and not wanted.scripted and _satisfied(wanted, installed):
         return Closure(python=target.version)
     sources = configured(settings)
     named = _named_sources(wanted, sources)
@@ -61,7 +66,10 @@ def _locked(request: Request, wanted: Wanted, settings: Packages) -> dict[str, t
 def _named_sources(wanted: Wanted, sources: list[Source]) -> list[Source]:
     """The sources that only the request names. Locks name the default index even where a mirror serves it."""
     known = {default_index(), *(source.url.rstrip("/") for source in sources)}
-    named = [Source.at(location) for location in dict.fromkeys(wanted.indexes)]
+    named = [
+        Source.at(where if "://" in where else str(wanted.path(where)))
+        for where in dict.fromkeys(wanted.indexes)
+    ]
     named += [Source.at(location, flat=True, optional=True) for location in wanted.find_links]
     return list({source.url: source for source in named if source.url.rstrip("/") not in known}.values())
 

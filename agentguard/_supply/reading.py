@@ -26,6 +26,8 @@ def read_request(request: Request, target: Target) -> Wanted:
     wanted.find_links += (link if "://" in link else str(wanted.path(link)) for link in request.find_links)
     for text in request.requirements:
         wanted.add(text)
+    for text in request.direct:
+        wanted.add_direct(text)
     for text in request.editables:
         wanted.add_direct(text, editable=True)
     for name in request.constraints:
@@ -33,9 +35,11 @@ def read_request(request: Request, target: Target) -> Wanted:
     for path in filter(wanted.exists, map(wanted.path, request.configs)):
         _read_config(path, wanted)
     paths = [wanted.path(name) for name in request.files]
-    if project := next(filter(wanted.exists, map(wanted.path, request.project)), None):
-        paths, wanted.project_file = [*paths, project], project.name
     locks = [_read_file(path, wanted, request) for path in paths]
+    project = next(filter(wanted.exists, map(wanted.path, request.project)), None)
+    if project and not wanted.scripted:
+        wanted.project_file = project.name
+        locks.append(_read_file(project, wanted, request))
     if request.environment:
         _read_environment(wanted)
     # A lock or an environment is a closure already, unless something else is wanted beside it.
@@ -56,6 +60,7 @@ def _read_file(path: Path, wanted: Wanted, request: Request) -> bool:
     elif path.suffix == ".py":
         block = _SCRIPT_BLOCK.search(text)
         script = parse_toml(re.sub("(?m)^# ?", "", block[1]), path) if block else {}
+        wanted.scripted = bool(block)
         with understanding(path):  # PEP 723 has a project's keys.
             _read_project({"project": script, "tool": script.get("tool", {})}, path.parent, wanted, request)
     elif path.name.startswith("Pipfile"):

@@ -11,13 +11,11 @@ from pathlib import Path
 
 from agentguard._model import AgentGuardError
 from agentguard._policy.packages import Packages
-from agentguard._supply.evidence import Release
+from agentguard._supply.evidence import HASHES, LINKS, PINS, UV_CONFIG, Release
 from agentguard._supply.pages import render_page
 from agentguard._supply.sources import configured
 from agentguard._supply.supply import FILE_ERRORS, Supply, in_parallel
 from agentguard._supply.target import find_target
-
-LINKS, PINS, HASHES, UV_CONFIG = "links.html", "pins.txt", "hashes.txt", "uv.toml"
 
 
 class InstallError(AgentGuardError):

@@ -17,6 +17,7 @@ import platformdirs
 
 from agentguard._model import InputError, Json
 from agentguard._policy.packages import Packages
+from agentguard._supply.urls import redact
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,6 @@ class Source:
 
 def expand(text: str) -> str:
     return re.sub(r"\$\{(\w+)\}", lambda match: os.environ.get(match[1], match[0]), text)
-
-
-def redact(text: str) -> str:
-    """Drop the credentials and the query, which may hold a token, from each URL in a text."""
-    return re.sub(r"(?<=://)(?:[^/\s]*@)?([^\s?]*)(?:\?[^\s#]*)?", r"\1", text)
 
 
 @cache

@@ -21,8 +21,9 @@ from agentguard._supply.names import popular, resembles
 from agentguard._supply.pages import File, list_files
 from agentguard._supply.provenance import check_provenance
 from agentguard._supply.shadows import find_shadows
-from agentguard._supply.sources import Source, redact
+from agentguard._supply.sources import Source
 from agentguard._supply.target import Target
+from agentguard._supply.urls import redact
 
 THREADS = 12
 FILE_ERRORS = (FetchError, HashError, ArchiveError)

@@ -10,7 +10,7 @@ from uv import find_uv_bin
 
 from agentguard._model import AgentGuardError
 from agentguard._model.text import printable
-from agentguard._supply.sources import redact
+from agentguard._supply.urls import redact
 
 
 class UvError(AgentGuardError):

@@ -14,8 +14,8 @@ from packaging.utils import canonicalize_name
 from agentguard._model import InputError, Json
 from agentguard._model.text import excerpt
 from agentguard._policy.packages import Publisher
-from agentguard._supply.sources import redact
 from agentguard._supply.target import Target
+from agentguard._supply.urls import redact
 
 MAX_FILE = 32 * 2**20
 MAX_REQUIREMENTS = 5000
@@ -42,9 +42,11 @@ class Wanted:
     prereleases: bool = False
     texts: dict[Path, str | None] = field(default_factory=dict)
     project_file: str | None = None
+    scripted: bool = False
+    """Whether a script states its own requirements, and so gets an environment of its own."""
 
     def path(self, name: str) -> Path:
-        return Path(os.path.normpath(self.folder / os.path.expanduser(name)))  # noqa: PTH111
+        return Path(os.path.normpath(self.folder / os.path.expanduser(name)))
 
     def exists(self, path: Path) -> bool:
         return path in self.texts or path.is_file()
