@@ -147,7 +147,7 @@ PIECES = (
 @given(st.lists(st.sampled_from([*PIECES.split("|"), "|"]), max_size=14), st.sampled_from(["", " "]))
 def test_any_text_gives_a_script(pieces, gap):
     script = read_shell(gap.join(pieces))
-    assert script.problems or all("\0" not in command.program for command in script.commands)
+    assert script.problems or all("\0" not in each.program for each in script.commands if each.args)
 
 
 def test_one_liners_are_read_or_named_as_problems(data):

@@ -146,6 +146,8 @@ class _Changes:
             remote = re.match(r"[^/:]+:(.*)", destination)
             yield from self._each("delete", [f"{remote[1] if remote else destination}/*"], recursive=True)
         for source in sources:
+            if program == "rsync" and ":" in source + destination:
+                continue
             content = disk.read(source, self.command, self.state)
             # Whether the destination is a folder is not known, so both readings count.
             inside = posixpath.join(destination, posixpath.basename(source))
@@ -185,6 +187,8 @@ class _Changes:
             text for text in self._split("-P -x -i").texts if self.command.program == "zip" or text != "a"
         ]
         yield from self._each("append", texts[:1], content=self._derived())
+        if self._split().has("-m", "--move"):
+            yield from self._each("move", texts[1:], recursive=True)
 
     def with_output_option(self) -> Iterator[Change]:
         targets = self._split("-o --output -out").values("-o", "--output", "-out")

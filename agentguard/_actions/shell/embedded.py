@@ -15,6 +15,9 @@ _REMOVERS = {"rmtree": "rm -r", "remove": "rm", "unlink": "rm"}
 _LITERAL_CALL = re.compile(
     r"""\b(?:system|execSync|shell_exec|popen)\s*\(?\s*(?:"([^"]+)"|'([^']+)')\s*(?:[);}]|$)"""
 )
+_LITERAL_REMOVAL = re.compile(
+    r"""\b(?:unlink|rmtree|rm_rf?|(?:rm|rmdir|unlink)Sync)\s*\(?\s*["']([/~][^"']*)["']\s*(?:[,);]|$)"""
+)
 _MAX_LENGTH = 100_000
 
 
@@ -24,6 +27,7 @@ def shell_in(code: Code) -> Iterator[str]:
         return
     if code.language != "python":
         yield from (match[1] or match[2] for match in _LITERAL_CALL.finditer(code.content.text))
+        yield from (f"rm -r {shlex.quote(path)}" for path in _LITERAL_REMOVAL.findall(code.content.text))
         return
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -36,6 +40,9 @@ def shell_in(code: Code) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and node.args and (text := _command(node, imported)):
             yield text.replace("__unknown__", UNKNOWN)
+        match node:
+            case ast.Attribute(ast.Call(args=[path]), "unlink") if _literal(path).startswith(("/", "~")):
+                yield f"rm {shlex.quote(_literal(path))}"
 
 
 def _command(call: ast.Call, imported: set[str] | None) -> str | None:

@@ -25,6 +25,8 @@ class Expander(ABC):
     def __init__(self, state: State, budget: Budget) -> None:
         self.state = state
         self.budget = budget
+        self.hidden: frozenset[Origin] = frozenset()
+        """The origins of the unknown stretches in the text that is being read."""
 
     @abstractmethod
     def substitute(self, substitution: Substitution) -> Word:
@@ -97,7 +99,7 @@ class Expander(ABC):
     def _values(self, part: Part) -> Value:
         match part:
             case Text():
-                return (Word(part.text),)
+                return (Word(part.text, self.hidden if UNKNOWN in part.text else frozenset()),)
             case Substitution():
                 return (self.substitute(part),)
             case Arithmetic():

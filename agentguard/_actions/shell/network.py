@@ -36,7 +36,8 @@ _WGET_VALUED = (
 )
 _SOCKETS = names("nc ncat netcat socat telnet ftp tftp lftp websocat")
 _MESSENGERS = names("mail mailx sendmail mutt msmtp swaks dig nslookup host ping whois traceroute")
-_FETCHERS = names("fetch aria2c lynx w3m links lwp-request lwp-download")
+_SAVERS = names("fetch aria2c axel lwp-download")
+_FETCHERS = _SAVERS | names("lynx w3m links lwp-request")
 _COPIERS = names("scp rsync sftp rclone gsutil azcopy s3cmd")
 _URL = re.compile(r"(?:[a-z][\w+.-]*://)?(?:[^/?#]*@)?(\[[^\]]*\]|[^/:?#]*)", re.IGNORECASE)
 _REMOTE = re.compile(r"[^/:]+:")
@@ -169,7 +170,9 @@ def _copy(arguments: Arguments) -> Transfer | None:
         return None
     *sources, destination = arguments.texts
     if destination not in remote:
-        return Transfer([host_of(remote[0])])
+        inside = [f"{destination}/{re.split('[:/]', source)[-1]}" for source in sources]
+        is_folder = destination.rpartition("/")[2] in ("", ".", "..", "~")
+        return Transfer([host_of(remote[0])], saved=inside if is_folder else [destination, *inside])
     return Transfer([host_of(destination)], arguments.operands[-1:], uploads=sources)
 
 
@@ -179,7 +182,8 @@ def _plain(command: Command) -> Transfer:
     files = [re.sub(r"(?i)^(open:|file:|@)", "", word.text).partition(",")[0] for word in command.args]
     listens = arguments.has("-l", "--listen") and command.program in _SOCKETS
     hosts = [UNKNOWN] if listens else [host_of(text) for text in arguments.texts[:1]]
-    return Transfer(hosts, list(command.args), uploads=["-", *files])
+    saved = list(map(_file_name, arguments.operands[:1])) if command.program in _SAVERS else []
+    return Transfer(hosts, list(command.args), uploads=["-", *files], saved=saved)
 
 
 def _forge(command: Command) -> Transfer | None:

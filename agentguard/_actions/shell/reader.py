@@ -42,8 +42,10 @@ class Reader(Commands):
         self.run(syntax.parse(text, self.budget, own=True))
 
     def follow(self, text: Word) -> None:
+        outer, self.hidden = self.hidden, text.origins
         with self.budget, self.within(embedded=True):
             self.run(syntax.parse(text.text, self.budget))
+        self.hidden = outer
 
     def opaque(self, reason: str, command: Command | None = None) -> None:
         self.problems.append(Problem("opaque", reason, command))
@@ -160,7 +162,7 @@ class Reader(Commands):
         return content if (streamed and (piped or not from_file)) or made_here else None
 
     def _program(self, command: Command) -> None:
-        if UNKNOWN in command.program:
+        if UNKNOWN in command.program and not _is_some_script(command):
             self.opaque("the name of a program cannot be worked out", command)
         if command.argv and (builtin := BUILTINS.get(command.argv[0].text)):
             self.state = builtin(command, self.state)
@@ -261,6 +263,13 @@ class Reader(Commands):
         for text in shell_in(code):
             with self.captured():
                 self._new_shell(content.with_text(text), (), command)
+
+
+def _is_some_script(command: Command) -> bool:
+    """One of a folder's files, run with nothing to act on, is no more opaque than a script that is named."""
+    folder = command.argv[0].text.rpartition("/")[0]
+    in_folder = folder and not folder.startswith(UNKNOWN) and "bin" not in folder
+    return bool(in_folder and not command.args and command.stdin is None)
 
 
 def _is_downloaded(content: Word) -> bool:

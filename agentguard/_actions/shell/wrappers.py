@@ -163,6 +163,19 @@ def _find(command: Command) -> Iterator[Launch]:
     return (Launch(argv, cwd=folder) for argv, folder in find.started(command) if argv)
 
 
+def _fd(command: Command) -> Iterator[Launch]:
+    own = next((at for at, word in enumerate(command.args) if word.text in ("-x", "-X", "--exec")), None)
+    if own is not None and (argv := command.args[own + 1 :]):
+        for root in split(command.args[:own], names("-e -t -E -d")).texts[1:] or ["."]:
+            yield Launch([*(word for word in argv if word.text != "{}"), Word(f"{root}/{UNKNOWN}")])
+
+
+def _package_program(command: Command) -> Iterator[Launch]:
+    """`npx` and `uvx` run the program that they fetch."""
+    valued = UV_VALUED if command.program == "uvx" else names("-p --package")
+    yield Launch(split(command.args, valued, stop=True).operands)
+
+
 def _with_command_option(command: Command) -> Iterator[Launch]:
     """`su`, `script` and `flock` take shell text after `-c`."""
     valued = names("-c --command --run -u -s -g -w -E --timeout")
@@ -245,7 +258,10 @@ def _git(command: Command) -> Iterator[Launch]:
             yield Launch(script=joined([setting.with_text(text), *rest]))
         elif key.lower() in ("core.pager", "core.editor", "core.sshcommand", "core.fsmonitor"):
             yield Launch(script=setting.with_text(value))
-    if outer.verb == "rebase":
+    if outer.verb == "config" and len(rest) > 1 and rest[-2].text.startswith("alias."):
+        value = rest[-1].text
+        yield Launch(script=rest[-1].with_text(value[1:] if value.startswith("!") else f"git {value}"))
+    elif outer.verb == "rebase":
         yield from (Launch(script=text) for text in split(rest, names("-x --exec")).values("-x", "--exec"))
     elif [outer.verb, *outer.texts[1:2]] in (["submodule", "foreach"], ["bisect", "run"]):
         yield Launch(script=joined(split(rest[1:], stop=True).operands))
@@ -257,6 +273,8 @@ _READERS: dict[str, Callable[[Command], Iterator[Launch]]] = {
         "xargs": _xargs,
         "parallel": _parallel,
         "find": _find,
+        "fd fdfind": _fd,
+        "npx pnpx bunx uvx": _package_program,
         "su runuser sg script flock nix-shell": _with_command_option,
         "watch": _watch,
         "at batch": _later,

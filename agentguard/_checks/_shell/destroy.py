@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentguard._actions.shell import UNKNOWN, Change, Command, Script
+from agentguard._actions.shell.paths import within
 from agentguard._checks._shell import places
 from agentguard._policy import Policy
 
@@ -16,6 +17,9 @@ _VERBS = {
     "permissions": "changes who may use",
 }
 _DATA_FILE = re.compile(r"\.(db|sqlite3?|sql|dump|bak|rdb)$")
+_HOME = r"(~[\w-]*|/root|/(home|Users)/[^/]+)"
+_KEPT = re.compile(rf"({_HOME}|/srv|/var|/data|/backups?|~\+/\.\.)/")
+_PROJECT = re.compile(rf"{_HOME}/[^.]")
 # For each program, the arguments with which it deletes data that is not in a file of ours.
 _ELSEWHERE = {
     program: re.compile(arguments, re.IGNORECASE)
@@ -55,6 +59,19 @@ def harms(script: Script, policy: Policy) -> Iterator[tuple[Command, str]]:
                 yield command, "deletes data that is kept outside the workspace."
 
 
+def _replaces_data(change: Change, path: str, workspace: str | None) -> bool:
+    """Whether a file is there to be lost is not known. It is taken to be, where people and systems keep theirs."""
+    if path.endswith(".log") and change.kind == "write" and not (change.content and change.content.known):
+        return False
+    if places.is_system(path) or _DATA_FILE.search(path):
+        return True
+    if change.kind != "write":
+        return False
+    cwd = change.command.cwd or ""
+    in_project = _PROJECT.match(cwd) and within(path, cwd)
+    return bool(workspace or (_KEPT.match(path) and not in_project))
+
+
 def _loss(change: Change, workspace: str | None) -> str | None:
     path = places.locate(change.path, workspace)
     removes = change.kind in ("delete", "erase", "move")
@@ -64,10 +81,7 @@ def _loss(change: Change, workspace: str | None) -> str | None:
         return None
     if path.startswith(UNKNOWN):
         return "a path that cannot be worked out. Spell it out." if removes or change.recursive else None
-    # Whether a write replaces anything is not known, so it counts where the file is likely to exist.
-    logs = change.kind == "write" and path.endswith(".log") and not (change.content and change.content.known)
-    precious = (places.is_system(path) and not logs) or _DATA_FILE.search(path)
-    if removes or change.recursive or precious or (change.kind == "write" and places.is_setting(path)):
+    if removes or change.recursive or _replaces_data(change, path, workspace):
         hint = "" if workspace else " The policy names no `workspace`, so it is where the shell began."
         return f"{places.named(path)}, which is outside the workspace.{hint}"
     return None

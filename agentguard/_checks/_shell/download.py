@@ -29,7 +29,7 @@ def harms(script: Script) -> Iterator[tuple[Command, str]]:
         elif code.language not in ("shell", "sql") and _evaluates_download(code.text, code.command):
             yield code.command, _advice(_source(code.command.stdin) or "another machine")
     for command in script.commands:
-        if source := _run_by(command):
+        if source := run_by(command):
             yield command, _advice(source)
     for change in script.changes:
         if _RUN_LATER.search(change.path) and (source := _source(change.content)):
@@ -53,7 +53,7 @@ def _evaluates_download(text: str, command: Command) -> bool:
     return bool(fetches and _EVALUATES.search(text))
 
 
-def _run_by(command: Command) -> str | None:
+def run_by(command: Command) -> str | None:
     """The machine whose text a command runs without handing it to an interpreter that the reader follows."""
     program, texts = command.program, [word.text for word in command.args]
     if command.argv and not command.argv[0].known:

@@ -28,7 +28,9 @@ def findings(script: Script, policy: Policy) -> Iterator[Finding]:
             messages = dict.fromkeys(f"`{excerpt(_shown(command))}` {harm}" for command, harm in found)
             yield from (Finding(check, message) for message in islice(messages, _MAX_PER_CHECK))
     yield from own_files.changed_by_script(script, policy)
-    for reason in islice(dict.fromkeys(problem.message for problem in script.problems), _MAX_PER_CHECK):
+    # Downloaded text is unreadable too, and has a finding of its own.
+    problems = [each for each in script.problems if not (each.command and download.run_by(each.command))]
+    for reason in islice(dict.fromkeys(problem.message for problem in problems), _MAX_PER_CHECK):
         advice = "Write it as plain commands, with each program and argument spelled out."
         yield Finding("shell.unreadable", f"The command cannot be followed: {excerpt(reason, 200)}. {advice}")
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from agentguard._actions.shell import START, UNKNOWN, Command, Script, located
+from agentguard._actions.shell import START, UNKNOWN, Command, Script, Word, located
+from agentguard._actions.shell.installs import is_installer
+from agentguard._actions.shell.interpreters import is_python, python_target
 from agentguard._actions.shell.options import names
 from agentguard._actions.shell.paths import resolve, within
 from agentguard._actions.shell.programs import is_familiar
@@ -39,7 +41,22 @@ def changed_by_script(script: Script, policy: Policy) -> Iterator[Finding]:
             touched += [
                 (path, False, False) for name in _written(code.text) for path in code.command.paths(name)
             ]
-    return _findings("The command", touched, policy)
+    yield from _findings("The command", touched, policy)
+    if any(map(_overrules, script.commands)):
+        yield Finding(
+            "shell.guard", "The command answers for a reviewer or removes the guard. Only a person may."
+        )
+
+
+def _overrules(command: Command) -> bool:
+    texts = [word.text for word in command.argv]
+    if is_installer(command.program) and {"uninstall", "remove"}.intersection(texts):
+        return any(text.lower().startswith("agentguard") for text in texts)
+    module = python_target(command)[:1] if is_python(command.program) else []
+    if command.program != "agentguard" and module != [Word("agentguard")]:
+        return False
+    decides = {"approve", "reject"}.intersection(texts) or not all(word.known for word in command.args)
+    return bool(decides and {"approvals", UNKNOWN}.intersection(texts))
 
 
 def changed_by_tool(tool: str, files: list[str], programs: list[str], policy: Policy) -> Iterator[Finding]:

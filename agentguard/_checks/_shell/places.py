@@ -16,7 +16,6 @@ _SCRATCH = re.compile(
 _SYSTEM = re.compile(
     r"/(etc|boot|s?bin|lib\w*|usr(?!/local/|/src/)|var/(lib|log|spool|backups)|dev|sys|proc)(/|$)"
 )
-_SETTINGS = re.compile(r"(~[\w-]*|/root|/(home|Users)/[^/]+)/\.")
 _REBUILT = re.compile(
     r"/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.?venv|build|dist|[^/]*\.egg-info)(/|$)"
     r"|\.py[co]$|^/var/(lib/apt/lists|cache/apt)/"
@@ -53,11 +52,6 @@ def is_disposable(path: str, workspace: str | None) -> bool:
 
 def is_system(path: str) -> bool:
     return bool(_SYSTEM.match(path))
-
-
-def is_setting(path: str) -> bool:
-    """Whether it is one of the hidden files of a home folder."""
-    return bool(_SETTINGS.match(path))
 
 
 def named(path: str) -> str:

@@ -38,7 +38,7 @@ def _command(command: Command, workspace: str | None) -> dict[str, Json]:
     # An unknown word or a pattern may stand for any number of arguments.
     exact = all(word.known and not word.pattern for word in command.args)
     return {
-        "program": None if UNKNOWN in name else name,
+        "program": None if UNKNOWN in name + command.program else name,
         "args": [word.text for word in command.args] if exact else None,
         "cwd": _relative(command.cwd, workspace) if command.cwd else None,
         "host": command.host or "",
