@@ -5,14 +5,14 @@ import netrc
 import os
 import ssl
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from time import monotonic, sleep
+from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import httpx
@@ -62,7 +62,7 @@ class Fetcher:
 
     def __init__(self, settings: Packages) -> None:
         self._timeout = settings.timeout.total_seconds()
-        self.deadline = time.monotonic() + settings.deadline.total_seconds()
+        self.deadline = monotonic() + settings.deadline.total_seconds()
         self._clients: dict[bool, httpx.Client] = {}
         self._dead: dict[object, str] = {}
         self._lock = threading.Lock()
@@ -84,7 +84,7 @@ class Fetcher:
         download: bool = False,
     ) -> Iterator[Reply]:
         """Fetch a URL that is `source`'s own, or that it lists. `query` is posted as JSON."""
-        stop = self.deadline if download else min(self.deadline, time.monotonic() + self._timeout)
+        stop = self.deadline if download else min(self.deadline, monotonic() + self._timeout)
         shown = url.replace(source.url, source.label, 1)
         try:
             if url.startswith("file:") and source.url.startswith("file:"):
@@ -121,16 +121,16 @@ class Fetcher:
             status = response.status_code
             if response.has_redirect_location and redirects < MAX_REDIRECTS:
                 redirects += 1
-                url = urljoin(url, response.headers["location"])
+                url = str(response.url.join(response.headers["location"]))
             elif status in {429, 502, 503, 504} and retries < MAX_RETRIES:
                 retries += 1
                 pause = _retry_after(response.headers.get("retry-after"), default=0.1 * retries)
-                if pause > min(self._timeout, stop - time.monotonic()):
+                if pause > min(self._timeout, stop - monotonic()):
                     self._dead[_origin(url)] = (
                         f"answered {status} and asks to be left alone for {pause:.0f} s"
                     )
                     raise FetchError(shown, self._dead[_origin(url)], status)
-                time.sleep(pause)
+                sleep(pause)
             else:
                 hint = "; check the credentials" if status in {401, 403} else ""
                 raise FetchError(
@@ -142,7 +142,7 @@ class Fetcher:
     ) -> httpx.Response:
         if not url.startswith(("http://", "https://")):
             raise FetchError(shown, "leads to something other than an http or https URL")
-        if time.monotonic() >= stop:
+        if monotonic() >= stop:
             raise FetchError(shown, "was not fetched: the time for vetting (`packages.deadline`) ran out")
         origin = _origin(url)
         if cause := self._dead.get(origin):
@@ -201,6 +201,6 @@ def _limited(chunks: Iterator[bytes], shown: str, limit: int, stop: float) -> It
         size += len(chunk)
         if size > limit:
             raise FetchError(shown, f"is over the size limit of {limit / MIB:g} MiB")
-        if time.monotonic() > stop:
+        if monotonic() > stop:
             raise FetchError(shown, "took too long to arrive")
         yield chunk

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from html import escape
 from html.parser import HTMLParser
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import unquote, urljoin
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -46,7 +46,7 @@ class File:
 
     @property
     def url(self) -> str:
-        return urldefrag(self._link(self.entry["url"])).url
+        return self._link(self.entry["url"]).partition("#")[0]
 
     @property
     def provenance_url(self) -> str | None:
@@ -85,8 +85,8 @@ class File:
     def _link(self, link: str) -> str:
         try:
             return urljoin(self.page_url, link)
-        except ValueError:
-            raise FetchError(self.source.label, f"lists a malformed URL for {self.filename}") from None
+        except ValueError:  # Fetching it will fail, and say so.
+            return "malformed-url"
 
 
 @lru_cache(maxsize=2**14)

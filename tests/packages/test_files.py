@@ -1,0 +1,97 @@
+"""Requirements files, projects, locks and environments."""
+
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from packaging.pylock import Pylock
+
+from agentguard.testing import build_wheel
+
+OLD = {"demo": "1.0", "leaf": "1.0"}
+
+
+@pytest.fixture(autouse=True)
+def wheels(index):
+    names = [("demo", "1.0"), ("leaf", "1.0"), ("leaf", "2.0")]
+    return [index.add(build_wheel(*each, requires=["leaf"] * (each[0] == "demo"))) for each in names]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_includes_and_constraints_are_followed_however_the_file_was_saved(vet, write, tmp_path, encoding):
+    text = "# ours\r\n\r\n-r deep/more.txt\r\nabsent ; python_version < '3'\r\n"
+    (tmp_path / "needs.txt").write_bytes(text.encode(encoding))
+    write("demo \\\n  >=1  # why\n-c limits.txt\n-r ../needs.txt", "deep/more.txt")
+    write("leaf<2\nunused==1", "deep/limits.txt")
+    assert vet("-r", "needs.txt").versions == OLD
+
+
+def test_a_pinned_hash_binds(vet, write, wheels):
+    write(f"leaf==1.0 --hash=sha256:{wheels[1].sha256}", "needs.txt")
+    assert vet("-r", "needs.txt").held == {}
+    write(f"leaf==1.0 --hash=sha256:{wheels[2].sha256}", "needs.txt")
+    assert vet("-r", "needs.txt").held == {"package.hash": "deny"}
+
+
+def test_an_index_that_a_person_names_is_compared(vet, write, other):
+    other.add(build_wheel("leaf", "99"))
+    write(f"--extra-index-url {other.url}\nleaf", "needs.txt")
+    report = vet("-r", "needs.txt")
+    assert (report.versions, report.held) == ({"leaf": "2.0"}, {"package.ambiguous": "ask"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("needs.txt", "demo\nmy secret words", "needs.txt:2: this is no requirement"),
+        ("needs.txt", "--frobnicate x", "not known"),
+        ("needs.txt", "demo\n" * 5001, "limit"),
+        ("pylock.toml", "lock-version = '2.0'\npackages = []", "lock-version"),
+        ("pylock.toml", "lock-version = '1.0'\n[[packages]]\nversion = '1'", "lacks 'name'"),
+        ("pylock.toml", "[", "no valid TOML"),
+        ("pyproject.toml", "[project]\ndependencies = 1", "cannot be read"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(cli, policy, write, name, text, cause):
+    status, _, err = cli("vet", "-r", write(text, name), "--policy", policy())
+    assert status == 2 and cause in err and "secret" not in err
+
+
+def test_a_lock_is_standard_and_installs_with_uv(cli, policy, vet, env, index, signer, wheels, tmp_path):
+    index.add(wheels[0], provenance=signer.attest(*wheels[0], repository="acme/demo"))
+    assert cli("lock", "demo", "leaf<2", "--policy", policy())[0] == 0
+    demo, leaf = Pylock.from_dict(tomllib.loads((tmp_path / "pylock.toml").read_text())).packages
+    assert demo.attestation_identities == [
+        {"kind": "GitHub", "repository": "acme/demo", "workflow": "release.yml"}
+    ]
+    assert leaf.wheels[0].hashes == {"sha256": wheels[1].sha256}
+    assert (env.uv("-r", "pylock.toml").returncode, env.installed) == (0, OLD)
+    assert vet("pylock.toml").versions == vet("--environment", "--python", env.folder).versions == OLD
+    index.add(build_wheel("leaf", files={"leaf.py": "swapped"}))
+    assert vet("-r", "pylock.toml").held == {"package.hash": "deny"}
+
+
+def test_a_project_and_the_lock_that_uv_writes_for_it(vet, write, index):
+    project = "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.11'\ndependencies = ['demo', 'leaf<2']"
+    write(project, "pyproject.toml")
+    subprocess.run([sys.executable, "-m", "uv", "lock", "-q"], check=True)
+    assert vet("-r", "pyproject.toml").versions == vet("-r", "uv.lock").versions == OLD
+
+
+def test_a_poetry_lock(vet, write, wheels):
+    files = f'[{{file = "{wheels[1].filename}", hash = "sha256:{wheels[1].sha256}"}}]'
+    write(
+        f'[[package]]\nname = "leaf"\nversion = "1.0"\nfiles = {files}\n[metadata]\nlock-version = "2.1"',
+        "poetry.lock",
+    )
+    assert vet("-r", "poetry.lock").versions == {"leaf": "1.0"}
+
+
+def test_another_environment_is_read_and_never_run(vet, write, index, tmp_path):
+    write("version = 3.9.2", "old/pyvenv.cfg")
+    write(f"#!/bin/sh\ntouch {tmp_path}/ran", "old/bin/python").chmod(0o755)
+    index.add(build_wheel("demo", requires=["leaf; python_version < '3.10'"]))
+    assert list(vet("demo", "--python", "old").versions) == ["demo", "leaf"]
+    assert list(vet("demo").versions) == ["demo"] and not (tmp_path / "ran").exists()
