@@ -50,6 +50,28 @@ def test_words_expand_as_in_bash(text, argv):
     assert [str(word) for word in last(text).argv] == argv
 
 
+LINES = [
+    "a 2>/dev/null | b | c 'x'",
+    "[ -n x ] && a | b |& c > f",
+    "x=$(a | b | c)",
+    "cat <<E | b | c\nx\nE",
+    "if a | b | c; then d; fi",
+    "case x in a|b) c | d | e;; esac",
+    "export A=1",
+    "a # note",
+    "a &",
+]
+
+
+@pytest.mark.parametrize("first", LINES)
+@pytest.mark.parametrize("gap", ["\n", "\n\n# note\n"])
+def test_a_line_reads_the_same_whatever_follows(first, gap):
+    for second in LINES:
+        whole, *lines = (read_shell(text) for text in (first + gap + second, first, second))
+        assert whole.problems == ()
+        assert list(map(str, whole.commands)) == [str(each) for line in lines for each in line.commands]
+
+
 def test_wrappers_are_commands_too():
     script = read_shell("sudo -u me env A=1 timeout 5 bash -c 'tool x'")
     assert [command.program for command in script.commands] == ["sudo", "env", "timeout", "bash", "tool"]

@@ -4,7 +4,7 @@ It sees a copy of the text with the same positions, in which those stretches are
 """
 
 import re
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentguard._actions.shell.limits import MAX_BARS, MAX_DOCUMENTS, Budget, LimitError, UnreadableError
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # word, and characters that it alone takes for blanks. It also lacks `<>`.
 _MISREAD = re.compile(r"""(\$\$|\\[^\w ]|\$[({'"#?@*!\[-])|\\[\w ]|\$|<>|[^\t\n -~]""", re.ASCII)
 _HERE = re.compile(r"(?<!<)<<(?!<)-?")
+_PIPE = re.compile(r"\|&?")
 _DELIMITER = re.compile(r"""[ \t]*((?:[\w.!%+:@-]|\\\w|'[^'"\\\n]*'|"[^'"\\\n$`]*")+)(?=[ \t\n;&|<>)])""")
 _LINE = re.compile(r"(?:[^\\\n]|\\.)*+\n?", re.DOTALL)
 _LITERAL_LINE = re.compile(r".*\n?")
@@ -52,6 +53,9 @@ def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, Document]]":
         head = "<".ljust(word.end() - start, "_")
         source = source[:start] + head + source[word.end() : first] + "\n" * (taken - first) + source[taken:]
         root = _parse(source, budget)
+    if "\n" in text.strip() and source.count("|") > 1:
+        # It joins a pipeline of three commands to the next line, so it is shown `;` for each pipe.
+        root = _parse(_PIPE.sub(partial(_unpiped, root), source), budget)
     if root.has_error or not all(_ends_line(root, start, end) for start, end in line_ends.items()):
         raise UnreadableError("it is not shell syntax that the parser accepts")
     return root, documents
@@ -76,6 +80,12 @@ def _masked(match: re.Match[str]) -> str:
     if match[1] and match[1].isascii():
         return match[1]
     return ">>" if match[0] == "<>" else "_" * len(match[0])
+
+
+def _unpiped(root: "Node", match: re.Match[str]) -> str:
+    node = root.descendant_for_byte_range(*match.span())
+    is_pipe = node and node.type == match[0] and node.parent and node.parent.type in ("pipeline", "ERROR")
+    return ";".ljust(len(match[0])) if is_pipe else match[0]
 
 
 def _starts_document(root: "Node", start: int) -> bool:

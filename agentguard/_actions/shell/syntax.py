@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import tree_sitter
 
 _JOINERS = ("list", "pipeline", "redirected_statement", "negated_command")
-_LINKS = ("&&", "||", "|", "|&")
 _RESERVED = frozenset(
     ["{", "}", "!", "if", "then", "fi", "for", "while", "until", "do", "done", "case", "coproc"]
 )
@@ -34,19 +33,30 @@ class _Builder(Words):
 
     def block(self, children: "list[tree_sitter.Node]", isolated: bool = False) -> Block:
         body: list[Node] = []
+        statement: list[tree_sitter.Node] = []
         with self.budget:
             for node in children:
                 if node.type == "comment":
                     self.check_comment(node)
-                elif node.is_named:
-                    body.append(self._statement(node))
-                elif node.type == "&":
-                    body[-1] = Block([body[-1]], isolated=True)
+                elif self._link(node) or (node.is_named and statement and self._link(statement[-1])):
+                    statement.append(node)
+                else:
+                    if statement:
+                        done = self._statement(statement)
+                        body.append(Block([done], isolated=True) if node.type == "&" else done)
+                    statement = [node] if node.is_named else []
+            body += [self._statement(statement)] if statement else []
         return Block(body, isolated)
 
-    def _flat(self, root: "tree_sitter.Node") -> "Iterator[tree_sitter.Node]":
+    def _link(self, node: "tree_sitter.Node") -> str:
+        """The operator that joins two commands. The tree may have a pipe as `;`."""
+        if node.type in ("&&", "||"):
+            return node.type
+        return "|" if node.type in ("|", "|&", ";") and self.source(node)[0] == "|" else ""
+
+    def _flat(self, roots: "list[tree_sitter.Node]") -> "Iterator[tree_sitter.Node]":
         """Commands, redirections and operators as written. The grammar hangs a redirection on a whole list."""
-        pending = [root]
+        pending = roots[::-1]
         while pending:
             node = pending.pop()
             self.budget.spend()
@@ -57,12 +67,12 @@ class _Builder(Words):
             else:
                 yield node
 
-    def _statement(self, root: "tree_sitter.Node") -> Node:
+    def _statement(self, roots: "list[tree_sitter.Node]") -> Node:
         pipelines: list[tuple[str, list[list[tree_sitter.Node]]]] = [("", [[]])]
-        for node in self._flat(root):
-            if node.type not in _LINKS:
+        for node in self._flat(roots):
+            if not (link := self._link(node)):
                 pipelines[-1][1][-1].append(node)
-            elif node.type in ("|", "|&"):
+            elif link == "|":
                 pipelines[-1][1].append([])
             else:
                 pipelines.append((node.type, [[]]))
@@ -75,6 +85,8 @@ class _Builder(Words):
         return nodes.Negation(pipeline) if stages[0][0].type == "!" else pipeline
 
     def _stage(self, stage: "list[tree_sitter.Node]") -> Node:
+        if not stage:
+            raise UnreadableError("a command is missing beside an operator")
         if compound := self._compound(stage[0]):
             return nodes.Redirected(compound, self.tokens(stage[1:])) if stage[1:] else compound
         tokens = self.tokens(stage)
@@ -115,9 +127,7 @@ class _Builder(Words):
                 name = self.source(node.children_by_field_name("name")[0])
                 body = node.children_by_field_name("body") + node.children_by_field_name("redirect")
                 with self.budget:
-                    return nodes.Function(
-                        name, self._stage([each for part in body for each in self._flat(part)])
-                    )
+                    return nodes.Function(name, self._stage(list(self._flat(body))))
         return None
 
     def _test(self, children: "list[tree_sitter.Node]") -> Simple:
