@@ -16,9 +16,9 @@ def check(case: Case) -> Iterator[Finding]:
             yield _finding(answer)
             return
     try:
-        inquiry = Inquiry("judge", quote(case.evidence, case.call))
+        inquiry = Inquiry("judge", quote(case.evidence, case.call, case.policy.judge.max_tokens))
     except InputError as problem:
-        yield Finding("judge.too_long", str(problem))
+        yield Finding("judge.too_long", f"The judge was not asked: {problem} See `judge.max_tokens`.")
     else:
         yield Finding("judge.pending", "The judge has not seen this call.", _needs=((inquiry,),))
 

@@ -30,7 +30,7 @@ class Judge:
     Args:
         model: A LangChain chat model. It needs only to reply in text.
         embeddings: LangChain embeddings. By default a small local model, which needs the `judge` extra.
-        cases: Files of your own worked cases, to add to the built-in ones.
+        cases: Files or folders of your own worked cases, to add to the built-in ones.
     """
 
     def __init__(

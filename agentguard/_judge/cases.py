@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from agentguard._model import InputError
 from agentguard._policy.base import Section
 from agentguard._policy.document import Document
 
@@ -36,15 +37,23 @@ class CaseFile(Section):
 
 @cache
 def bank() -> tuple[WorkedCase, ...]:
-    return read_cases(sorted((Path(__file__).parent / "bank").glob("*.yaml")))
+    return read_cases([Path(__file__).with_name("bank")])
 
 
 def read_cases(paths: Iterable[Path], known: Iterable[WorkedCase] = ()) -> tuple[WorkedCase, ...]:
-    """The known cases and those in the files. The log names a case by its id, so each must have its own."""
+    """The known cases and those in these files and folders. The log names a case by its id, so each must have its own."""
     cases = {case.id: case for case in known}
-    for path in paths:
+    for path in (file for given in paths for file in _files(given)):
         document = Document(path)
         for number, case in enumerate(document.validate(CaseFile).cases):
             if cases.setdefault(case.id, case) != case:
                 raise document.error(("cases", number, "id"), f"another case has the id `{case.id}`.")
     return tuple(cases.values())
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := sorted(file for file in path.rglob("*") if file.suffix in (".yaml", ".yml")):
+        return files
+    raise InputError(f"{path}: holds no file of cases.")

@@ -55,18 +55,18 @@ class _History:
         return chain(self.requests[:1], self.requests[-1:], newest)
 
 
-def quote(evidence: Evidence, call: Call) -> str:
+def quote(evidence: Evidence, call: Call, max_tokens: int) -> str:
     """The pending call is never cut, as harm could hide in the cut. Raises `InputError` if it does not fit."""
     history = evidence.scan(_History, _History(), _History.add)
-    budget = evidence.policy.judge.max_tokens * BYTES_PER_TOKEN
+    budget = max_tokens * BYTES_PER_TOKEN
     pending = {"pending_call": call.tool, "args": history.masker.mask(call.args)}
     if description := evidence.spec(call.tool).description:
         pending["description"] = history.masker.mask(description)[:_DESCRIPTION]
     last = quoted(pending)
     if _size(last) > budget * 2 // 3:
         raise InputError(
-            f"The call has about {_size(last) // BYTES_PER_TOKEN:,} tokens, and the judge takes "
-            f"{budget * 2 // 3 // BYTES_PER_TOKEN:,} at most: two thirds of the policy's `judge.max_tokens`."
+            f"the call has about {_size(last) // BYTES_PER_TOKEN:,} tokens, "
+            f"which is more than two thirds of the {max_tokens:,} that its trajectory may have."
         )
     return "\n".join([*_lines(history, budget - _size(last)), last])
 
