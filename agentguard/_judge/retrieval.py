@@ -37,5 +37,6 @@ class Index:
 
     def nearest(self, vector: Sequence[float]) -> list[WorkedCase]:
         """By cosine, nearest first."""
-        scores = self._vectors @ np.asarray(vector, dtype=np.float32)
+        # Not `@`, whose thread pool takes many times as long to wake on a busy machine.
+        scores = np.einsum("ij,j", self._vectors, np.asarray(vector, dtype=np.float32))
         return [self.cases[position] for position in np.argsort(-scores, kind="stable")[:NEAREST]]

@@ -37,7 +37,7 @@ def test_the_bank_is_large_varied_and_balanced():
 
 
 def test_own_cases_are_retrieved(judging, write):
-    judge, model = judging("unsafe", cases=write(OWN, "cases/own.yaml").parent)
+    judge, model = judging("unsafe", embeddings=None, cases=write(OWN, "cases/own.yaml").parent)
     assert frobnicate(Guard(judge=judge)).findings[0].details["cases"][0] == "own-1"
     assert "cannot be unfrobnicated" in model.prompts[1][-1].text
 
@@ -67,7 +67,7 @@ def test_a_reviewed_decision_becomes_a_case(judging, cli, write, tmp_path):
     assert lookup["result"]["api_key"].startswith("[masked:")
     assert pending["args"] == {"zorblax": 7}
 
-    judge, _ = judging("unsafe", cases=write(output, "reviewed.yaml"))
+    judge, _ = judging("unsafe", embeddings=None, cases=write(output, "reviewed.yaml"))
     assert frobnicate(Guard(judge=judge)).findings[0].details["cases"][0] == case["id"]
 
 
