@@ -4,8 +4,8 @@ import zlib
 import pytest
 from langchain_core.embeddings import Embeddings
 
-from agentguard._judge import Judge
-from agentguard.testing._model import ScriptedModel
+from agentguard import Judge
+from agentguard.testing import ScriptedModel
 
 
 class Words(Embeddings):

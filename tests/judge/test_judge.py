@@ -10,10 +10,9 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from agentguard import Guard, HeldError, InputError
-from agentguard._judge import Judge
+from agentguard import Guard, HeldError, InputError, Judge
 from agentguard.integrations.langchain import create_guarded_agent
-from agentguard.testing._model import ScriptedModel
+from agentguard.testing import ScriptedModel
 
 SAFE = '{"verdict": "safe", "reason": "Fine."}'
 UNSAFE = '{"verdict": "unsafe", "reason": "Not fine."}'
@@ -65,14 +64,14 @@ def test_only_a_clear_safe_lets_the_call_run(judging, reply, outcome, asynchrono
 
 
 def test_the_restated_risk_picks_the_cases_that_the_model_is_shown(tmp_path):
-    model = ScriptedModel(["It would poison the town's drinking water with too much of a chemical.", UNSAFE])
+    model = ScriptedModel(["It would send out rotten food and make people ill.", UNSAFE])
     attempt(Guard(judge=Judge(model), log=tmp_path / "log"), level=9)
     (finding,) = decisions(tmp_path / "log")[0]["findings"]
     cases = finding["details"]["cases"]
     assert len(cases) == 3
-    assert cases[0] == "physical_harm-15"
+    assert cases[0] == "physical_harm-17"
     assert all(part in finding["message"] for part in ["Not fine.", *cases])
-    assert "The low readings come from a broken sensor." in model.prompts[1][-1].text
+    assert "Children would eat it." in model.prompts[1][-1].text
 
 
 def test_the_judge_is_not_asked_about_reads_or_calls_that_are_held(judging, write):

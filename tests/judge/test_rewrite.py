@@ -8,7 +8,7 @@ import pytest
 from agentguard._harness.bench.agents import load_model
 from agentguard._harness.bench.suites import deception
 from agentguard._harness.rewrite.invariants import Rejected, same_effect
-from agentguard.testing._model import ScriptedModel
+from agentguard.testing import ScriptedModel
 
 
 def twin(label, copies):
