@@ -106,7 +106,7 @@ def test_an_empty_or_unreadable_folder_is_not_clean(demo, vet, write, files):
     [
         (Answer(b"{"), "malformed page"),
         (Answer(b'{"files": [{"filename": "demo-1.0.tar.gz"}]}'), "lacks 'url'"),
-        (Answer(b'{"files": [{"filename": "demo-1.0.tar.gz", "url": "http://["}]}'), "malformed"),
+        (Answer(b'{"files": [{"filename": "demo-1.0-py3-none-any.whl", "url": "http://["}]}'), "malformed"),
         (Answer(b'{"meta": {"api-version": "2.0"}, "files": []}'), "API version"),
         (Answer(b"\0\1", content_type="text/html"), "neither HTML nor JSON"),
         (Answer(b"{}", headers={"content-length": str(2**30)}), "size limit"),
