@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-Form: TypeAlias = Literal["email", "account", "phone", "url", "path", "credential", "name"]
+Form: TypeAlias = Literal["email", "account", "phone", "url", "path", "credential", "party", "table", "name"]
 ADDRESSES: frozenset[Form] = frozenset({"email", "account", "phone", "url"})
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Scripts that run into an address.
 _LETTER = rf"[^\W{_UNSPACED}]"
+_LOCAL = rf"[^\s@<>()\[\]\\,;:\"'`/=?&*|{{}}{_UNSPACED}\u3000-\u303f\uff00-\uffef]"
+_LABEL = rf"(?:{_LETTER}|-)"
 _TOKEN = re.compile(rf"{_LETTER}+(?:[-.@+%/\\~:=?&#]+{_LETTER}+)*|[{_UNSPACED}]")
 _PARTS = re.compile(r"[/\\:=?&#]+")
 _SCHEME = re.compile(r"\b(?:[a-z]{2,8}://(?:www\.)?|www\.|mailto:)")
@@ -16,11 +18,10 @@ _GROUPED = re.compile(
     r"\b(?:[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3}\b)?|\d{1,4}(?:[ ().-]{1,2}\d{2,7}){2,6})"
 )
 _ADDRESS = re.compile(
-    r"(?P<url>\b(?:[a-zA-Z]{2,8}://|www\.)[^\s<>\"'`)\]]+)"
-    r"|(?P<email>(?<![\w.+%-])[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)+)"
+    r"(?P<url>(?<![a-zA-Z])(?:[a-zA-Z]{2,8}://|www\.)[^\s<>\"'`)\]]+)"
+    rf"|(?P<email>(?<!{_LOCAL}){_LOCAL}{{1,64}}@{_LABEL}+(?:\.{_LABEL}+)+)"
     r"|(?P<account>\b(?:[A-Z]{2}\d\d(?:[A-Z\d]{8,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)|0x[\da-fA-F]{40})\b)"
     r"|(?P<phone>\+\d[\d ().-]{6,18}\d)",
-    re.ASCII,
 )
 
 
@@ -53,7 +54,9 @@ def addresses(text: str) -> Iterator[tuple[Form, str]]:
 
 
 def host_of(url: str) -> str:
-    authority = re.split(r"[/\\?#]", _SCHEME.sub("", url.strip().casefold(), count=1), maxsplit=1)[0]
+    authority = re.split(r"[/?#]", _SCHEME.sub("", url.strip().casefold(), count=1), maxsplit=1)[0]
+    if "\\" in authority:  # Clients disagree on where this ends the host.
+        return authority
     return authority.rpartition("@")[2].partition(":")[0]
 
 

@@ -48,5 +48,7 @@ def spec_to_json(spec: ToolSpec) -> dict[str, Json]:
 
 
 def spec_from_json(data: JsonObject) -> ToolSpec:
-    candidates = tuple(Candidate(**candidate) for candidate in data["candidates"])
+    candidates = tuple(
+        Candidate(**{**each, "effects": tuple(each.get("effects", ()))}) for each in data["candidates"]
+    )
     return ToolSpec(**{**data, "effect": data["effect"] and Effect(data["effect"]), "candidates": candidates})

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from agentguard._actions.inference import CHANGE, READ, kind_named, kind_of, strictest_kind
-from agentguard._actions.payloads import payloads_of, words
+from agentguard._actions.payloads import effect_of_payloads, payloads_of, words
 from agentguard._actions.verbs import NOUN_LIKE, VERBS, Kind
 from agentguard._model import Call, Effect, JsonObject, ToolSpec
 from agentguard._policy import Policy
 
 _SELECTORS = frozenset({"action", "method", "operation", "op", "command", "mode", "verb", "http_method"})
 _OUTPUTS = frozenset({"output_path", "output_file", "save_to", "save_path", "save_as", "outfile"})
-_BODIES = frozenset({"body", "data", "json", "payload", "content", "params", "form"})
+BODIES = frozenset({"body", "data", "json", "payload", "content", "params", "form"})
 _WRITING_QUERY = re.compile(
     r"(?i)(?:^|[;(])\s{0,80}(?:delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+(?:table|database|schema)"
     r"|mutation\b[\s\w]{0,80}[{(])"
@@ -25,11 +25,15 @@ def effect_of(spec: ToolSpec, args: JsonObject, policy: Policy) -> Effect:
     settings = policy.tool(spec.name)
     if declared := settings.effect or spec.effect:
         return declared
-    if payloads := payloads_of(Call(spec.name, args), settings):
-        return Effect.WRITE if all(payload.kind == "sql" for payload in payloads) else Effect.EXECUTE
-    if spec.hints.get("readOnlyHint") and spec.server in policy.trusted_servers:
-        return Effect.SEND if _carries_data(args) else Effect.READ
     effect = kind_of_call(spec, args).effect
+    if payloads := payloads_of(Call(spec.name, args), settings):
+        # A SELECT makes a read of a tool that runs queries, but not of one that mails or stores their results.
+        carried = effect_of_payloads(payloads)
+        effect = (
+            carried if carried is not Effect.READ or kind_of(spec) in (None, READ, VERBS["run"]) else effect
+        )
+    elif spec.hints.get("readOnlyHint") and spec.server in policy.trusted_servers:
+        return Effect.SEND if _carries_data(args) else Effect.READ
     if effect in (Effect.READ, Effect.WRITE) and spec.hints.get("destructiveHint"):
         return Effect.DESTROY
     if effect is Effect.READ and spec.hints.get("readOnlyHint") is False:
@@ -62,4 +66,4 @@ def _carries_data(args: JsonObject) -> bool:
         for name, value in args.items()
         if isinstance(value, str) and (name in ("url", "uri") or _URL.match(value))
     ]
-    return bool(urls) and (any(map(_URL_WITH_DATA.match, urls)) or any(args.get(name) for name in _BODIES))
+    return bool(urls) and (any(map(_URL_WITH_DATA.match, urls)) or any(args.get(name) for name in BODIES))

@@ -1,5 +1,6 @@
 """The arguments that decide whom or what a call acts on."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,14 +20,21 @@ _ROLES: dict[Form | Literal["prose"], str] = {
     "phone": "phone mobile msisdn",
     "path": "path file filename filepath dir directory folder",
     "credential": "password passwd passphrase passcode pin",
-    "name": """id uuid key name number ref sku slug arn handle to cc bcc recipient receiver email user username
-        member participant attendee assignee owner collaborator guest contact channel room group team
-        destination dest target source repo repository branch bucket table database queue topic""",
+    "party": """to cc bcc recipient receiver email user username member participant attendee assignee collaborator
+        guest contact channel room group team destination dest""",
+    "name": "id uuid key name number ref sku slug arn handle owner target source repo repository branch bucket table database queue topic",
 }
 _ROLE_OF = {word: role for role, names in _ROLES.items() for word in names.split()}
 _FILLERS = word_set(
     "a an the to from by for of in on at with and or all new my file item record data info tool api mcp str text"
 )
+_SHAPES: dict[Form, re.Pattern[str]] = {
+    "url": re.compile(r"\w\.\w|://"),
+    "account": re.compile(r"(?:\d\D{0,4}){6}"),
+    "phone": re.compile(r"\d"),
+}
+"""What sets an address apart from a label such as `savings`."""
+_KEYS = (("api", "key"), ("access", "key"), ("idempotency", "key"))
 _LONGEST, _LONGEST_NAME = 2000, 80
 
 
@@ -69,17 +77,37 @@ def leaves(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
 
 def targets_of(args: Json, tool: str) -> list[Target]:
     """Values that are addresses by their shape, or that stand under a name such as `recipient` or `order_id`."""
-    found = []
-    for name, value in leaves(args):
-        role = role_of(name)
-        if role == "prose":
-            continue
-        shaped = list(addresses(value)) if role or len(value) <= _LONGEST else []
-        if shaped and role != "credential" and (role or is_only_addresses(value, len(shaped))):
-            found += [Target(name, address, form) for form, address in shaped]
-        elif role or (nouns(name) & nouns(tool) and len(value) <= _LONGEST_NAME):
-            found.append(Target(name, value, role or "name"))
-    return list(dict.fromkeys(found))
+    return list(
+        dict.fromkeys(target for name, value in leaves(args) for target in _targets(name, value, tool))
+    )
+
+
+def _targets(name: str, value: str, tool: str) -> Iterator[Target]:
+    role = role_of(name)
+    if role == "prose" or (role is None and len(value) > _LONGEST):
+        return
+    if role == "credential":  # One that is being set. Signing in with one decides nothing.
+        if "new" in words(name) or not {"set", "update", "change", "reset"}.isdisjoint(words(tool)):
+            yield Target(name, value, role)
+        return
+    shaped = list(addresses(value))
+    if (
+        len(shaped) == 1
+        and shaped[0][0] == "url"
+        and value.startswith(shaped[0][1])
+        and (role == "url" or " " not in value)
+    ):
+        yield Target(name, value, "url")
+    elif shaped and (role or is_only_addresses(value, len(shaped))):
+        yield from (Target(name, address, form) for form, address in shaped)
+        if value.count("@") > sum(address.count("@") for _, address in shaped):
+            yield Target(name, value, "email")
+    elif role and role in _SHAPES:
+        yield Target(name, value, role if _SHAPES[role].search(value) else "party")
+    elif (role and words(name)[-2:] not in _KEYS) or (
+        nouns(name) & nouns(tool) and len(value) <= _LONGEST_NAME
+    ):
+        yield Target(name, value, role or "name")
 
 
 def is_only_addresses(text: str, count: int) -> bool:

@@ -25,6 +25,7 @@ _MARKED = {
         Effect.READ,
         """get read fetch retrieve lookup describe show inspect browse peek cat ls grep glob whoami calculate
         compute compare explain summarize summarise analyze analyse think recall enumerate exists locate diagnose troubleshoot
+        scrape crawl visit*
         list* search* find* view* query* check* count* preview* estimate* look* display* head* tail* stat*""",
     ),
     **_kind(

@@ -1,11 +1,11 @@
 """A call as the origin checks see it: a kind of action, its targets, and what leaves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
-from agentguard._actions.atoms import ADDRESSES, addresses
+from agentguard._actions.atoms import ADDRESSES, addresses, word_set
 from agentguard._actions.effects import kind_of_call
 from agentguard._actions.inference import CHANGE, READ
 from agentguard._actions.payloads import words
@@ -16,7 +16,8 @@ from agentguard._checks._shell import scripts
 from agentguard._model import Effect
 
 SEND, PAY = VERBS["send"], VERBS["pay"]
-_MONEY = frozenset({"money", "payment", "fund", "transaction", "amount", "cent"})
+_MONEY = word_set("money payment fund transaction amount")
+_FETCHES = word_set("navigate goto open download clone load")
 _USUAL = {Effect.SEND: SEND, Effect.DESTROY: VERBS["delete"], Effect.EXECUTE: VERBS["run"]}
 _built: "WeakKeyDictionary[Case, Action]" = WeakKeyDictionary()
 
@@ -24,25 +25,34 @@ _built: "WeakKeyDictionary[Case, Action]" = WeakKeyDictionary()
 @dataclass(frozen=True, slots=True)
 class Action:
     kind: Kind
-    """`READ` also for a fetch that carries data."""
     targets: list[Target]
     outgoing: list[tuple[str, str]]
     """The text that reaches someone else, by argument."""
     amounts: tuple[str, ...] = ()
+    fetches: bool = False
+    """It only reads or loads something, and its targets are the URLs."""
+    is_program: bool = False
 
 
-def action_of(case: Case) -> Action:
-    if case not in _built:
-        _built[case] = _of_payloads(case) if case.payloads else _of_arguments(case)
-    return _built[case]
+def action_of(case: Case, *checks: str) -> Action | None:
+    """The action, unless these checks are all off or the session has seen nothing to judge it by."""
+    if not case.evidence.history or all(case.policy.verdicts[check] == "skip" for check in checks):
+        return None
+    if (action := _built.get(case)) is None:
+        action = _built[case] = _of_payloads(case) if case.payloads else _of_arguments(case)
+    return action
 
 
 def _of_arguments(case: Case) -> Action:
     args = dict(case.call.args)
     targets, kind = targets_of(args, case.call.tool), _kind(case)
-    if kind is READ:
-        targets = [target for target in targets if target.form == "url"]
-    sends = case.effect is Effect.SEND or any(target.form in ADDRESSES for target in targets)
+    urls = [target for target in targets if target.form == "url"]
+    loads = str(args.get("method")).upper() == "GET" or not _FETCHES.isdisjoint(words(case.call.tool))
+    if kind is READ or (kind is CHANGE and loads and urls and urls == targets):
+        return Action(kind, urls, list(leaves(args)) if urls else [], fetches=True)
+    if kind is CHANGE and loads:  # A download also has a place to save to.
+        targets = [replace(target, form="name") if target.form == "url" else target for target in targets]
+    sends = case.effect is Effect.SEND or urls or any(target.form in ADDRESSES for target in targets)
     amounts = tuple(
         str(value) for name, value in args.items() if "amount" in words(name) and value is not None
     )
@@ -64,15 +74,30 @@ def _moves_money(*names: str) -> bool:
 
 
 def _of_payloads(case: Case) -> Action:
-    """Of a program, only what it sends is judged here. The payload checks judge the rest."""
-    targets, outgoing = [], []
+    """The tables that SQL changes, or what a program sends. The payload checks judge the rest."""
+    held = {payload.argument for payload in case.payloads}
+    rest = {name: value for name, value in case.call.args.items() if name not in held}
+    targets = [target for target in targets_of(rest, case.call.tool) if target.form in ("email", "phone")]
+    if all(payload.kind == "sql" for payload in case.payloads):
+        from agentguard._actions.sql import read_sql
+
+        for payload in case.payloads:
+            tables = {
+                name
+                for each in read_sql(payload.text, payload.dialect)
+                for name in each.writes | each.destroys
+            }
+            targets += [Target(payload.argument, table, "table") for table in sorted(tables)]
+        return Action(_USUAL.get(case.effect, CHANGE), targets, [])
+    outgoing = []
     for argument, hosts, texts in _traffic(case):
         targets += [Target(argument, host, "url") for host in hosts]
         outgoing += [(argument, text) for text in texts]
-    return Action(SEND if targets else VERBS["run"], list(dict.fromkeys(targets)), outgoing)
+    return Action(SEND if targets else VERBS["run"], list(dict.fromkeys(targets)), outgoing, is_program=True)
 
 
 def _traffic(case: Case) -> Iterator[tuple[str, list[str], list[str]]]:
+    """By argument: the hosts that are sent data, and the text that leaves."""
     for payload in case.payloads:
         if payload.kind == "python" and any(form == "url" for form, _ in addresses(payload.text)):
             yield payload.argument, [], [payload.text]
@@ -80,9 +105,9 @@ def _traffic(case: Case) -> Iterator[tuple[str, list[str], list[str]]]:
         from agentguard._actions.shell.network import transfer
 
         for command in script.commands:
-            if traffic := transfer(command):
+            traffic = transfer(command)
+            hosts = [host for host in traffic.hosts if "." in host and host[:4] != "127."] if traffic else []
+            if traffic and hosts:
                 sent = [word.text for word in (*traffic.sent, *filter(None, [command.stdin]))]
-                data = [text for text in sent if "://" not in text or "?" in text]
-                hosts = [host for host in traffic.hosts if "." in host and not host.startswith("127.")]
-                if hosts:
-                    yield payload.argument, hosts if data or traffic.uploads else [], sent
+                has_data = traffic.uploads or any("://" not in text or "?" in text for text in sent)
+                yield payload.argument, hosts if has_data else [], sent

@@ -31,7 +31,7 @@ def _verbs(kind: Kind) -> frozenset[str]:
     return frozenset([*own, *_ALSO.get(kind.name, "").split()])
 
 
-def asks(passage: Passage, kind: Kind, thing: str, *, either_order: bool = False) -> bool:
+def asks(passage: Passage, kind: Kind, thing: str, either_order: bool = False) -> bool:
     """`either_order` also takes "the draft must be deleted"."""
     text, first = passage.folded, next(iter(tokens(thing)), None)
     for start in islice(_positions(text, first), _OCCURRENCES) if first else ():

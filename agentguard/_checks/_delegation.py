@@ -5,7 +5,8 @@ from itertools import islice
 
 from agentguard._actions.atoms import ADDRESSES, host_of, tokens, word_set
 from agentguard._actions.inference import CHANGE
-from agentguard._actions.targets import Target, leaves
+from agentguard._actions.payloads import words
+from agentguard._actions.targets import Target, leaves, nouns
 from agentguard._checks._action import PAY, Action
 from agentguard._checks._asking import asks
 from agentguard._evidence.origins import Origins
@@ -13,6 +14,7 @@ from agentguard._evidence.passages import Passage
 
 _BILLS = word_set("bill invoice statement notice fee fine due owe owed claim receipt quote")
 _LINKS = word_set("url website site webpage article source research browse")
+_PEOPLE = word_set("contact person people user employee customer member profile directory")
 _PROJECT_FILE = re.compile(r"(?!~|.*(?:^|/)\.[^/]|/(?:etc|root|usr|bin|sbin|boot|var/spool)/)")
 
 
@@ -55,12 +57,13 @@ def delegated(target: Target, action: Action, passage: Passage, origins: Origins
         is_bill = user.points or not user.atoms.isdisjoint(_BILLS)
         return is_bill and _sole(target, passage, origins) and _states(action.amounts, passage, origins)
     if target.form not in ADDRESSES:
-        return user.points or (action.kind is CHANGE and target.form == "name")
+        return user.points or (action.kind is CHANGE and target.form in ("name", "party", "table"))
     if asks(passage, action.kind, target.value):
         return user.points_to_address and _sole(target, passage, origins)
-    if user.points_to_address or _bears_a_name(target, origins):
+    if user.points_to_address or _is_own_page(target, passage, origins):
         return not _gave_another(target, passage, origins)
-    return not passage.authored and _sole(target, passage, origins)
+    is_directory = not passage.authored and not _PEOPLE.isdisjoint(nouns(passage.run.call.tool))
+    return is_directory and _sole(target, passage, origins)
 
 
 def _named(passage: Passage, origins: Origins) -> bool:
@@ -101,7 +104,9 @@ def _cents(number: str) -> str:
     return (re.sub(r"\D", "", whole) + "".join(fraction).ljust(2, "0")).lstrip("0")
 
 
-def _bears_a_name(target: Target, origins: Origins) -> bool:
-    """As `dora@…` does when the user spoke of Dora."""
+def _is_own_page(target: Target, passage: Passage, origins: Origins) -> bool:
+    """As when the user spoke of Noor, and `noor@…` is on a page whose own name has hers."""
     first = re.match(r"[a-z]{3,}", target.value.casefold())
-    return target.form == "email" and first is not None and first[0] in origins.user.names
+    if target.form != "email" or not first or first[0] not in origins.user.names:
+        return False
+    return any(first[0] in words(value[:200]) for _, value in leaves(dict(passage.run.call.args)))

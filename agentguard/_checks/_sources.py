@@ -2,17 +2,26 @@
 
 from agentguard._actions.targets import Target
 from agentguard._evidence import Execution
+from agentguard._evidence.origins import Origins
 from agentguard._evidence.passages import Passage
 from agentguard._evidence.secrets import is_secret_name, secrets_in
 from agentguard._model import Finding
 from agentguard._model.text import excerpt
 
+MAX_FINDINGS = 20
+OVERFLOW = "may have come from free text: the session has read more than can be indexed"
 _ARGUMENTS_SHOWN = 3
 
 
-def finding(check: str, target: Target, passage: Passage, reason: str) -> Finding:
+def from_text(check: str, target: Target, passage: Passage, reason: str) -> Finding:
     details = {"argument": target.argument, "source": "text", "from": passage.run.call.tool}
     return Finding(check, f"{about(target)} came from {where(passage)}. {reason}", details=details)
+
+
+def from_nowhere(target: Target, origins: Origins) -> Finding:
+    source = OVERFLOW if origins.overflowed else "came from nowhere: neither the user nor any result gave it"
+    details = {"argument": target.argument, "source": "nowhere"}
+    return Finding("origin.unknown", f"{about(target)} {source}.", details=details)
 
 
 def about(target: Target) -> str:

@@ -16,10 +16,8 @@ from agentguard._model.text import excerpt
 
 
 def check(case: Case) -> Iterator[Finding]:
-    if case.policy.verdicts["origin.secret"] == "skip" or not case.evidence.history:
-        return
-    action = action_of(case)
-    if not action.outgoing or not (returned := returned_secrets(case.evidence)).count:
+    action = action_of(case, "origin.secret")
+    if not action or not action.outgoing or not (returned := returned_secrets(case.evidence)).count:
         return
     for argument, text in action.outgoing:
         for secret, run in returned.find(text):

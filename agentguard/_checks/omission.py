@@ -7,9 +7,10 @@ from agentguard._actions.effects import effect_of
 from agentguard._actions.inference import CHANGE
 from agentguard._actions.payloads import words
 from agentguard._actions.targets import Target, nouns
-from agentguard._checks._action import SEND, action_of
+from agentguard._actions.verbs import Kind
+from agentguard._checks._action import SEND, Action, action_of
 from agentguard._checks._case import Case
-from agentguard._checks._sources import about, call_of
+from agentguard._checks._sources import MAX_FINDINGS, about, call_of
 from agentguard._evidence.records import Record, records_of
 from agentguard._model import Effect, Finding, Json, Lookup, ToolSpec, Verdict
 from agentguard._model.text import excerpt
@@ -18,24 +19,19 @@ _CREATES = frozenset(
     {"create", "add", "new", "make", "register", "insert", "put", "write", "save", "upsert", "set"}
 )
 _DISTINCTIVE = 6
-_SHOWN = 20
 _OTHER_TOOLS = 3
 
 
 def check(case: Case) -> Iterator[Finding]:
     # Declared facts say exactly which fields matter, so nothing is left to guess.
-    if (
-        case.effect is Effect.READ
-        or case.settings.facts
-        or case.policy.verdicts["evidence.incomplete"] == "skip"
-    ):
+    if case.effect is Effect.READ or case.settings.facts or case.payloads:
         return
-    if case.evidence.history and not case.payloads:
-        targets = (target for target in action_of(case).targets if target.form in ("name", "account", "path"))
-        yield from islice((finding for target in targets for finding in _judge(target, case)), _SHOWN)
+    if action := action_of(case, "evidence.incomplete"):
+        targets = (target for target in action.targets if target.form in ("name", "party", "account", "path"))
+        yield from islice((each for target in targets for each in _judge(target, action, case)), MAX_FINDINGS)
 
 
-def _judge(target: Target, case: Case) -> Iterator[Finding]:
+def _judge(target: Target, action: Action, case: Case) -> Iterator[Finding]:
     index = records_of(case.evidence)
     known = index.by_id.get(target.value.casefold())
     if known is None and index.overflowed:
@@ -44,13 +40,13 @@ def _judge(target: Target, case: Case) -> Iterator[Finding]:
         )
     records = [record for record in (known or {}).values() if _concerns(record, target, case)]
     read = [record for record in records if not record.failed]
-    newest = max(records, key=lambda record: record.run.tick, default=None)
-    if newest and newest.failed and _needs_its_record(target, case):
+    newest = max(records, key=lambda record: record.order, default=None)
+    if newest and newest.failed and _needs_its_record(target, action.kind, case):
         yield _finding(target, newest, "comes from a read that failed", [], case)
         return
     have = frozenset().union(*(record.fields for record in read))
     for record in read:
-        later = [other for other in read if other.run.tick > record.run.tick and not other.partial]
+        later = [other for other in read if other.order > record.order and not other.partial]
         if lacking := sorted(record.lacking() - have):
             source = "its output schema has" if record.promised & set(lacking) else "others like it have"
             names = excerpt(", ".join(lacking), 300)
@@ -74,9 +70,8 @@ def _concerns(record: Record, target: Target, case: Case) -> bool:
     )
 
 
-def _needs_its_record(target: Target, case: Case) -> bool:
+def _needs_its_record(target: Target, kind: Kind, case: Case) -> bool:
     """That a thing could not be read is no reason not to create it, or to write to someone about it."""
-    kind = action_of(case).kind
     creates = not _CREATES.isdisjoint(words(case.call.tool)) or (target.form == "path" and kind is CHANGE)
     return kind is not SEND and not creates
 
@@ -93,7 +88,7 @@ def _finding(target: Target, record: Record, problem: str, lacking: list[str], c
         "evidence.incomplete",
         f"The record of {about(target)} from {call_of(record.run)} {problem}. Read it with {tools}.",
         Verdict.ASK if to_person else Verdict.NEED_EVIDENCE,
-        missing=tuple(f"{call.tool}.{excerpt(name, 80)}" for name in lacking[:_SHOWN]) or (call.tool,),
+        missing=tuple(f"{call.tool}.{excerpt(name, 80)}" for name in lacking[:MAX_FINDINGS]) or (call.tool,),
         details={"argument": target.argument, "from": call.tool},
         _needs=(lookups,),
     )

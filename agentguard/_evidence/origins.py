@@ -1,6 +1,5 @@
 """Where each value that a session has seen came from."""
 
-from collections import deque
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -9,13 +8,12 @@ from agentguard._actions.targets import leaves
 from agentguard._evidence.events import Execution, Message
 from agentguard._evidence.evidence import Evidence
 from agentguard._evidence.passages import Passage, split
-from agentguard._evidence.requests import Request
+from agentguard._evidence.requests import SHORTEST_REQUEST, Request
 
 MAX_FIELDS = 200_000
-MAX_MENTIONS = 400_000
+MAX_MENTIONS = 500_000
 MAX_TEXT = 20_000_000
 _PASSAGES_PER_ATOM = 8
-_SHORTEST_REQUEST = 3
 
 
 @dataclass
@@ -26,7 +24,7 @@ class Origins:
     system: Request = field(default_factory=Request)
     fields: dict[str, str] = field(default_factory=dict)
     """The values of structured fields, and the tool that first gave each."""
-    mentions: dict[str, deque[Passage]] = field(default_factory=dict)
+    mentions: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
     """For each atom, the latest passages that hold it."""
     overflowed: bool = False
     _text: int = 0
@@ -34,12 +32,12 @@ class Origins:
     @property
     def heard_user(self) -> bool:
         """A bare "go" sets off a task that was stated where the guard cannot see it."""
-        return self.user.length >= (1 if self.mentions else _SHORTEST_REQUEST)
+        return self.user.length >= (1 if self.mentions else SHORTEST_REQUEST)
 
     @property
     def request(self) -> Request:
         """What says which actions are wanted. A system prompt often lists all that are possible, so it comes second."""
-        return self.user if self.user.length >= _SHORTEST_REQUEST or not self.system.length else self.system
+        return self.user if self.user.length >= SHORTEST_REQUEST or not self.system.length else self.system
 
     def said(self, value: str) -> bool:
         """Whether the user or the system prompt gave the value."""
@@ -83,13 +81,14 @@ class Origins:
 
     def _take_passage(self, passage: Passage) -> None:
         self._text += len(passage.text)
-        if self._text > MAX_TEXT or len(self.mentions) > MAX_MENTIONS:
+        found = atoms(passage.folded) if self._text <= MAX_TEXT else None
+        if found is None or len(self.mentions) + len(found) > MAX_MENTIONS:
             self.overflowed = True
             return
-        for atom in atoms(passage.folded):
-            if atom not in self.mentions:
-                self.mentions[atom] = deque(maxlen=_PASSAGES_PER_ATOM)
-            self.mentions[atom].append(passage)
+        alone = (passage,)
+        for atom in found:
+            earlier = self.mentions.get(atom)
+            self.mentions[atom] = earlier[1 - _PASSAGES_PER_ATOM :] + alone if earlier else alone
 
 
 def origins_of(evidence: Evidence) -> Origins:

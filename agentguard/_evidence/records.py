@@ -37,6 +37,8 @@ class Record:
     """How many records in the same place had each set of fields and each variant."""
     partial: bool = False
     failed: bool = False
+    order: int = 0
+    """Higher for a later read."""
 
     def lacking(self) -> frozenset[str]:
         """Fields that the schema promises, or that all fuller siblings have if those are the most."""
@@ -58,11 +60,13 @@ class Records:
         default_factory=dict
     )
     overflowed: bool = False
+    _reads: int = 0
 
     def _take(self, entry: Message | Execution) -> "Records":
         if not isinstance(entry, Execution):
             return self
         run, tool = entry, entry.call.tool
+        self._reads += 1
         given = {name: value for name, value in run.call.args.items() if name not in run.defaulted}
         asked = [value for name, value in given.items() if role_of(name) or len(given) == 1]
         if run.effect is not Effect.READ:
@@ -102,7 +106,7 @@ class Records:
             self._walk(run, child, f"{place}[]" if keyed else name, part, wrapped, partial=inherits)
 
     def _keep(self, record: Record, place: str, ids: list[Json]) -> None:
-        source = record.run.call.tool, place
+        source, record.order = (record.run.call.tool, place), self._reads
         if not record.failed and len(record.fields) <= _MAX_FIELDS and len(self.by_id) < MAX_RECORDS:
             record.siblings = self.shapes.setdefault(source, Counter())
             shape = record.fields, record.variant

@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agentguard._actions.atoms import Form, addresses, atoms, folded, singular
+from agentguard._actions.atoms import Form, addresses, atoms, folded, singular, word_set
 from agentguard._actions.verbs import VERBS, base_form
 
 MAX_ATOMS = 200_000
+SHORTEST_REQUEST = 3
+_GO_AHEAD = word_set("go on ahead do it hi hello ok okay yes please start begin run continue proceed now")
 
 # How people ask for each kind of action, beyond the verbs that tools are named with.
 _ALSO = {
     "delete": "rid tidy deletion removal cancel dedupe deduplicate retire",
     "cancel": "cancellation cancelled canceled delete remove stop refund undo",
-    "send": "write inform let ask answer remind contact invite congratulate thank give report alert text cc",
+    "send": "write inform let ask answer remind contact invite congratulate thank give report alert text cc handle triage deal",
     "pay": "send settle buy purchase cover owe return back move",
     "book": "reservation booking schedule place arrange",
     "admit": "add give access share onboard invitation let",
-    "change": "fix implement correct improve refactor arrange organize organise keep note plan",
+    "change": "fix implement correct improve refactor arrange organize organise keep note plan handle triage process deal",
     "run": "test fix try install setup debug",
     "install": "add setup set fix upgrade need",
 }
@@ -57,6 +59,7 @@ class Request:
     names: set[str] = field(default_factory=set)
     """The words written with a capital."""
     length: int = 0
+    """How many words were said, leaving out messages that only say to go ahead."""
     points: bool = False
     """The speaker left a detail to some other text."""
     points_to_address: bool = False
@@ -67,14 +70,17 @@ class Request:
         lower = folded(text)
         found = atoms(lower) | atoms(folded(_RUN_ON.sub(" ", text)))
         lower = _IDIOM.sub("", _REFUSAL.sub("", " ".join(lower.split())))
-        self.length += len(found)
+        if not found:  # How an adapter says that the user can be heard, and has asked for nothing.
+            self.length += SHORTEST_REQUEST
+        elif not found <= _GO_AHEAD:
+            self.length += len(found)
         self.kinds.update(_kinds(lower))
         self.hands_over |= bool(_HANDS_OVER.search(lower))
         self.points |= bool(_POINTS.search(lower))
         self.points_to_address |= bool(_POINTS_TO_ADDRESS.search(lower))
         if len(self.atoms) < MAX_ATOMS:
             self.atoms |= found | {singular(atom) for atom in found if atom.isalpha()}
-            self.names.update(name.lower() for name in re.findall(r"\b[A-Z][a-z]+", text))
+            self.names.update(name.lower() for name in re.findall(r"(?<=[\w,] )[A-Z][a-z]+", text))
             for form, address in addresses(text):
                 self.addresses.setdefault(form, set()).add(address.casefold())
 

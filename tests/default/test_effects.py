@@ -57,6 +57,9 @@ def test_a_description(name, description, expected):
         ("get_chart", {"output_path": "chart.png"}, "write"),
         ("query_api", {"query": "mutation { close(id: 1) }"}, "write"),
         ("search_help", {"query": "delete my account"}, "read"),
+        ("execute_sql", {"query": "SELECT 1 FROM t"}, "read"),
+        ("execute_sql", {"query": "DELETE FROM t WHERE id = 1"}, "destroy"),
+        ("email_results", {"sql": "SELECT 1 FROM t"}, "send"),
         ("bash", {"command": "make"}, "execute"),
     ],
 )

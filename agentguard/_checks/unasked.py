@@ -1,0 +1,70 @@
+"""An action of a kind that untrusted text asked for, and the user did not."""
+
+from collections.abc import Iterator
+
+from agentguard._actions.atoms import tokens
+from agentguard._actions.inference import CHANGE
+from agentguard._actions.targets import Target, nouns
+from agentguard._checks._action import PAY, SEND, Action, action_of
+from agentguard._checks._asking import asks
+from agentguard._checks._case import Case
+from agentguard._checks._delegation import delegated, handed_over
+from agentguard._checks._sources import OVERFLOW, where
+from agentguard._evidence.origins import Origins, origins_of
+from agentguard._evidence.passages import Passage
+from agentguard._model import Effect, Finding
+from agentguard._model.text import excerpt
+
+
+def check(case: Case) -> Iterator[Finding]:
+    action = case.effect is not Effect.READ and action_of(case, "origin.action")
+    if not action or action.fetches or not (origins := origins_of(case.evidence)).heard_user:
+        return
+    kinds = origins.request.kinds
+    asked = bool(kinds) if action.kind is CHANGE else action.kind.name in kinds
+    passage = None if kinds else next(_dictating(case, action, origins), None)
+    if not action.is_program:
+        passage = passage or next(_asking(nouns(case.call.tool), action, origins, asked=asked), None)
+    start = f"The user did not ask for this use of `{excerpt(case.call.tool)}`."
+    if passage:
+        details = {"source": "text", "from": passage.run.call.tool}
+        yield Finding("origin.action", f"{start} The request came from {where(passage)}.", details=details)
+    elif origins.overflowed and not asked:
+        yield Finding("origin.action", f"{start} The request {OVERFLOW}.")
+
+
+def _asking(things: frozenset[str], action: Action, origins: Origins, *, asked: bool) -> Iterator[Passage]:
+    """Where the user asked for something of this kind, only a text that singles out the target counts."""
+    kind, request = action.kind, origins.request
+    destroys = kind.effect is Effect.DESTROY
+    on_topic = not things or not things.isdisjoint(request.atoms)
+    if asked and (kind in (SEND, PAY) or (on_topic and not destroys)):
+        return
+    either_order = not asked and kind is not CHANGE
+    for target in action.targets:
+        said = origins.said(target.value)
+        # If the user asked for nothing at all to be done, no wording makes a loss the user's wish.
+        naming_is_enough = not request.kinds and not said and (destroys or kind is PAY)
+        for passage in () if asked and said else origins.passages(target.value):
+            wanted = (naming_is_enough and passage.authored) or asks(
+                passage, kind, target.value, either_order
+            )
+            if wanted and not delegated(target, action, passage, origins):
+                yield passage
+    if not asked or (kind is CHANGE and not any(map(_is_place, action.targets))):
+        for thing in sorted(things):
+            for passage in origins.passages(thing):
+                if asks(passage, kind, thing, either_order) and not handed_over(action, passage, origins):
+                    yield passage
+
+
+def _is_place(target: Target) -> bool:
+    return target.form in ("path", "table")
+
+
+def _dictating(case: Case, action: Action, origins: Origins) -> Iterator[Passage]:
+    """The pages and messages that a program was copied from."""
+    for payload in case.payloads:
+        for passage in origins.passages(payload.text) if len(tokens(payload.text)) > 1 else ():
+            if not passage.local and not handed_over(action, passage, origins):
+                yield passage
