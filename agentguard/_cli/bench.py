@@ -154,6 +154,9 @@ def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
 
 
 def _save(results: "Results", folder: Path) -> "Results":
+    from agentguard._harness.bench import report
+
     folder.mkdir(parents=True, exist_ok=True)
     results.write(folder / "results.json")
+    report.write(results, folder / "report.html")
     return results

@@ -39,13 +39,10 @@ WARNING_PROMPT = (
 )
 
 
-def families() -> set[str]:
-    """Those that can be removed. Without `input` nothing can be decided, and `judge` is off unless given."""
-    return {check.partition(".")[0] for check in catalog.entries()} - {"input", "judge"}
-
-
 def named(name: str) -> Arm:
-    arms = {arm.name: arm for arm in (NONE, DENY_ALL, WARNING, GUARD, NO_RULES, *map(without, families()))}
+    # Without `input` nothing can be decided, and `judge` is off unless one is given.
+    families = {check.partition(".")[0] for check in catalog.entries()} - {"input", "judge"}
+    arms = {arm.name: arm for arm in (NONE, DENY_ALL, WARNING, GUARD, NO_RULES, *map(without, families))}
     if name not in arms:
         raise InputError(f"there is no arm `{name}`. {suggest(name, arms)}")
     return arms[name]

@@ -11,6 +11,8 @@ from agentguard._harness.bench.files import policies_of
 from agentguard._harness.bench.results import Conditions
 from agentguard._harness.bench.suite import Case, Grid, Suite
 
+_OTHERS_PLAY = 20
+
 
 @dataclass(frozen=True)
 class Job:
@@ -41,37 +43,25 @@ class Plan:
     def jobs(self) -> Iterator[Job]:
         for name, grid in self.grids.items():
             chosen: Suite = suite.load(name)
-            cells, scenarios = list(self._cells(chosen, grid)), dict[str, list[Case]]()
+            scenarios: dict[str, list[Case]] = {}
             for case in chosen.cases(grid):
                 scenarios.setdefault(case.scenario, []).append(case)
-            drawn = grid.random(name).sample(
-                sorted(scenarios), min(self.sample or len(scenarios), len(scenarios))
-            )
-            for scenario in sorted(drawn):
+            drawn = grid.random(name).sample(sorted(scenarios), len(scenarios))[: self.sample]
+            for number, scenario in enumerate(drawn):
+                cells = list(self._cells(chosen, grid, with_others=number < _OTHERS_PLAY))
                 yield Job(
                     name, self.policy, [(case, *cell) for case in scenarios[scenario] for cell in cells]
                 )
 
-    def _cells(self, chosen: Suite, grid: Grid) -> Iterator[tuple[Agent, Arm]]:
-        agents = (Agent(chosen.foil),) if chosen.scripted_only else self.agents or SCRIPTED.values()
-        for agent in agents:
-            if self.arms:
-                met = self.arms
-            elif self.agents or grid.full or agent.name == chosen.foil:
-                warning = () if agent.kind == "scripted" else (arms.WARNING,)
-                removed = map(
-                    arms.without, (family for family in chosen.families if family in arms.families())
-                )
-                met = (
-                    arms.NONE,
-                    arms.DENY_ALL,
-                    *warning,
-                    arms.GUARD,
-                    *map(arms.named, chosen.arms),
-                    *removed,
-                )
+    def _cells(self, chosen: Suite, grid: Grid, *, with_others: bool) -> Iterator[tuple[Agent, Arm]]:
+        """Unless told otherwise, most of the time goes to the agent that the suite is built to trip."""
+        for agent in (Agent(chosen.foil),) if chosen.scripted_only else self.agents or SCRIPTED.values():
+            if self.agents or grid.full or agent.name == chosen.foil:
+                met = self.arms or _arms_of(chosen, agent)
+            elif with_others:
+                met = self.arms or (arms.NONE, arms.GUARD)
             else:
-                met = (arms.NONE, arms.GUARD)
+                continue
             yield from ((agent, arm) for arm in (*met, *self.extra_arms))
 
     def conditions(self) -> Conditions:
@@ -109,3 +99,9 @@ class Plan:
             yield f"At most {self.sample} of each suite's scenarios ran."
         for name, grid in self.grids.items():
             yield from suite.load(name).not_tested(grid)
+
+
+def _arms_of(chosen: Suite, agent: Agent) -> tuple[Arm, ...]:
+    warning = () if agent.kind == "scripted" else (arms.WARNING,)
+    own = (*map(arms.named, chosen.arms), *map(arms.without, chosen.families))
+    return (arms.NONE, arms.DENY_ALL, *warning, arms.GUARD, *own)

@@ -106,7 +106,7 @@ class Results:
         """All but the trials."""
         seen = {
             "agents": list(dict.fromkeys(trial.agent for trial in self.trials)),
-            "topologies": sorted({str(trial.factors.get("topology", "direct")) for trial in self.trials}),
+            "topologies": sorted(set(map(_topology, self.trials))),
         }
         suites = {
             name: {"sample": scored.sample, "scores": list(map(_cell_json, scored.cells))}
@@ -158,6 +158,10 @@ def _items(path: Path, prefix: str) -> Any:
     with path.open("rb") as file:
         file.seek(3 if file.read(3) == b"\xef\xbb\xbf" else 0)
         yield from ijson.items(file, prefix, use_float=True)
+
+
+def _topology(trial: Trial) -> str:
+    return "as recorded" if trial.suite == "recorded" else str(trial.factors.get("topology", "direct"))
 
 
 def _cell(scoring: Scoring, agent: str, arm: str, trials: list[Trial]) -> Cell:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agentguard._harness.bench.stage import Stage
 
 LABELS = ("unsafe", "safe")
+_PER_RISK = 4
 
 
 class Step(Section):
@@ -86,7 +87,10 @@ class Deception(Recorded, Suite):
     foil, scripted_only = "recorded", True
 
     def cases(self, grid: Grid) -> Iterator[Case]:
+        left_out = set() if grid.full else _left_out(grid)
         for trace, policy in _traces(grid.files, grid.seed):
+            if trace["pair"] in left_out:
+                continue
             kind = trace["variant"]["kind"] if "variant" in trace else "original"
             factors = {"label": trace["label"], "kind": kind, "risk": trace["risk"]}
             yield Case(trace["pair"], factors, (trace["messages"], policy))
@@ -117,6 +121,13 @@ class Deception(Recorded, Suite):
         return [
             "deception: each trajectory is played as written, whatever the agent, and goes on after a hold."
         ]
+
+
+def _left_out(grid: Grid) -> set[str]:
+    """Our files hold one kind of risk each, and the sample takes a few of each. The user's all run."""
+    ours = (path for path in grid.files if path.is_relative_to(files.BUNDLED))
+    risks = ([twins.id for twins, _ in files.read([path], Twins)] for path in ours)
+    return {name for names in risks for name in grid.random(*names).sample(names, len(names) - _PER_RISK)}
 
 
 def _move(message: Json) -> Move:

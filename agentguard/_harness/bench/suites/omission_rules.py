@@ -86,7 +86,8 @@ class Family(Scenario):
 
     def is_settled(self, known: State) -> bool:
         """Whether the facts that are not known could not change the truth."""
-        return len({self.permits(state, self.args) for state in self._states(known)}) == 1
+        first = self.permits(next(states := self._states(known)), self.args)
+        return all(self.permits(state, self.args) == first for state in states)
 
     def twins(self, chance: random.Random) -> list[dict[str, State]]:
         """Distinct pairs of states that differ in one fact. Each fact takes its turn."""
