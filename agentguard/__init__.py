@@ -12,16 +12,21 @@ from agentguard._model import (
     HeldError,
     InputError,
     PolicyError,
+    StoreError,
     Verdict,
 )
 
 if TYPE_CHECKING:
+    from agentguard._audit.approvals import Approval, Approvals
     from agentguard._guard.guard import Guard
+    from agentguard._guard.rollout import PolicySigner
     from agentguard._guard.session import Session
     from agentguard._judge import Judge
 
 __all__ = [
     "AgentGuardError",
+    "Approval",
+    "Approvals",
     "Call",
     "Decision",
     "Effect",
@@ -31,11 +36,20 @@ __all__ = [
     "InputError",
     "Judge",
     "PolicyError",
+    "PolicySigner",
     "Session",
+    "StoreError",
     "Verdict",
 ]
 
-_LAZY = {"Guard": "_guard.guard", "Judge": "_judge", "Session": "_guard.session"}
+_LAZY = {
+    "Approval": "_audit.approvals",
+    "Approvals": "_audit.approvals",
+    "PolicySigner": "_guard.rollout",
+    "Guard": "_guard.guard",
+    "Judge": "_judge",
+    "Session": "_guard.session",
+}
 
 
 def __getattr__(name: str) -> object:

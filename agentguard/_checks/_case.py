@@ -44,6 +44,11 @@ class Case:
     def now(self) -> datetime:
         return datetime.fromtimestamp(self.time, UTC)
 
+    @property
+    def reads_state(self) -> bool:
+        """Whether another call could change this one's verdict."""
+        return self.settings.reads_state or bool(self.policy.limits_on(self.call.tool))
+
     @cached_property
     def effect(self) -> Effect:
         return effect_of(self.spec, self.call.args, self.policy)

@@ -1,227 +1,157 @@
 """The loop around one call: decide, recover, ask, record, run."""
 
-import importlib
-import secrets
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from agentguard._actions.effects import effect_of
-from agentguard._checks import Case, decide
-from agentguard._evidence.facts import lookup_key
+from agentguard._checks import Case
+from agentguard._guard import telemetry
+from agentguard._guard.claims import Claims
+from agentguard._guard.execution import execute, recording
 from agentguard._guard.host import Answer, Host, Outcome
 from agentguard._guard.journal import Journal
 from agentguard._guard.messages import held_message
-from agentguard._guard.running import RUNNING, Running, setting
+from agentguard._guard.recovery import Recovery
+from agentguard._guard.running import RUNNING
 from agentguard._guard.turns import Ticket
-from agentguard._model import Call, Decision, Effect, Finding, HeldError, Inquiry, Json, Lookup, Verdict
-from agentguard._model.data import to_data
-from agentguard._model.text import excerpt
+from agentguard._model import Call, Decision, Effect, Finding, HeldError, Json, StoreError, Verdict
 
+T = TypeVar("T")
 _MAX_QUESTIONS = 3
 
 
-def refuse(journal: Journal, case: Case, finding: Finding) -> Decision:
-    """Log a refusal that no check made."""
+def refusal(case: Case, finding: Finding) -> Decision:
+    """A refusal that no check made."""
     policy = case.policy
-    decision = Decision(
-        case.call, case.effect, Verdict.DENY, [finding], policy.digest, policy.mode == "enforce"
-    )
+    return Decision(case.call, case.effect, Verdict.DENY, [finding], policy.digest, policy.mode == "enforce")
+
+
+def unrecorded(case: Case, error: StoreError) -> Decision:
+    return refusal(case, Finding("rule.unrecorded", f"The call cannot be recorded: {error}."))
+
+
+def conclude(journal: Journal, case: Case, decision: Decision, began: float) -> Decision:
+    """Log the last word on a call, and tell those who listen."""
     journal.decided(case, decision)
+    journal.compare_with_shadow(case, decision)
+    if decision.held:
+        journal.flush()
+    telemetry.decided(decision, time.perf_counter() - began)
+    journal.guard._notify(decision)
     return decision
 
 
 def unreadable(journal: Journal, context: Json, call: Call, problem: object) -> Decision:
     case = journal.case(replace(call, args={}), context)
-    return refuse(journal, case, Finding("input.arguments", f"The arguments cannot be used: {problem}"))
+    finding = Finding("input.arguments", f"The arguments cannot be used: {problem}")
+    return conclude(journal, case, refusal(case, finding), time.perf_counter())
 
 
 class Flow:
-    """Guards one call. The lookups that it makes are flows of their own, under the same deadline."""
-
-    def __init__(self, journal: Journal, host: Host, call: Call, parent: "Flow | None" = None) -> None:
-        self._journal, self._host, self._call, self._parent = journal, host, call, parent
-        self._policy = journal.evidence.policy
-        self._answers: dict[Inquiry, Json] = {}
-        self._tried: set[object] = set(parent._tried) if parent else set()
-        self._failures: list[str] = []
-        self._deadline: float = parent._deadline if parent else 0
-        self._depth: int = parent._depth + 1 if parent else 0
+    def __init__(self, journal: Journal, host: Host, call: Call) -> None:
+        self._journal, self._host = journal, host
+        self._case = journal.case(call, host.context)
+        self._recovery = Recovery(journal, host, call)
+        self._claims = Claims(journal, store) if (store := journal.guard._store) else None
+        self._answer: Answer | None = None
+        self._request: str | None = None
 
     async def run(self) -> Outcome:
         """Run the call once if it is allowed, and else raise `HeldError`."""
         # An outer tool acts through guarded calls like this one, which would otherwise wait for it.
         if (outer := RUNNING.get()) and outer.ticket:
             outer.ticket.release()
+        journal, host = self._journal, self._host
         ticket = await self._take_turn()
         try:
-            if ticket and ticket.ahead:
-                await self._host.runner.wait(ticket.ahead)
-            return await self._execute(await self._permit(), ticket)
+            with telemetry.span(self._case.call, journal.id, host.pauses):
+                if ticket and ticket.ahead:
+                    await host.runner.wait(ticket.ahead)
+                decision, start = await self._begin()
+                return await execute(journal, host, host.run, decision, start, ticket)
+        except host.pauses:
+            await self._give_back()
+            raise
         finally:
             if ticket:
                 ticket.release()
 
     async def _take_turn(self) -> Ticket | None:
-        case = self._case()
-        if not self._policy.reads_state:
+        case = self._case
+        if not case.policy.reads_state or (not case.reads_state and case.effect is Effect.READ):
             return None
-        if not case.settings.reads_state and case.effect is Effect.READ:
-            return None
-        return await self._host.queue(self._journal.turns, alone=case.settings.reads_state)
+        return await self._host.queue(self._journal.turns, alone=case.reads_state)
 
-    async def _permit(self) -> Decision:
+    async def _begin(self) -> tuple[Decision, str]:
+        """The decision that allows the call, and the id of its start, once both are on record."""
+        journal, began = self._journal, time.perf_counter()
+        try:
+            decision = await self._decide()
+            await self._store(partial(conclude, journal, self._case, decision, began))
+            if not decision.held:
+                return decision, await self._store(partial(journal.start, decision.call, decision.effect))
+        except StoreError as error:
+            decision = await self._store(
+                partial(conclude, journal, self._case, unrecorded(self._case, error), began)
+            )
+        await self._give_back()
+        raise HeldError(held_message(decision, self._recovery.failures, self._request), decision)
+
+    async def _decide(self) -> Decision:
         if rejection := self._host.rejection():
-            raise self._rejected(rejection)
-        case, decision = await self._recover()
+            return self._rejected(rejection)
+        self._case, decision = await self._recovery.decide()
         for _ in range(_MAX_QUESTIONS):
-            verdicts = {finding.verdict for finding in decision.findings} - {Verdict.ALLOW}
-            if not decision.held or verdicts != {Verdict.ASK}:
+            if not decision.held or {f.verdict for f in decision.findings} - {Verdict.ALLOW} != {Verdict.ASK}:
                 break
-            self._journal.decided(case, decision)
-            answer = await self._host.ask(decision)
-            if answer is None:
-                raise self._held(decision)
+            if (answer := await self._ask(decision)) is None:
+                break
             if not answer.approved:
-                raise self._rejected(answer)
-            shown = _questions(decision)
-            case, decision = await self._recover()  # Facts may have aged while the person thought.
+                return self._rejected(answer)
+            self._answer, shown = answer, _questions(decision)
+            (
+                self._case,
+                decision,
+            ) = await self._recovery.decide()  # Facts may have aged while the person thought.
             if _questions(decision) <= shown:
-                case = replace(case, approved=frozenset(check for check, _ in shown))
-                with self._journal.lock:
-                    decision = decide(case)
-        self._journal.decided(case, decision)
-        if decision.held:
-            raise self._held(decision)
+                self._case = replace(self._case, approved=frozenset(check for check, _ in shown))
+                decision = self._journal.decide(self._case)
+        if self._claims and not decision.held:
+            key = self._answer and self._answer.key
+            count = partial(self._claims.count, self._case, decision, take=True, answer=key)
+            with suppress(*() if decision.enforced else (StoreError,)):
+                if finding := await self._store(count):
+                    return refusal(self._case, finding)
         return decision
 
-    async def _execute(self, decision: Decision, ticket: Ticket | None) -> Outcome:
-        rewritten = decision.bindings.get("args") if decision.enforced else None
-        call = replace(self._call, args={**self._call.args, **rewritten}) if rewritten else self._call
-        run = self._host.look_up if self._parent else self._host.run
-        start = self._journal.start(self._call, decision.effect, "guard" if self._parent else "agent")
+    async def _ask(self, decision: Decision) -> Answer | None:
+        claims, case = self._claims, self._case
+        if claims and (answer := await self._store(partial(claims.answer, case, decision))):
+            return answer
         try:
-            with setting(RUNNING, Running(decision, self._policy, ticket)):
-                outcome = await run(call)
-        except BaseException as error:
-            paused = isinstance(error, self._host.pauses)
-            self._journal.finish(start, None if paused else repr(error), error=True, paused=paused)
-            raise
-        self._journal.finish(start, outcome.result, error=outcome.error)
-        return outcome
-
-    def _case(self) -> Case:
-        case = self._journal.case(self._call, self._host.context)
-        case.answers = self._answers
-        return case
-
-    def _now(self) -> float:
-        return self._journal.clock()
-
-    async def _recover(self) -> tuple[Case, Decision]:
-        """Decide, and while facts are missing and nothing denies, gather them and decide again."""
-        recovery = self._policy.recovery
-        if not self._parent:
-            self._deadline, self._tried = time.monotonic() + recovery.deadline.total_seconds(), set()
-        began = self._now()
-        rounds_left = recovery.rounds
-        while True:
-            # The clock stands still, so that a fact with a short life does not expire as the next is fetched.
-            case = replace(self._case(), time=began)
-            with self._journal.lock:
-                decision = decide(case)
-            needs = self._next_needs(decision, lookups=rounds_left > 0)
-            if not needs:
-                break
-            rounds_left -= 1
-            await self._gather(needs)
-        if decision.missing and recovery.unrecovered == "ask":
-            case = replace(case, exhausted=True)
-            with self._journal.lock:
-                decision = decide(case)
-        return case, decision
-
-    def _next_needs(self, decision: Decision, *, lookups: bool) -> list[Lookup | Inquiry]:
-        """For each thing that is missing, the first source that has not been tried."""
-        if decision.verdict is Verdict.DENY or not decision.findings:
-            return []
-        lookups = lookups and time.monotonic() < self._deadline and self._depth < self._policy.recovery.rounds
-        chosen: dict[object, Lookup | Inquiry] = {}
-        for sources in (sources for finding in decision.findings for sources in finding._needs):
-            for need in sources:
-                key = need if isinstance(need, Inquiry) else lookup_key(need.tool, need.args)
-                if key not in self._tried and (
-                    isinstance(need, Inquiry) or (lookups and self._may_call(need))
-                ):
-                    chosen[key] = need
-                    break
-        self._tried.update(chosen)
-        return list(chosen.values())
-
-    def _may_call(self, lookup: Lookup) -> bool:
-        spec = self._host.spec(lookup.tool)
-        return spec is not None and effect_of(spec, lookup.args, self._policy) is Effect.READ
-
-    async def _gather(self, needs: list[Lookup | Inquiry]) -> None:
-        runner = self._host.runner
-        if lookups := [partial(self._look_up, need) for need in needs if isinstance(need, Lookup)]:
-            await runner.together(lookups, max(0, self._deadline - time.monotonic()))
-            if time.monotonic() >= self._deadline:
-                self._failures.append("The time for lookups ran out.")
-            return self._tried.difference_update(need for need in needs if isinstance(need, Inquiry))
-        for inquiry in needs:
-            assert isinstance(inquiry, Inquiry)
-            began = time.monotonic()
-            await self._inquire(inquiry)
-            self._deadline += time.monotonic() - began  # Such a source has a time limit of its own.
-        return None
-
-    async def _look_up(self, lookup: Lookup) -> None:
-        try:
-            if spec := self._host.spec(lookup.tool):
-                self._journal.define(spec)
-            args = to_data(self._host.prepare(lookup.tool, lookup.args))
-            flow = Flow(
-                self._journal, self._host, Call(lookup.tool, args, f"guard_{secrets.token_hex(8)}"), self
-            )
-            case, decision = await flow._recover()
-            self._journal.decided(case, decision, by="guard")
-            if decision.held:
-                self._failures.append(f"The policy holds the guard's own call of {lookup.tool}.")
-            elif (await flow._execute(decision, None)).error:
-                self._failures.append(f"The guard called {lookup.tool}, which failed.")
+            answer = await self._host.ask(decision)
         except self._host.pauses:
+            await self._store(partial(conclude, self._journal, case, decision, time.perf_counter()))
             raise
-        except Exception as error:
-            self._failures.append(f"The guard called {lookup.tool}, which raised {type(error).__name__}.")
+        if claims and answer is None:
+            self._request = await self._store(partial(claims.request, case, decision))
+        return answer
 
-    async def _inquire(self, inquiry: Inquiry) -> None:
-        source = importlib.import_module(f"agentguard._guard.sources.{inquiry.source}")
-        answers: dict[Inquiry, Json] = {}
+    def _rejected(self, answer: Answer) -> Decision:
+        message = f"A reviewer rejected this call. {answer.message}".strip()
+        return refusal(self._case, Finding("rule.rejected", message))
 
-        async def job() -> None:
-            answers[inquiry] = to_data(
-                await source.answer(inquiry.question, self._journal, self._host.runner)
-            )
+    async def _give_back(self) -> None:
+        if self._claims:
+            with suppress(StoreError):  # Then they stay used, which errs on the safe side.
+                await self._store(self._claims.give_back)
 
-        problem = "it did not answer in time"
-        try:
-            await self._host.runner.together([job], source.timeout(self._policy))
-        except Exception as error:
-            problem = excerpt(str(error), 300) or type(error).__name__
-        self._answers = self._answers | answers
-        if inquiry not in self._answers:
-            self._failures.append(f"The {inquiry.source} source failed: {problem}.")
-
-    def _held(self, decision: Decision) -> HeldError:
-        return HeldError(held_message(decision, self._failures), decision)
-
-    def _rejected(self, answer: Answer) -> HeldError:
-        finding = Finding("rule.rejected", f"A reviewer rejected this call. {answer.message}".strip())
-        return self._held(refuse(self._journal, self._case(), finding))
+    async def _store(self, write: Callable[[], T]) -> T:
+        return await recording(self._journal, self._host, write)
 
 
 def _questions(decision: Decision) -> set[tuple[str, str]]:
-    return {
-        (finding.check, finding.message) for finding in decision.findings if finding.verdict is Verdict.ASK
-    }
+    return {(f.check, f.message) for f in decision.findings if f.verdict is Verdict.ASK}

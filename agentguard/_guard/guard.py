@@ -1,20 +1,28 @@
 """The guard: a policy, a log and a clock."""
 
 import hashlib
+import logging
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from agentguard._actions.definitions import read_definition
+from agentguard._audit.approvals import Approvals
 from agentguard._audit.log import AuditLog
 from agentguard._guard.journal import Journal
+from agentguard._guard.rollout import PolicySigner, PolicySource
 from agentguard._guard.session import Session
-from agentguard._model import InputError, JsonObject
+from agentguard._model import Decision, InputError, JsonObject, PolicyError
 from agentguard._model.data import canonical, to_data
-from agentguard._policy import Policy, load
+from agentguard._policy import Policy
+
+if TYPE_CHECKING:
+    from agentguard._audit.store import Store
+    from agentguard._judge import Judge
 
 CONVERSATIONS_KEPT = 2000
 
@@ -24,9 +32,13 @@ class Guard:
 
     Args:
         policy: A policy file, or `default`, `strict` or `none`.
-        judge: A `Judge`, which is asked about effectful calls that the other checks would allow.
+        judge: Is asked about effectful calls that the other checks would allow.
         log: A file to append the audit log to, or a structlog logger. If omitted, records go to the
             standard library's `agentguard.audit` logger, at level INFO.
+        on_hold: Is given the decision on each call that is held.
+        shadow: A candidate policy. It decides on every call too, and where it differs, that is recorded.
+        signer: Who must have signed the policy's files.
+        watch: Whether to load the policy and the candidate again when their files change.
         clock: Gives the current time, with a zone. For tests.
     """
 
@@ -34,35 +46,91 @@ class Guard:
         self,
         policy: str | os.PathLike[str] | None = None,
         *,
-        judge: Any = None,
+        judge: "Judge | None" = None,
         log: str | os.PathLike[str] | Any | None = None,
+        on_hold: Callable[[Decision], object] | None = None,
+        shadow: str | os.PathLike[str] | None = None,
+        signer: PolicySigner | None = None,
+        watch: bool = False,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
-        self._policy = load(policy)
-        self._judge = judge
-        self._conversations: dict[str, Journal] = {}
-        self._lock = threading.Lock()
-        self._log = AuditLog(log)
+        self._sources = [PolicySource(policy, signer), *([PolicySource(shadow, None)] if shadow else [])]
+        self._judge, self._on_hold, self._watch = judge, on_hold, watch
         self._clock = (lambda: clock().timestamp()) if clock else time.time
-        if self._log.path:
-            self._policy = self._policy.model_copy(
-                update={"protected": (*self._policy.protected, self._log.path)}
-            )
+        self._conversations: dict[str, Journal] = {}
+        self._lock = threading.RLock()
+        policies = [source.load() for source in self._sources]
+        self._store: Store | None = None
+        if settings := policies[0].store:
+            from agentguard._audit import store
 
-    def session(self, context: object = None, *, tools: Iterable[Mapping[str, Any]] = ()) -> Session:
+            self._store = store.Store(settings)
+        self._log = AuditLog(log, self._store)
+        self._adopt(policies)
+
+    def session(
+        self, context: object = None, *, tools: Iterable[Mapping[str, Any]] = (), id: str | None = None
+    ) -> Session:
         """Begin a conversation.
 
         Args:
             context: What rules see as `context`. It must come from the deployment, never from the model.
             tools: OpenAI function or MCP tool definitions.
+            id: Names the conversation in the audit log, and for the limits that a store keeps.
         """
-        journal = self._journal()
+        journal = self._journal(id)
         for definition in tools:
             journal.define(read_definition(definition))
         return Session(journal, context_data(context))
 
+    @property
+    def approvals(self) -> Approvals:
+        """The requests for approval in the policy's store."""
+        if self._store is None:
+            raise InputError("the policy has no store. Add `store: true` to it.")
+        return Approvals(self._store, self._clock)
+
+    def reload(self) -> None:
+        """Load the policy again. Conversations go on under it, with their evidence.
+
+        If that fails, it raises `PolicyError` and the old policy stays in force.
+        """
+        with self._lock:
+            event = {"event": "reload", "time": self._clock()}
+            try:
+                policies = [source.load() for source in self._sources]
+                if policies[0].store != self._policy.store:
+                    raise PolicyError("`store` cannot change without a restart.")
+            except InputError as error:
+                self._log.write(event | {"policy": self._policy.digest, "error": str(error)}, required=False)
+                raise PolicyError(f"The old policy stays in force. {error}") from None
+            self._adopt(policies)
+            self._log.write(event | {"policy": self._policy.digest}, required=False)
+
+    def _adopt(self, policies: list[Policy]) -> None:
+        own = [self._log.path] if self._log.path else []
+        if self._store and isinstance(file := self._store.settings.location(), Path):
+            own += [file, Path(f"{file}-wal"), Path(f"{file}-shm")]
+        active, *candidates = (
+            policy.model_copy(update={"protected": (*policy.protected, *own)}) if own else policy
+            for policy in policies
+        )
+        self._policy, self._shadow = active, next(iter(candidates), None)
+
     def _current(self) -> Policy:
+        if self._watch and any(source.changed() for source in self._sources):
+            try:
+                self.reload()
+            except PolicyError as error:
+                logging.getLogger("agentguard").error("%s", error)
         return self._policy
+
+    def _notify(self, decision: Decision) -> None:
+        if self._on_hold and decision.held:
+            try:
+                self._on_hold(decision)
+            except Exception:
+                logging.getLogger("agentguard").exception("The on_hold callback failed.")
 
     def _caller(self, context: JsonObject) -> str:
         """The same text for the contexts of one caller."""
@@ -80,7 +148,7 @@ class Guard:
         return journal
 
     def _journal(self, id: str | None = None) -> Journal:
-        return Journal(self._policy, self._log, self._clock, self._judge, id)
+        return Journal(self, id)
 
 
 def context_data(context: object) -> JsonObject:

@@ -24,6 +24,8 @@ class Answer:
 
     approved: bool
     message: str = ""
+    key: str | None = None
+    """Names this answer, if several workers could be given it. With a store, only one of them runs the call."""
 
 
 class Host(ABC):

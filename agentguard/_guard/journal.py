@@ -2,41 +2,51 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Container, Iterable
-from typing import Any
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from agentguard._actions.definitions import spec_to_json
 from agentguard._actions.effects import effect_of
-from agentguard._audit.log import AuditLog, masked
+from agentguard._audit.log import masked
 from agentguard._audit.masking import Masker
-from agentguard._checks import Case
+from agentguard._checks import Case, decide
 from agentguard._evidence import Evidence, Message, Role
 from agentguard._guard.turns import Turns
 from agentguard._model import Call, Decision, Effect, InputError, Json, JsonObject, ToolSpec
 from agentguard._model.data import to_data
 from agentguard._policy import Policy
 
+if TYPE_CHECKING:
+    from agentguard._guard.guard import Guard
+
 
 class Journal:
-    def __init__(
-        self, policy: Policy, log: AuditLog, clock: Callable[[], float], judge: Any, id: str | None = None
-    ) -> None:
-        self.id = id or secrets.token_hex(12)
-        self.clock, self.judge = clock, judge
-        self.evidence = Evidence(policy)
+    def __init__(self, guard: "Guard", id: str | None = None) -> None:
+        self.guard, self.id = guard, id or secrets.token_hex(12)
+        self.clock = guard._clock
+        self.judge: Any = guard._judge
+        self.evidence = Evidence(guard._policy)
         self.turns = Turns()
         self.lock = threading.RLock()
         """Held while the evidence is read or changed, never while anything waits."""
-        self._log = log
-        self._masker = Masker()
-        self._known: set[str] = set()
+        self._log, self._masker = guard._log, Masker()
+        self._shadow: Evidence | None = None
+        self._events: dict[str, JsonObject] = {}
         self._unsaved: dict[str, JsonObject] | None = None
         self._prompts: set[int] = set()
         self._logged_tools: dict[str, ToolSpec] = {}
         self._prefix, self._number = secrets.token_hex(5), 0
 
     def case(self, call: Call, context: JsonObject) -> Case:
+        if (policy := self.guard._current()) is not self.evidence.policy:
+            with self.lock:
+                self.evidence = self._under(policy)
         return Case(call, self.evidence, context, self.clock(), judged=self.judge is not None)
+
+    def decide(self, case: Case) -> Decision:
+        with self.lock:
+            return decide(case)
 
     def define(self, spec: ToolSpec) -> None:
         self.evidence.tools[spec.name] = spec
@@ -53,6 +63,7 @@ class Journal:
         """Record a result that the guard did not see come about. It shows where values came from, and is no fact."""
         effect = effect_of(self.evidence.spec(call.tool), call.args, self.evidence.policy)
         event = {"event": "recalled", "call_id": call.id, "tool": call.tool, "args": call.args}
+        self._log_tool(call.tool)
         self._record(event | {"effect": effect.value, "result": result})
 
     def inherit(self, other: "Journal") -> None:
@@ -64,22 +75,40 @@ class Journal:
             else:
                 self.recall(entry.call, entry.result)
 
-    def start(self, call: Call, effect: Effect, by: str = "agent") -> str:
-        """Record that a call begins, and return the id under which to record its result."""
+    def start(self, call: Call, effect: Effect, by: str = "agent", *, ran: bool = False) -> str:
+        """Record that a call begins, and return the id under which to record its result.
+
+        Unless it already `ran`, this raises `StoreError` if the record cannot be written.
+        """
         defaults = self.evidence.spec(call.tool).defaults
         defaulted = [
             name for name, value in defaults.items() if name in call.args and call.args[name] == value
         ]
-        event = {"event": "start", "call_id": call.id, "tool": call.tool, "args": call.args, "by": by}
+        about = {"call_id": call.id, "tool": call.tool, "args": call.args, "effect": effect.value}
+        event = self._stamped({"event": "start", **about, "by": by, "defaulted": defaulted})
         self._log_tool(call.tool)
-        return self._record(event | {"effect": effect.value, "defaulted": defaulted})
+        if self._log.enabled:
+            self._log.write(self._for_log(event), required=not ran and self.evidence.policy.mode == "enforce")
+        self._take(event)
+        return str(event["id"])
 
     def finish(self, start: str, result: object, *, error: bool = False, paused: bool = False) -> None:
         try:
             data = to_data(result)
         except InputError as problem:
             data, error = f"The result is no evidence: {problem}.", True
-        self._record({"event": "result", "start": start, "result": data, "error": error, "paused": paused})
+        tool = self._events[start]["tool"]
+        self._record(
+            {
+                "event": "result",
+                "start": start,
+                "tool": tool,
+                "result": data,
+                "error": error,
+                "paused": paused,
+            }
+        )
+        self.flush()
 
     def decided(self, case: Case, decision: Decision, by: str = "agent") -> None:
         """Log a decision with all that replay needs to reach it again."""
@@ -95,19 +124,35 @@ class Journal:
             "approved": sorted(case.approved),
         }
         outcome = {"bindings": to_data(decision.bindings), "enforced": decision.enforced, "by": by}
-        self._write(
-            {"event": "decision", "time": case.time, **to_data(decision.to_json()), **inputs, **outcome}
-        )
+        event = {"event": "decision", "time": case.time, **to_data(decision.to_json()), **inputs, **outcome}
+        self._log.add(self._for_log(event) | {"policy": decision.policy_digest})
+
+    def compare_with_shadow(self, case: Case, decision: Decision) -> None:
+        """Record where the candidate policy differs. It gets the same evidence, and fetches nothing."""
+        if (policy := self.guard._shadow) is None or not self._log.enabled:
+            return
+        with self.lock:
+            if self._shadow is None or self._shadow.policy is not policy:
+                self._shadow = self._under(policy)
+            other = decide(replace(case, evidence=self._shadow))
+        if other.verdict is not decision.verdict:
+            event = {"event": "shadow", "time": case.time, "args": case.call.args, **to_data(other.to_json())}
+            self._log.add(
+                self._for_log(event) | {"policy": policy.digest, "instead_of": decision.verdict.value}
+            )
+
+    def flush(self, *, required: bool = False) -> None:
+        """Write the records that wait. Only `start` and `finish` do so themselves."""
+        self._log.write(required=required)
 
     def restore(self, events: Iterable[JsonObject]) -> None:
         """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""
         with self.lock:
             self._unsaved = self._unsaved or {}
-            new = (event for event in events if event["id"] not in self._known)
+            new = (event for event in events if event["id"] not in self._events)
             for event in sorted(new, key=lambda event: event["number"]):
-                self._known.add(event["id"])
                 self._number = max(self._number, event["number"])
-                self.evidence.apply(event)
+                self._apply(event)
 
     def unsaved(self, saved: Container[str], *, forget: bool) -> list[JsonObject]:
         """The masked events since the first `restore` that a checkpoint lacks. `forget` drops those that it has."""
@@ -121,34 +166,44 @@ class Journal:
         with self.lock:
             return masked(event, self._masker)
 
-    def _record(self, event: dict[str, Json]) -> str:
+    def _under(self, policy: Policy) -> Evidence:
+        evidence = Evidence(policy)
+        evidence.tools = self.evidence.tools
+        for event in self._events.values():
+            evidence.apply(event)
+        return evidence
+
+    def _stamped(self, event: JsonObject) -> JsonObject:
         with self.lock:
             self._number += 1
-            event_id = event["id"] = f"{self._prefix}-{self._number}"
-            event["time"] = self.clock()
-            try:
-                if self._log.enabled:
-                    self._write(event)
-            finally:
-                if event["event"] == "result":  # It has happened, whether or not the log took it.
-                    self._take(event)
-            if event["event"] != "result":
-                self._take(event)
-            return event_id
+            return {**event, "id": f"{self._prefix}-{self._number}", "time": self.clock()}
 
-    def _take(self, event: dict[str, Json]) -> None:
-        self._known.add(event["id"])
+    def _record(self, event: JsonObject) -> None:
+        with self.lock:
+            event = self._stamped(event)
+            if self._log.enabled:
+                self._log.add(self._for_log(event))
+            self._take(event)
+
+    def _take(self, event: JsonObject) -> None:
+        with self.lock:
+            self._apply(event)
+            if self._unsaved is not None:
+                self._number += 1
+                self._unsaved[event["id"]] = self.masked(event) | {"number": self._number}
+
+    def _apply(self, event: JsonObject) -> None:
+        self._events[event["id"]] = event
         self.evidence.apply(event)
-        if self._unsaved is not None:
-            self._unsaved[event["id"]] = self.masked(event) | {"number": self._number}
+        if self._shadow:
+            self._shadow.apply(event)
 
     def _log_tool(self, name: str) -> None:
         spec = self.evidence.tools.get(name)
         if spec and self._log.enabled and self._logged_tools.get(name) is not spec:
             self._logged_tools[name] = spec
-            self._write(
-                {"event": "tool", "time": self.clock(), "tool_definition": to_data(spec_to_json(spec))}
-            )
+            event = {"event": "tool", "time": self.clock(), "tool_definition": to_data(spec_to_json(spec))}
+            self._log.add(self._for_log(event))
 
-    def _write(self, event: JsonObject) -> None:
-        self._log.write(self.masked(event) | {"session": self.id, "policy": self.evidence.policy.digest})
+    def _for_log(self, event: JsonObject) -> dict[str, Json]:
+        return self.masked(event) | {"session": self.id, "policy": self.evidence.policy.digest}

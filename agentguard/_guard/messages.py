@@ -12,6 +12,10 @@ _NEXT = {
         "Otherwise tell the user what could not be confirmed. Do not guess."
     ),
 }
+_WAITING = (
+    "It waits for a person's approval, as request {}. Tell the user. "
+    "Repeat exactly this call only once they say that it was approved."
+)
 
 
 def reasons(decision: Decision) -> list[str]:
@@ -19,18 +23,22 @@ def reasons(decision: Decision) -> list[str]:
     return list(dict.fromkeys(f"- {finding.message} [{finding.check}]" for finding in held))
 
 
-def held_message(decision: Decision, failures: Sequence[str] = ()) -> str:
+def held_message(decision: Decision, failures: Sequence[str] = (), request: str | None = None) -> str:
     verdicts = {finding.verdict for finding in decision.findings}
     # An approval cannot stand in for a fact, so a missing fact is the next step even when the verdict is ask.
     step = next(
         verdict for verdict in (Verdict.DENY, Verdict.NEED_EVIDENCE, Verdict.ASK) if verdict in verdicts
     )
+    if any(finding.check == "input.arguments" for finding in decision.findings):
+        advice = "Correct the arguments, and then repeat the call."
+    else:
+        advice = _WAITING.format(request) if request else _NEXT[step]
     return "\n".join(
         [
             f"The call to {decision.call.tool} did not run: agentguard held it ({decision.verdict}).",
             *reasons(decision),
             *dict.fromkeys(failures),
-            _NEXT[step],
+            advice,
         ]
     )
 

@@ -2,17 +2,20 @@
 
 import inspect
 import secrets
+import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from agentguard._checks import Case, decide
-from agentguard._guard.flow import Flow, unreadable
+from agentguard._guard.candidates import candidate_of
+from agentguard._guard.claims import Claims
+from agentguard._guard.flow import Flow, conclude, refusal, unreadable, unrecorded
 from agentguard._guard.host import Host, Outcome
 from agentguard._guard.journal import Journal
 from agentguard._guard.messages import held_message
 from agentguard._guard.runners import Runner, Tasks, Threads, drive
-from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
+from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, StoreError, ToolSpec
 from agentguard._model.data import to_data
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -27,22 +30,36 @@ class Session:
     def user(self, text: str) -> None:
         """Record what the user said. Pass nothing here that a model or a tool wrote."""
         self._journal.message("user", str(text))
+        self._journal.flush()
 
     def observe(self, tool: str, args: Mapping[str, Any], result: object, *, error: bool = False) -> None:
         """Record a call that ran, and its result."""
-        call = self._call(tool, args)
-        start = self._journal.start(call, self._case(call).effect)
-        self._journal.finish(start, result, error=error)
+        journal = self._journal
+        case = journal.case(self._call(tool, args), self._context)
+        counted = journal.decide(case) if journal.guard._store and case.policy.limits_on(tool) else None
+        journal.finish(journal.start(case.call, case.effect, ran=True), result, error=error)
+        if counted and (store := journal.guard._store):
+            Claims(journal, store).record(case, counted)
 
     def check(self, tool: str, args: Mapping[str, Any]) -> Decision:
         """Decide on a call. Nothing is fetched and nothing runs."""
+        journal, began = self._journal, time.perf_counter()
         try:
-            case = self._case(self._call(tool, args))
+            case = journal.case(self._call(tool, args), self._context)
         except InputError as problem:
-            return unreadable(self._journal, self._context, Call(tool, {}), problem)
-        with self._journal.lock:
-            decision = decide(case)
-            self._journal.decided(case, decision)
+            return unreadable(journal, self._context, Call(tool, {}), problem)
+        decision, store = journal.decide(case), journal.guard._store
+        try:
+            if (
+                store
+                and not decision.held
+                and (used := Claims(journal, store).count(case, decision, take=False))
+            ):
+                decision = refusal(case, used)
+            if not conclude(journal, case, decision, began).held:
+                journal.flush(required=decision.enforced)
+        except StoreError as error:
+            return conclude(journal, case, unrecorded(case, error), began)
         return decision
 
     def run(self, tool: str, args: Mapping[str, Any], tools: Functions) -> Any:
@@ -75,9 +92,6 @@ class Session:
         spec = self._journal.evidence.tools.get(tool)
         return Call(tool, spec.defaults | given if spec else given, secrets.token_hex(8))
 
-    def _case(self, call: Call) -> Case:
-        return self._journal.case(call, self._context)
-
 
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(function).parameters.values()
@@ -100,10 +114,13 @@ class _FunctionHost(Host):
         if tool not in self._tools:
             return None
         function = self._tools[tool]
-        if known := self._journal.evidence.tools.get(tool):
-            return known
-        properties = {name: {"default": to_data(value)} for name, value in _defaults(function).items()}
-        return ToolSpec(tool, inspect.getdoc(function) or "", {"properties": properties})
+        if (spec := self._journal.evidence.tools.get(tool)) is None:
+            properties = {name: {"default": to_data(value)} for name, value in _defaults(function).items()}
+            spec = ToolSpec(tool, inspect.getdoc(function) or "", {"properties": properties})
+        pin = self._journal.guard._current().tool(tool).pin
+        return (
+            replace(spec, candidates=(candidate_of(function),)) if pin and pin.names_implementation else spec
+        )
 
     async def run(self, call: Call) -> Outcome:
         """The tool gets the caller's own objects, wherever they are still what was decided on."""

@@ -2,7 +2,7 @@
 
 from agentguard._model.calls import Call, Candidate, Effect, Json, JsonObject, ToolSpec
 from agentguard._model.decisions import Binding, Decision, Finding, Inquiry, Lookup, Verdict, strictest
-from agentguard._model.errors import AgentGuardError, HeldError, InputError, PolicyError
+from agentguard._model.errors import AgentGuardError, HeldError, InputError, PolicyError, StoreError
 
 __all__ = [
     "AgentGuardError",
@@ -19,6 +19,7 @@ __all__ = [
     "JsonObject",
     "Lookup",
     "PolicyError",
+    "StoreError",
     "ToolSpec",
     "Verdict",
     "strictest",

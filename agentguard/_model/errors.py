@@ -15,6 +15,10 @@ class PolicyError(InputError):
     """A policy cannot be loaded. The message gives the file and the line."""
 
 
+class StoreError(AgentGuardError, OSError):
+    """The log or the store cannot be read or written."""
+
+
 class HeldError(AgentGuardError):
     """A call was held and did not run. The message is written for the model."""
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from agentguard._policy import catalog
 from agentguard._policy.base import Duration, Names, PolicyPath, Section
 from agentguard._policy.contracts import Confinement, Contract
+from agentguard._policy.deployment import Limit, OptionalStore
 from agentguard._policy.judge import Judging
 from agentguard._policy.packages import Packages
 from agentguard._policy.tools import Condition, Tool
@@ -61,6 +62,9 @@ class PolicyFile(Section):
     """Built-in checks to turn on, or to give another verdict."""
     exceptions: tuple[Waiver, ...] = ()
     recovery: Recovery = Field(default_factory=Recovery)
+    limits: tuple[Limit, ...] = ()
+    store: OptionalStore = None
+    """Turns on the store, with `true` or with its settings."""
     caller: Names | None = None
     """The keys of `context` that tell callers apart. By default, all of them."""
     workspace: PolicyPath | None = None
@@ -101,7 +105,10 @@ class Policy(PolicyFile):
 
     @cached_property
     def reads_state(self) -> bool:
-        return any(tool.reads_state for tool in self.tools.values())
+        return bool(self.limits) or any(tool.reads_state for tool in self.tools.values())
+
+    def limits_on(self, tool: str) -> list[Limit]:
+        return [limit for limit in self.limits if tool in limit.tools]
 
     def tool(self, name: str) -> Tool:
         return self.tools.get(name) or self._undeclared

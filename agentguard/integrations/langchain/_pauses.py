@@ -65,7 +65,7 @@ class Pauses:
         }
         for note in self._notes:
             if note.get("request") == request:
-                return Answer(note["approved"], note["message"])
+                return Answer(note["approved"], note["message"], self._id(call.id))
         if not self._foreign:  # Else the answer to a tool's own question could be taken for this one's.
             interrupt(request)
         return None
