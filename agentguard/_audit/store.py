@@ -61,6 +61,18 @@ class Store:
         with self.database.reading() as connection:
             yield from _records(connection, since, until)
 
+    def unfinished(self, since: float | None, until: float | None) -> Iterator[JsonObject | None]:
+        """The starts of calls that have no outcome: they still run, or their worker died."""
+        running: dict[str, JsonObject] = {}
+        for record in self.read(since):
+            if record is None:
+                yield None
+            elif record["event"] == "start" and (until is None or record["time"] < until):
+                running[record["id"]] = record
+            elif record["event"] == "result":
+                running.pop(record["start"], None)
+        yield from running.values()
+
     def verify(self, saved: Sequence[Head]) -> tuple[chain.Verification, list[str]]:
         with self.database.reading() as connection:
             verification = chain.Verification([*saved, _head(connection)])

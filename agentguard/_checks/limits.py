@@ -33,8 +33,8 @@ def check(case: Case) -> Iterator[Finding | Binding]:
             yield Finding("evidence.missing", message, Verdict.NEED_EVIDENCE, missing=names)
             continue
         assert not isinstance(amount, Unknown)
-        if message := exceeded(limit, _used(limit, case), amount):
-            yield Finding("rule.limit", message)
+        if problem := exceeded(limit, _used(limit, case), amount):
+            yield Finding("rule.limit", problem)
         claims.append({"counter": limit.counter, "caller": caller, "amount": amount})
     if claims:
         yield Binding("limits", claims)

@@ -120,7 +120,7 @@ class Flow:
                 self._case = replace(self._case, approved=frozenset(check for check, _ in shown))
                 decision = self._journal.decide(self._case)
         if self._claims and not decision.held:
-            key = self._answer and self._answer.key
+            key = self._answer.key if self._answer else None
             count = partial(self._claims.count, self._case, decision, take=True, answer=key)
             with suppress(*() if decision.enforced else (StoreError,)):
                 if finding := await self._store(count):

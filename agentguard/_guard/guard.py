@@ -56,7 +56,7 @@ class Guard:
     ) -> None:
         self._sources = [PolicySource(policy, signer), *([PolicySource(shadow, None)] if shadow else [])]
         self._judge, self._on_hold, self._watch = judge, on_hold, watch
-        self._clock = (lambda: clock().timestamp()) if clock else time.time
+        self._clock: Callable[[], float] = (lambda: clock().timestamp()) if clock else time.time
         self._conversations: dict[str, Journal] = {}
         self._lock = threading.RLock()
         policies = [source.load() for source in self._sources]

@@ -39,6 +39,8 @@ class PolicySource:
         if watched != self._watched:
             self._watched = watched
             self._stamps = self._stamp()
+        if policy.store is None and any(limit.per for limit in policy.limits):
+            raise PolicyError(f"{self._name}: a limit per caller is kept in a store. Add `store: true`.")
         if self._signer:
             _verify(policy, self._signer)
         return policy

@@ -82,7 +82,8 @@ class Session:
         except InputError as problem:
             decision = unreadable(self._journal, self._context, Call(tool, {}), problem)
             raise HeldError(held_message(decision), decision) from None
-        self._journal.define(host.spec(tool) or ToolSpec(tool))
+        for name in {tool, *(tools.keys() - self._journal.evidence.tools.keys())}:
+            self._journal.define(host.spec(name) or ToolSpec(name))
         return (await Flow(self._journal, host, call).run()).output
 
     def _call(self, tool: str, args: Mapping[str, Any]) -> Call:
@@ -94,7 +95,10 @@ class Session:
 
 
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters.values()
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Some built-in functions state none.
+        return {}
     return {p.name: p.default for p in parameters if p.default is not p.empty}
 
 

@@ -2,10 +2,10 @@
 
 import secrets
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import Runnable
@@ -30,6 +30,11 @@ _GRACE = 0.25
 """How long a call waits for those listed before it in its batch, which may never come."""
 
 
+class Offer(Protocol):
+    @property
+    def implementation(self) -> Implementation: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Batch:
     """What the middleware knows about the call that it passes down."""
@@ -37,21 +42,20 @@ class Batch:
     guard: Guard
     task: str | None
     earlier: Sequence[str]
-    find: Callable[[str], Implementation | None]
+    tools: Mapping[str, Offer]
 
 
 BATCH: ContextVar[Batch | None] = ContextVar("agentguard_batch", default=None)
 
 
 class ToolCallHost(Host):
-    def __init__(
-        self, guard: Guard, place: Place, runner: Runner, sibling: Callable[[str], Implementation | None]
-    ) -> None:
-        self._place, self._sibling, self.runner = place, sibling, runner
+    def __init__(self, guard: Guard, place: Place, runner: Runner, siblings: Mapping[str, Offer]) -> None:
+        self._place, self.runner = place, runner
         self._run = run_at(place, guard)
         self.context = self._run.context
         batch = BATCH.get()
         self._batch = batch if batch and batch.guard is guard and batch.task == place.task else None
+        self._tools = {**siblings, **self._batch.tools} if self._batch else siblings
         self._pauses: Pauses | None = None
         self._call_id = ""
         self._proceed: Callable[[Call], Awaitable[Any]]
@@ -94,6 +98,8 @@ class ToolCallHost(Host):
         proceed: Callable[[JsonObject, JsonObject], Awaitable[Any]],
     ) -> Any:
         run = self._run
+        for name in self._tools.keys() - run.journal.evidence.tools.keys():
+            run.journal.define(self._tools[name].implementation.spec)
         run.journal.define(spec)
         try:
             given = arguments()
@@ -130,25 +136,18 @@ class ToolCallHost(Host):
         pauses: Pauses = self._place.memory.setdefault(self._place.task, Pauses(self._place))
         return pauses
 
-    def _find(self, tool: str) -> Implementation | None:
-        return (self._batch and self._batch.find(tool)) or self._sibling(tool)
-
     def spec(self, tool: str) -> ToolSpec | None:
-        found = self._find(tool)
-        return found.spec if found else None
+        return self._tools[tool].implementation.spec if tool in self._tools else None
 
     def prepare(self, tool: str, args: JsonObject) -> JsonObject:
-        found = self._find(tool)
-        assert found
-        return found.lookup_arguments(args)
+        return self._tools[tool].implementation.lookup_arguments(args)
 
     async def run(self, call: Call) -> Outcome:
         with setting(BATCH, None):
             return outcome_of(await self._proceed(call))
 
     async def look_up(self, call: Call) -> Outcome:
-        source = self._find(call.tool)
-        assert source
+        source = self._tools[call.tool].implementation
         request: Any = {"type": "tool_call", "name": call.tool, "args": to_data(call.args), "id": call.id}
         runnable: Runnable[Any, Any] = source.tool
         if source.injected and self._place.task:

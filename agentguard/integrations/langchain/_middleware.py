@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
@@ -17,7 +16,6 @@ from agentguard._guard.running import setting
 from agentguard._model import JsonObject, ToolSpec
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._host import BATCH, Batch, ToolCallHost
-from agentguard.integrations.langchain._implementation import Implementation
 from agentguard.integrations.langchain._place import Place
 from agentguard.integrations.langchain._runs import Run, run_at
 from agentguard.integrations.langchain._tools import guard_tools, wrapping_of
@@ -94,7 +92,8 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         if run.journal.evidence.last_user_message is None and not (run.parent or place.inside_tool):
             run.journal.message("user", "")  # The user can be seen, and has asked for nothing.
         tools = [self._guarded(tool) for tool in request.runtime.tools]
-        batch = Batch(self._guard, place.task, _earlier(request), partial(self._find, tools))
+        offers = {tool.name: wrapping for tool in tools if (wrapping := wrapping_of(tool))}
+        batch = Batch(self._guard, place.task, _earlier(request), offers)
         # Middleware further in, such as a reviewer's edit, may pick another of the runtime's tools.
         request = replace(request, runtime=replace(request.runtime, tools=tools))
         with setting(BATCH, batch):
@@ -107,7 +106,7 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
                         request.override(tool_call={**call, "args": {**call["args"], **rewritten}})
                     )
 
-                host = ToolCallHost(self._guard, place, runner, batch.find)
+                host = ToolCallHost(self._guard, place, runner, {})
                 output = await host.guard(ToolSpec(call["name"]), call["id"], lambda: call["args"], proceed)
         events = _ledger.unsaved(run, ledger) if place.saver else None
         return _with_update(output, {_ledger.KEY: events}) if events else output
@@ -122,10 +121,6 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
                 self._wrappers = {}
             wrapper = self._wrappers[id(tool)] = guard_tools([tool], self._guard)[0]
         return wrapper
-
-    def _find(self, tools: list[BaseTool], name: str) -> Implementation | None:
-        wrapping = next((wrapping_of(tool) for tool in tools if tool.name == name), None)
-        return wrapping.implementation if wrapping else None
 
 
 def _earlier(request: ToolCallRequest) -> list[str]:

@@ -44,7 +44,7 @@ class Wrapping:
     """All that is offered under one name."""
 
     def __init__(self, guard: Guard, rivals: list[BaseTool], siblings: Mapping[str, "Wrapping"]) -> None:
-        self.guard, self.rivals, self._siblings = guard, rivals, siblings
+        self.guard, self.rivals, self.siblings = guard, rivals, siblings
         self._settled = guard._policy, _settle(rivals, guard)
 
     @property
@@ -52,9 +52,6 @@ class Wrapping:
         if self._settled[0] is not self.guard._current():  # A reloaded policy may pin another.
             self._settled = self.guard._policy, _settle(self.rivals, self.guard)
         return self._settled[1]
-
-    def sibling(self, name: str) -> Implementation | None:
-        return self._siblings[name].implementation if name in self._siblings else None
 
 
 def wrapping_of(tool: BaseTool, guard: Guard | None = None) -> Wrapping | None:
@@ -139,7 +136,7 @@ async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwarg
             return await implementation.tool.arun(final, *args, **kwargs)
         return implementation.tool.run(final, *args, **kwargs)
 
-    host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.sibling)
+    host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.siblings)
     return await host.guard(
         implementation.spec, call_id, lambda: implementation.arguments(given, call_id), proceed
     )

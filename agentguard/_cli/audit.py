@@ -1,0 +1,126 @@
+"""Verify, show and export the records in the policy's store."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentguard._cli._common import DONE, HELD, add_policy, say, say_json, warn
+from agentguard._model import InputError, JsonObject, Verdict
+from agentguard._model.text import excerpt
+
+if TYPE_CHECKING:
+    from agentguard._audit.store import Store
+
+_PROBLEMS_SHOWN = 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    verify = actions.add_parser("verify", help="check the hash chain, and print its head")
+    verify.add_argument("file", nargs="?", type=Path, help="a whole export, to check instead of the store")
+    verify.add_argument("--head", help="a head that was saved earlier, to find a cut or rewritten tail")
+    verify.add_argument("--format", choices=["text", "json"], default="text")
+    add_policy(verify)
+    show = actions.add_parser("show", help="print a line per decision")
+    export = actions.add_parser("export", help="print whole records as JSON Lines, which replay reads")
+    for action in (show, export):
+        add_policy(action)
+        action.add_argument("--since", type=_moment, metavar="TIME", help="ISO 8601; UTC if it has no zone")
+        action.add_argument("--until", type=_moment, metavar="TIME", help="the first moment to leave out")
+        action.add_argument("--tool")
+        action.add_argument("--verdict", choices=[verdict.value for verdict in Verdict])
+        action.add_argument("--session")
+        action.add_argument("--event", help="decision, shadow, approval, reload, start, result and so on")
+        action.add_argument(
+            "--unfinished", action="store_true", help="only calls that began and have no outcome"
+        )
+    show.add_argument("--format", choices=["text", "jsonl"], default="text")
+    export.set_defaults(format="jsonl")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.action == "verify":
+        return _verify(args)
+    if args.action == "show" and not args.unfinished:
+        args.event = args.event or "decision"
+    wanted = {key: value for key in ("tool", "verdict", "session", "event") if (value := getattr(args, key))}
+    store = _store(args)
+    records = (
+        store.unfinished(args.since, args.until) if args.unfinished else store.read(args.since, args.until)
+    )
+    for record in records:
+        if record is None:
+            warn("agentguard: a record cannot be read. Run `agentguard audit verify`.")
+        elif all(record.get(key) == value for key, value in wanted.items()):
+            say_json(record, indent=None) if args.format == "jsonl" else say(_line(record))
+    return DONE
+
+
+def _verify(args: argparse.Namespace) -> int:
+    from agentguard._audit.chain import Head, Verification
+
+    saved = [Head.parse(args.head)] if args.head else []
+    if args.file:
+        verification = Verification(saved)
+        problems = list(verification.problems(_exported(args.file)))
+    else:
+        verification, problems = _store(args).verify(saved)
+    if args.format == "json":
+        say_json({"records": verification.count, "head": str(verification.head), "problems": problems})
+    elif problems:
+        say(
+            "\n".join(
+                [*problems[:_PROBLEMS_SHOWN], f"The chain is broken. Problems found: {len(problems):,}."]
+            )
+        )
+    else:
+        say(
+            f"The chain of {verification.count:,} records is whole. Keep its head elsewhere:\n{verification.head}"
+        )
+    return HELD if problems else DONE
+
+
+def _store(args: argparse.Namespace) -> "Store":
+    from agentguard._audit.store import Store
+    from agentguard._policy import load
+
+    if (settings := load(args.policy).store) is None:
+        raise InputError("the policy has no store. Give one with `store: true` as --policy.")
+    return Store(settings)
+
+
+def _exported(path: Path) -> Iterator[JsonObject | None]:
+    with path.open("rb") as file:
+        for line in filter(bytes.strip, file):
+            try:
+                yield {**json.loads(line)}
+            except (ValueError, TypeError, RecursionError):
+                yield None
+
+
+def _moment(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is no time such as 2030-01-31 or 2030-01-31T12:00Z"
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _line(record: JsonObject) -> str:
+    checks = sorted({f["check"] for f in record.get("findings", ()) if f["verdict"] != Verdict.ALLOW})
+    parts = [
+        f"{record['seq']:>6}  {datetime.fromtimestamp(record['time'], UTC):%Y-%m-%d %H:%M:%S}Z",
+        record.get("verdict") or record.get("state") or record["event"],
+        "instead_of" in record and f"instead of {record['instead_of']}",
+        record.get("enforced") is False and "(observed)",
+        record.get("tool"),
+        "args" in record and json.dumps(record["args"], ensure_ascii=False),
+        checks and f"[{', '.join(checks)}]",
+        record["event"] == "reload" and record.get("error"),
+    ]
+    return "  ".join(excerpt(part) for part in parts if isinstance(part, str))
