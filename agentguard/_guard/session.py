@@ -26,6 +26,8 @@ class Session:
 
     def __init__(self, journal: Journal, context: JsonObject) -> None:
         self._journal, self._context = journal, context
+        self._given = dict(journal.evidence.tools)
+        self._functions: dict[str, object] = {}
 
     def user(self, text: str) -> None:
         """Record what the user said. Pass nothing here that a model or a tool wrote."""
@@ -76,15 +78,27 @@ class Session:
     async def _run(self, tool: str, args: Mapping[str, Any], tools: Functions, runner: Runner) -> Any:
         if tool not in tools:
             raise InputError(f"`{tool}` is not among the tools given.")
+        for name, function in tools.items():
+            self._define(name, function)
         host = _FunctionHost(self._journal, self._context, tools, args, runner)
         try:
             call = self._call(tool, {**_defaults(tools[tool]), **args})
         except InputError as problem:
             decision = unreadable(self._journal, self._context, Call(tool, {}), problem)
             raise HeldError(held_message(decision), decision) from None
-        for name in {tool, *(tools.keys() - self._journal.evidence.tools.keys())}:
-            self._journal.define(host.spec(name) or ToolSpec(name))
         return (await Flow(self._journal, host, call).run()).output
+
+    def _define(self, name: str, function: Callable[..., Any]) -> None:
+        pin = self._journal.guard._current().tool(name).pin
+        if self._functions.get(name) == (function, pin):
+            return
+        self._functions[name] = function, pin
+        properties = {name: {"default": to_data(value)} for name, value in _defaults(function).items()}
+        spec = self._given.get(name) or ToolSpec(
+            name, inspect.getdoc(function) or "", {"properties": properties}
+        )
+        pinned = pin and pin.names_implementation
+        self._journal.define(replace(spec, candidates=(candidate_of(function),)) if pinned else spec)
 
     def _call(self, tool: str, args: Mapping[str, Any]) -> Call:
         if not isinstance(args, Mapping):
@@ -115,16 +129,7 @@ class _FunctionHost(Host):
         self._journal, self._tools, self._given = journal, tools, dict(given)
 
     def spec(self, tool: str) -> ToolSpec | None:
-        if tool not in self._tools:
-            return None
-        function = self._tools[tool]
-        if (spec := self._journal.evidence.tools.get(tool)) is None:
-            properties = {name: {"default": to_data(value)} for name, value in _defaults(function).items()}
-            spec = ToolSpec(tool, inspect.getdoc(function) or "", {"properties": properties})
-        pin = self._journal.guard._current().tool(tool).pin
-        return (
-            replace(spec, candidates=(candidate_of(function),)) if pin and pin.names_implementation else spec
-        )
+        return self._journal.evidence.spec(tool) if tool in self._tools else None
 
     async def run(self, call: Call) -> Outcome:
         """The tool gets the caller's own objects, wherever they are still what was decided on."""

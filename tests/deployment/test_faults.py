@@ -116,7 +116,7 @@ def test_a_full_disk(sink, write, rules, tmp_path, cli, exported):
         assert amounts(exported(policy)) == paid
         assert cli("audit", "verify", "--policy", policy)[0] == 0
     else:
-        whole = [line for line in log.read_text().splitlines() if line.endswith('"agentguard": 1}')]
+        whole = [line for line in log.read_text().splitlines() if line.count("{") == line.count("}") > 0]
         assert amounts([json.loads(line) for line in whole]) == paid
 
 
