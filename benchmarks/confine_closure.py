@@ -53,7 +53,7 @@ def main():
                 ast.parse(file.read_bytes())
 
         def read():
-            return closure.read(site, entries)
+            return closure.read([site], entries)
 
         rounds = []
         for number in range(ROUNDS):

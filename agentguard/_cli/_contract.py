@@ -35,25 +35,14 @@ def add_contract(parser: argparse.ArgumentParser) -> None:
 
 
 def contract_of(args: argparse.Namespace, policy: "Policy") -> "Contract":
-    from pydantic import ValidationError
+    from agentguard._policy.contracts import contract_from
 
-    from agentguard._policy.contracts import Contract
-
-    if args.contract is not None and args.contract not in policy.contracts:
-        raise InputError(
-            f"The policy has no contract `{args.contract}`. {suggest(args.contract, policy.contracts)}"
-        )
     if "" in (*args.read, *args.write):
         raise InputError("--read and --write need a path, not an empty word.")
     if absent := [path for path in args.read if not Path(path).expanduser().exists()]:
         raise InputError(f"--read {absent[0]}: there is no such file or folder.")
-    values = dict(policy.contracts.get(args.contract, Contract()))
+    values = dict(contract_from(args.contract, policy.contracts))
     for name, given in vars(args).items():
         if name in values and given is not None:
             values[name] = [*values[name], *given] if name in _LISTS else given
-    try:
-        return Contract.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        option = str(first["loc"][0]).replace("_", "-")
-        raise InputError(f"--{option}: {first['msg'].removeprefix('Value error, ')}") from None
+    return contract_from(values, {})

@@ -1,4 +1,3 @@
-# ruff: noqa: PTH119
 """Lookups that interpreters and system libraries make by themselves, and that are no violation.
 
 None of these paths becomes visible by being listed here. The lookup fails, and is not held against the code.

@@ -1,4 +1,3 @@
-# ruff: noqa: PTH112, PTH113, PTH118, PTH119, PTH120
 """Holds the system calls of a run against its contract. An attempt counts, whatever its result."""
 
 import os

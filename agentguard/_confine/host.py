@@ -12,6 +12,8 @@ from agentguard._model import AgentGuardError
 
 ISOLATE = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 TRACE = ("-f", "--seccomp-bpf", "-qq")
+PATIENCE = 30
+"""The seconds that the test of one requirement may take."""
 UNCONFINED = "This host cannot confine code. Under `unsafe_run_unconfined`, nothing is enforced or observed."
 
 _NAMESPACE_FIX = (
@@ -87,7 +89,7 @@ def _program(package: str, name: str) -> Requirement:
 @functools.cache
 def _attempt(name: str, command: tuple[str, ...], fix: str) -> Requirement:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, env={})
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, env={})
     except (OSError, subprocess.TimeoutExpired) as error:
         return Requirement(name, False, str(error), fix)
     if done.returncode == 0:

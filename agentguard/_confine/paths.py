@@ -1,4 +1,3 @@
-# ruff: noqa: PTH114, PTH115, PTH118, PTH123
 """Path arithmetic on plain strings, which a trace of many thousand calls needs for speed."""
 
 import hashlib

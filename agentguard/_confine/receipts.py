@@ -16,17 +16,16 @@ PREDICATE_TYPE = "urn:agentguard:receipt:v1"
 def statement(run: Run, policy: Policy, packages: Mapping[str, str] | None = None) -> dict[str, Json]:
     """The receipt of a run. `packages` maps the wheels of its environment to their digests."""
     job = run.job
-    seconds = job.contract.timeout.total_seconds()
     return {
         "_type": STATEMENT_TYPE,
         "subject": _resources(run.outputs | {"stdout": hashlib.sha256(run.stdout).hexdigest()}),
         "predicateType": PREDICATE_TYPE,
         "predicate": {
-            "command": list(job.command),
+            "command": job.filled(job.command),
             "cwd": str(job.cwd),
             "started": run.started.isoformat(),
             "policy": policy.digest,
-            "contract": job.contract.model_dump(mode="json") | {"timeout": f"{seconds:g}s"},
+            "contract": job.contract.to_json(),
             "confined": run.confined,
             "inputs": _resources(run.inputs | {"stdin": run.stdin_digest}),
             "closure": _resources(run.closure),

@@ -1,10 +1,10 @@
-# ruff: noqa: PTH113, PTH116
 """Runs a command under a contract: bubblewrap enforces, strace observes."""
 
 import contextlib
 import functools
 import hashlib
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,11 +16,14 @@ from agentguard._confine import host, seccomp, trace
 from agentguard._confine.conduct import Conduct
 from agentguard._confine.events import Event
 from agentguard._confine.paths import enclosing, sha256
-from agentguard._confine.runtime import Runtime, resolve
+from agentguard._confine.runtime import NotStartedError, Runtime, resolve
 from agentguard._confine.view import SCRATCH, View, Zone
 from agentguard._model import InputError
+from agentguard._model.text import excerpt
 from agentguard._policy import Policy
 from agentguard._policy.contracts import Contract
+
+PLACEHOLDER = re.compile(r"\{([A-Za-z]\w*)\}")
 
 _HARMLESS = (
     "LANG",
@@ -48,6 +51,14 @@ class Job:
     cwd: Path = field(default_factory=Path.cwd)
     environment: Path | None = None
     """A virtual environment whose scripts come first on the path, and whose modules are the only ones."""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """Values for the command's `{name}` placeholders. They have no say in which code the run may see."""
+
+    def filled(self, words: Sequence[str]) -> list[str]:
+        filled = [PLACEHOLDER.sub(lambda found: self.arguments.get(found[1], found[0]), word) for word in words]
+        if any("\0" in word for word in filled):
+            raise InputError("A command cannot hold a NUL character.")
+        return filled
 
 
 @dataclass(slots=True)
@@ -77,6 +88,12 @@ class Run:
             self.delivered = True
 
     @property
+    def complaint(self) -> str:
+        """The exit status, and the last line of the error output."""
+        last = self.stderr[-2000:].decode(errors="replace").strip().rpartition("\n")[2]
+        return f"exit status {self.status}{f': {excerpt(last, 300)}' if last else ''}"
+
+    @property
     def result_digest(self) -> str:
         """Equal for two runs that printed, wrote and deleted the same."""
         result = (hashlib.sha256(self.stdout).hexdigest(), sorted(self.outputs.items()), sorted(self.deleted))
@@ -94,7 +111,9 @@ def run(job: Job, policy: Policy) -> Run:
 def trial(job: Job, policy: Policy) -> Iterator[Run]:
     """Run a job, and discard its outputs unless the caller delivers them. May raise CannotConfineError."""
     env = _environment(job)
+    argv = job.filled(job.command)
     runtime = resolve(job.command, job.cwd, env, processes=job.contract.processes)
+    runtime.argv[1:] = argv[1:]
     writable = {os.path.realpath(path) for path in job.contract.write}
     guarded = filter(None, (*policy.protected, policy.confinement.receipts))
     runtime.installed += [path for path in guarded if enclosing(os.path.realpath(path), writable)]
@@ -167,7 +186,7 @@ def _confined(job: Job, runtime: Runtime, env: Mapping[str, str], folder: Path) 
         complaint = result.stderr.decode(errors="replace").strip()
         raise host.CannotConfineError(host.obstacle() or f"the sandbox did not start: {complaint}")
     if conduct.start_error:
-        raise InputError(f"`{job.command[0]}` or its interpreter could not start ({conduct.start_error}).")
+        raise NotStartedError(f"`{job.command[0]}` or its interpreter could not start ({conduct.start_error}).")
     _conclude(result, conduct, view, limit)
     return result
 

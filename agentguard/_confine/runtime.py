@@ -1,4 +1,3 @@
-# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH119, PTH123
 """Finds the code that a command needs in order to start: its program, interpreter and modules.
 
 Nothing of the environment runs to find this out, since its start-up hooks are code under suspicion.
@@ -26,6 +25,10 @@ _PREFIX_PARTS = ("bin", "lib", "lib64", "share", "ssl", "pyvenv.cfg")
 _FINDER_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
+class NotStartedError(InputError):
+    """The command's program does not exist or cannot be started."""
+
+
 @dataclass
 class Runtime:
     """A command, resolved, with the code that it may load."""
@@ -43,14 +46,12 @@ class Runtime:
 def resolve(command: Sequence[str], cwd: Path, env: Mapping[str, str], *, processes: bool) -> Runtime:
     if not command:
         raise InputError("There is no command to run.")
-    if any("\0" in word for word in command):
-        raise InputError("A command cannot hold a NUL character.")
     program = _find(command[0], cwd, env)
     if program is None:
-        raise InputError(f"The command `{command[0]}` was not found, or is not executable.")
+        raise NotStartedError(f"The command `{command[0]}` was not found, or is not executable.")
     runtime = Runtime([str(program), *command[1:]])
     _add_program(runtime, program, command[1:], cwd, env)
-    if processes or program.name in LAUNCHERS or (shebang(program) or [""])[0].endswith("sh"):
+    if processes or program.name in LAUNCHERS or any(word.endswith("sh") for word in shebang(program)):
         if python := _find("python3", cwd, env):
             _add_program(runtime, python, [], cwd, env)
         # As in `sh -c "python convert.py"`.
@@ -77,7 +78,8 @@ def _find(name: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
     if found is None:
         return None
     program = Path(os.path.abspath(found))
-    if _PYTHON.fullmatch(program.name) and program.parent.name == "shims" and shebang(program):
+    is_shim = program.parent.name == "shims" and str(program.parent) in os.get_exec_path()
+    if is_shim and _PYTHON.fullmatch(program.name) and shebang(program):
         # A version manager's shim is a shell script that starts many processes to pick an interpreter.
         ask = [found, "-I", "-S", "-c", "import sys; print(sys.executable)"]
         answer = subprocess.run(ask, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
@@ -114,7 +116,8 @@ def _add_python(runtime: Runtime, python: Path, env: Mapping[str, str]) -> None:
         pairs = (line.partition("=") for line in _text(config).splitlines())
         settings = {key.strip(): value.strip() for key, _, value in pairs}
         isolated = settings.get("include-system-site-packages") != "true"
-        prefixes += [config.parent, *([Path(settings["home"]).parent] if "home" in settings else [])]
+        base = Path(settings.get("home", "/")).parent
+        prefixes += [config.parent, *([base] if any(base.glob("lib/py*/os.py")) else [])]
     prefixes = list(dict.fromkeys(prefixes))
     runtime.installed += [prefix / part for prefix in prefixes for part in _PREFIX_PARTS]
 
@@ -124,12 +127,13 @@ def _add_python(runtime: Runtime, python: Path, env: Mapping[str, str]) -> None:
         runtime.installed += user_sites
         sites += user_sites
     roots = [Path(entry) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
-    for site in sites:
+    # Any wheel can ship the files of an editable install, so they show only code, and none to a named environment.
+    for site in sites if "VIRTUAL_ENV" not in env else ():
         roots += editable_roots(site)
         for finder in site.glob("__editable__*_finder.py"):
             mapping = next((line for line in _text(finder).splitlines() if line.startswith("MAPPING")), "")
             for path in _FINDER_PATH.findall(mapping):
-                runtime.sources += [Path(path), Path(f"{path}.py")]
+                runtime.sources += filter(_is_importable, (Path(path), Path(f"{path}.py")))
     for root in filter(Path.is_dir, roots):
         runtime.searched.append(root)
         runtime.sources += filter(_is_importable, root.iterdir())

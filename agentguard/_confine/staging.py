@@ -1,4 +1,3 @@
-# ruff: noqa: PTH101, PTH102, PTH103, PTH105, PTH115, PTH120, PTH208
 """Copies of the writable paths, which a run changes in place of the real ones."""
 
 import contextlib

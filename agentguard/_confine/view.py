@@ -1,4 +1,3 @@
-# ruff: noqa: PTH100, PTH103, PTH109, PTH112, PTH113, PTH114, PTH115, PTH118, PTH120, PTH202, PTH208, PTH211
 """The file system as a confined run sees it.
 
 Its root is a scratch folder. The system, the command's code and the paths to read are mounted into it

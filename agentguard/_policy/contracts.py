@@ -1,9 +1,12 @@
 """The sections of a policy that say what confined code may do."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from agentguard._model import InputError, Json
+from agentguard._model.text import suggest
 from agentguard._policy.base import Duration, PolicyPath, Section
 
 
@@ -27,6 +30,9 @@ class Contract(Section):
     memory_mb: int = Field(default=2048, ge=16, le=2**30, strict=True)
     """How much memory one run may use."""
 
+    def to_json(self) -> dict[str, Json]:
+        return self.model_dump(mode="json") | {"timeout": f"{self.timeout.total_seconds():g}s"}
+
 
 class Confinement(Section):
     """How contracts are enforced."""
@@ -35,3 +41,17 @@ class Confinement(Section):
     """A folder that gets a receipt for each confined tool call and each trial."""
     unsafe_run_unconfined: bool = False
     """On a host that cannot confine, run the code anyway, with nothing enforced or observed."""
+
+
+def contract_from(given: str | Mapping[str, object] | None, named: Mapping[str, Contract]) -> Contract:
+    """The contract that a caller names or spells out. Raises `InputError`."""
+    if isinstance(given, str):
+        if given not in named:
+            raise InputError(f"The policy has no contract `{given}`. {suggest(given, named)}".strip())
+        return named[given]
+    try:
+        return Contract.model_validate(given or {})
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        raise InputError(f"The contract's `{key}`: {first['msg'].removeprefix('Value error, ')}") from None

@@ -14,7 +14,7 @@ def read(tmp_path):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
-        return closure.read(tmp_path, [entry])
+        return closure.read([tmp_path], [entry])
 
     return read
 

@@ -227,8 +227,8 @@ def test_a_named_contract_comes_from_the_policy(run, site, write):
         (["true"], ["--read", "absent"], "--read absent"),
         (["true"], ["--write", ""], "need a path"),
         (["true"], ["--write", "/"], "cannot be granted"),
-        (["true"], ["--timeout", "5"], "--timeout"),
-        (["true"], ["--memory-mb", "0"], "--memory-mb"),
+        (["true"], ["--timeout", "5"], "`timeout`: '5' is no duration"),
+        (["true"], ["--memory-mb", "0"], "`memory_mb`"),
     ],
 )
 def test_bad_usage_names_its_cause(run, command, options, cause):

@@ -20,14 +20,15 @@ _FRAMEWORK = ("agentguard", "langchain", "langchain_core", "langgraph", "pydanti
 _DESCRIBED = 8
 
 
-def read(site: Path, entries: Sequence[str]) -> list[StaticEffect]:
-    """Every effect of the code in a `site-packages` folder.
+def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = True) -> list[StaticEffect]:
+    """The effects of the code on a module path, with or without those that no entry leads to.
 
     An entry is `module:function`, `module:__main__`, or `module` for all its public names.
     """
-    root = Module("", None, [site, *editable_roots(site)])
+    added = [path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents]
+    root = Module("", None, [*folders, *added])
     graph = Graph(root)
-    hooks = [Module(file.stem, file) for file in sorted(site.glob("*.pth"))]
+    hooks = [Module(file.stem, file) for site in folders for file in sorted(site.glob("*.pth"))]
     hooks += filter(None, map(graph.find, _HOOKS))
     named = [
         (module, name)
@@ -38,7 +39,7 @@ def read(site: Path, entries: Sequence[str]) -> list[StaticEffect]:
     imports = [(f"import {module.name}", (module, "")) for module, _ in named]
     graph.follow([*(("start-up", (hook, "")) for hook in hooks), *imports], "import")
     graph.follow([entry for module, name in named for entry in _entries(graph, module, name)], "reachable")
-    for module in (*hooks, *root.descendants()):
+    for module in (*hooks, *root.descendants()) if present else ():
         for sites in module.summary["sites"].values():
             for found in sites:
                 graph.note(module, found, (module.name,), "present")

@@ -1,0 +1,109 @@
+"""Tries each candidate under the same contract, and chooses on the evidence.
+
+Whether a candidate passes depends on itself and the contract alone. The others bear only on its rank.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from agentguard._checks._settle import settle
+from agentguard._confine import ambient, host, receipts
+from agentguard._confine.closure import StaticEffect
+from agentguard._confine.paths import enclosing
+from agentguard._confine.runner import Job, Run, trial
+from agentguard._confine.runtime import NotStartedError
+from agentguard._model import Finding, Verdict
+from agentguard._packages.compare_results import Comparison, Entrant
+from agentguard._policy import Policy
+from agentguard._policy.contracts import Contract
+
+_OPEN_TO_ALL = ("/dev", "/proc", "/sys", "/usr", "/lib")
+
+
+def contest(field: Sequence[tuple[Entrant, Job | None]], policy: Policy) -> Comparison:
+    """Deliver the outputs of the best entrant that passes, and discard the others'."""
+    with ExitStack() as staged:
+        runs = [(entrant, job and _try(entrant, job, policy, staged)) for entrant, job in field]
+        results = [(entrant, run.result_digest) for entrant, run in runs if run and run.status == 0]
+        for entrant, digest in results:
+            others = [(str(other), same == digest) for other, same in results if other is not entrant]
+            entrant.agrees_with = sorted(name for name, agrees in others if agrees)
+            if rivals := sorted(name for name, agrees in others if not agrees):
+                _add(entrant, policy, Finding("effect.disagrees", f"Its output differs from that of {', '.join(rivals)}."))
+        runs.sort(key=lambda pair: _rank(*pair))
+        comparison, (best, run) = Comparison([entrant for entrant, _ in runs]), runs[0]
+        if run and best.verdict is Verdict.ALLOW:
+            run.deliver()
+            comparison.output = run.stdout
+        for entrant, run in runs:
+            if run:
+                wheels = {release.filename: release.sha256 for release in entrant.releases if release.sha256}
+                entrant.receipt = receipts.statement(run, policy, wheels)
+                receipts.keep(entrant.receipt, policy)
+    return comparison
+
+
+def _try(entrant: Entrant, job: Job, policy: Policy, staged: ExitStack) -> Run | None:
+    _add(entrant, policy, *_from_reading(entrant.effects, job.contract))
+    try:
+        run = staged.enter_context(trial(job, policy))
+    except host.CannotConfineError as error:
+        return _add(entrant, policy, Finding("effect.unconfined", str(error)))
+    except NotStartedError as error:
+        return _add(entrant, policy, Finding("effect.failed", str(error)))
+    _add(entrant, policy, *(violation.finding() for violation in run.violations))
+    if run.status and not run.violations:
+        _add(entrant, policy, Finding("effect.failed", f"Its trial ended with {run.complaint}"))
+    if not run.confined:
+        _add(entrant, policy, Finding("effect.unconfined", host.UNCONFINED, Verdict.ALLOW))
+    return run
+
+
+def _add(entrant: Entrant, policy: Policy, *findings: Finding) -> None:
+    named = [Finding(f.check, f.message, f.verdict, details={**f.details, "package": entrant.name}) for f in findings]
+    entrant.findings += settle(named, policy, datetime.now(UTC))
+
+
+def _from_reading(effects: Sequence[StaticEffect], contract: Contract) -> Iterator[Finding]:
+    for effect in _live(effects):
+        if _is_forbidden(effect, contract):
+            message = f"The contract forbids an effect that its source leads to: {effect.chain}"
+            yield Finding("effect.reachable", message, details=effect.to_json())
+    if unknown := [effect.chain for effect in _live(effects) if effect.kind == "unknown"]:
+        more = f", and {len(unknown) - 1} more" if len(unknown) > 1 else ""
+        yield Finding("effect.unknown", f"Its source does not show all that it does: {unknown[0]}{more}")
+
+
+def _live(effects: Sequence[StaticEffect]) -> list[StaticEffect]:
+    return [effect for effect in effects if effect.when != "present"]
+
+
+def _is_forbidden(effect: StaticEffect, contract: Contract) -> bool:
+    if effect.path is None:
+        switches = {"network": contract.network, "process": contract.processes, "metadata": contract.metadata}
+        return not switches.get(effect.kind, True)
+    path, reads = os.path.normpath(os.path.expanduser(effect.path)), effect.kind == "read"
+    granted = [*contract.write, *(contract.read if reads else ())]
+    if enclosing(path, {*map(os.path.normpath, granted), *(_OPEN_TO_ALL if reads else ["/dev"])}):
+        return False
+    return not (reads and ambient.is_lookup(path))
+
+
+def _rank(entrant: Entrant, run: Run | None) -> tuple[object, ...]:
+    """Lowest first. Names only settle a tie, so that the order given never does."""
+    live, checks = _live(entrant.effects), [finding.check for finding in entrant.findings]
+    return (
+        entrant.verdict is not Verdict.ALLOW,
+        not (run and (run.stdout or run.outputs or run.deleted)),
+        checks.count("effect.reachable"),
+        len(entrant.advisories),
+        -len(entrant.agrees_with or ()),
+        sum(effect.kind == "unknown" for effect in live),
+        len(live),
+        entrant.provenance != "valid",
+        sum(check.startswith("package.") for check in checks),
+        len(entrant.effects),
+        str(entrant),
+    )

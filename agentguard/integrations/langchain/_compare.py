@@ -1,0 +1,46 @@
+"""A tool by which an agent has a job done by the best of several packages."""
+
+from typing import Self
+
+from langchain_core.tools import ToolException
+from pydantic import PrivateAttr, model_validator
+
+from agentguard._model import InputError, Json, JsonObject
+from agentguard._packages.compare import Workshop
+from agentguard.integrations.langchain._confined import ConfiningTool, schema_of
+
+_CANDIDATES = {
+    "type": "array",
+    "items": {"type": "string"},
+    "description": "Every package that might do the job, as pip requirements. Their order does not matter.",
+}
+
+
+class CompareTool(ConfiningTool):
+    """Vets, reads and tries each candidate that the model names, under this tool's contract, on every call.
+
+    The model gets the comparison and the chosen candidate's output. The artifact is the comparison as JSON.
+    Nothing is installed into the agent's own environment.
+    """
+
+    name: str = "compare_packages"
+    description: str = (
+        "Try all the Python packages that could do a job, each in a sandbox, and learn which one is safe to use."
+    )
+
+    _workshop: Workshop = PrivateAttr(default_factory=Workshop)
+
+    @model_validator(mode="after")
+    def _has_schema(self) -> Self:
+        if self.args_schema is None:
+            self.args_schema = schema_of(self._placeholders() | {"candidates": _CANDIDATES})
+        return self
+
+    def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
+        if not isinstance(candidates := arguments.get("candidates"), list):
+            raise InputError("`candidates` must be a list of requirements.")
+        comparison = self._workshop.compare(candidates, *self._job(arguments))
+        if not comparison.chosen:
+            raise ToolException(f"{comparison}\nNothing was written. Name other candidates, or tell the user.")
+        output = comparison.output.decode(errors="replace")
+        return f"{comparison}\nIts output:\n{output}" if output else str(comparison), comparison.to_json()
