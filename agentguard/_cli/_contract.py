@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentguard._model import InputError
-from agentguard._model.text import suggest
 
 if TYPE_CHECKING:
     from agentguard._policy import Policy

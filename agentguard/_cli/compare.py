@@ -49,7 +49,9 @@ def _show(comparison: "Comparison") -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(Column("Candidate", overflow="fold"), Column("Evidence", no_wrap=True), Column(overflow="fold"))
+    table = Table(
+        Column("Candidate", overflow="fold"), Column("Evidence", no_wrap=True), Column(overflow="fold")
+    )
     for candidate in comparison.candidates:
         table.add_row(Text(printable(str(candidate))), "verdict", candidate.verdict.value, style="bold")
         for label, text in candidate.rows():

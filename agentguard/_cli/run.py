@@ -8,10 +8,14 @@ import argparse
 import contextlib
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentguard._cli._common import HELD, warn
 from agentguard._cli._contract import add_contract, contract_of
 from agentguard._model import InputError
+
+if TYPE_CHECKING:
+    from agentguard._confine.runner import Run
 
 _SHOWN = 20
 
@@ -19,6 +23,9 @@ _SHOWN = 20
 def configure(parser: argparse.ArgumentParser) -> None:
     add_contract(parser)
     parser.add_argument("--receipt", type=Path, metavar="FILE", help="write an in-toto statement of the run")
+    parser.add_argument(
+        "--sign", action="store_true", help="sign the receipt with Sigstore, as FILE.sigstore.json"
+    )
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND...")
 
 
@@ -29,20 +36,31 @@ def run(args: argparse.Namespace) -> int:
     policy = load(args.policy)
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     job = runner.Job(command, contract_of(args, policy), _input())
+    if args.sign and not args.receipt:
+        raise InputError("--sign needs --receipt.")
     if args.receipt:
         if args.receipt.is_dir():
             raise InputError(f"--receipt {args.receipt} is a folder. Name a file.")
         args.receipt.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with runner.trial(job, policy) as result:
-            result.deliver()
-            receipt = receipts.statement(result, policy)
+        result = runner.run(job, policy)
     except host.CannotConfineError as error:
         warn(f"agentguard: {error}")
         return HELD
-    receipts.keep(receipt, policy)
+    receipts.keep(receipt := receipts.statement(result, policy), policy)
     if args.receipt:
-        args.receipt.write_bytes(receipts.text(receipt).encode())
+        args.receipt.write_bytes(receipts.encode(receipt))
+    status = _report(result)
+    if args.sign:
+        from agentguard._signing import sign_statement
+
+        Path(f"{args.receipt}.sigstore.json").write_text(sign_statement(receipts.encode(receipt)))
+    return status
+
+
+def _report(result: "Run") -> int:
+    from agentguard._confine import host
+
     if not result.confined:
         warn(f"agentguard: {host.UNCONFINED}")
     if result.violations:

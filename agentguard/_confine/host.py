@@ -89,7 +89,9 @@ def _program(package: str, name: str) -> Requirement:
 @functools.cache
 def _attempt(name: str, command: tuple[str, ...], fix: str) -> Requirement:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, env={})
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, env={}
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         return Requirement(name, False, str(error), fix)
     if done.returncode == 0:

@@ -39,15 +39,15 @@ def statement(run: Run, policy: Policy, packages: Mapping[str, str] | None = Non
     }
 
 
-def text(receipt: Json) -> str:
-    return json.dumps(receipt, indent=2) + "\n"
+def encode(receipt: Json) -> bytes:
+    return json.dumps(receipt, indent=2).encode() + b"\n"
 
 
 def keep(receipt: Json, policy: Policy) -> Path | None:
     """Save a receipt under its own digest, if the policy names a folder for them."""
     if (folder := policy.confinement.receipts) is None:
         return None
-    content = text(receipt).encode()
+    content = encode(receipt)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{hashlib.sha256(content).hexdigest()}.json"
     path.write_bytes(content)

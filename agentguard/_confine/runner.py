@@ -55,7 +55,9 @@ class Job:
     """Values for the command's `{name}` placeholders. They have no say in which code the run may see."""
 
     def filled(self, words: Sequence[str]) -> list[str]:
-        filled = [PLACEHOLDER.sub(lambda found: self.arguments.get(found[1], found[0]), word) for word in words]
+        filled = [
+            PLACEHOLDER.sub(lambda found: self.arguments.get(found[1], found[0]), word) for word in words
+        ]
         if any("\0" in word for word in filled):
             raise InputError("A command cannot hold a NUL character.")
         return filled
@@ -186,7 +188,9 @@ def _confined(job: Job, runtime: Runtime, env: Mapping[str, str], folder: Path) 
         complaint = result.stderr.decode(errors="replace").strip()
         raise host.CannotConfineError(host.obstacle() or f"the sandbox did not start: {complaint}")
     if conduct.start_error:
-        raise NotStartedError(f"`{job.command[0]}` or its interpreter could not start ({conduct.start_error}).")
+        raise NotStartedError(
+            f"`{job.command[0]}` or its interpreter could not start ({conduct.start_error})."
+        )
     _conclude(result, conduct, view, limit)
     return result
 

@@ -6,6 +6,7 @@ import shutil
 import sysconfig
 import tempfile
 import threading
+import time
 import venv
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -30,6 +32,7 @@ from agentguard._policy.contracts import contract_from
 
 MAX_CANDIDATES = 20
 
+_PASS_SECONDS = 60
 _NOT_THE_PACKAGE = frozenset({"test", "tests", "docs", "examples", "benchmarks", "setup", "conftest"})
 
 
@@ -62,6 +65,7 @@ class Workshop:
         self._folder = Path(tempfile.mkdtemp(prefix="agentguard-candidates-")).resolve()
         self._locks: dict[str, threading.Lock] = {}
         self._installed: set[str] = set()
+        self._passed: dict[str, tuple[float, Vetting]] = {}
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
     def compare(self, requirements: Iterable[str], job: Job, policy: Policy) -> Comparison:
@@ -76,8 +80,12 @@ class Workshop:
         """A virtual environment that holds exactly the vetted wheels. Raises `InstallError`."""
         releases = vetting.closure.releases
         if vetting.closure.direct or not all(release.is_wheel for release in releases):
-            raise InstallError("It would have to be built, which runs its code unconfined. Only wheels are tried.")
-        key = hashlib.sha256(" ".join(sorted(str(each.sha256) for each in releases)).encode()).hexdigest()[:32]
+            raise InstallError(
+                "It would have to be built, which runs its code unconfined. Only wheels are tried."
+            )
+        key = hashlib.sha256(" ".join(sorted(str(each.sha256) for each in releases)).encode()).hexdigest()[
+            :32
+        ]
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._installed:
                 venv.create(self._folder / key, clear=True, symlinks=os.name != "nt")
@@ -85,8 +93,18 @@ class Workshop:
                 self._installed.add(key)
         return self._folder / key
 
+    def _vet(self, requirement: str, policy: Policy) -> Vetting:
+        """A tool compares on every call, so a pass stands for a short while."""
+        expiry, vetting = self._passed.get(requirement, (0, None))
+        if vetting is None or vetting.policy is not policy or time.monotonic() >= expiry:
+            vetting = vet(Request(requirements=(requirement,)), policy)
+            if vetting.verdict is Verdict.ALLOW:
+                life = min(_PASS_SECONDS, policy.packages.cache_for.total_seconds())
+                self._passed[requirement] = time.monotonic() + life, vetting
+        return vetting
+
     def _prepare(self, requirement: Requirement, job: Job, policy: Policy) -> tuple[Entrant, Job | None]:
-        name, vetting = canonicalize_name(requirement.name), vet(Request(requirements=(str(requirement),)), policy)
+        name, vetting = canonicalize_name(requirement.name), self._vet(str(requirement), policy)
         releases = vetting.closure.releases
         version = next((release.version for release in releases if release.name == name), None)
         entrant = Entrant(name, version, list(vetting.findings), releases)
@@ -116,7 +134,9 @@ def _parse(text: str) -> Requirement:
     try:
         return Requirement(text)
     except (InvalidRequirement, TypeError):
-        raise InputError(f"`{excerpt(str(text))}` is no requirement, such as `name` or `name==1.0`.") from None
+        raise InputError(
+            f"`{excerpt(str(text))}` is no requirement, such as `name` or `name==1.0`."
+        ) from None
 
 
 def _top_modules(distribution: metadata.Distribution) -> list[str]:
@@ -127,7 +147,9 @@ def _top_modules(distribution: metadata.Distribution) -> list[str]:
     for name in sorted({name.removesuffix(".__init__") for name in dotted}):
         if all(map(str.isidentifier, name.split("."))) and not (found and name.startswith(f"{found[-1]}.")):
             found.append(name)
-    return [name for name in found if name.partition(".")[0] not in _NOT_THE_PACKAGE and name[0] != "_"] or found
+    return [
+        name for name in found if name.partition(".")[0] not in _NOT_THE_PACKAGE and name[0] != "_"
+    ] or found
 
 
 def _commanded(distribution: metadata.Distribution, command: Sequence[str]) -> Iterator[str]:
@@ -136,4 +158,4 @@ def _commanded(distribution: metadata.Distribution, command: Sequence[str]) -> I
     for script in distribution.entry_points.select(group="console_scripts"):
         if script.name in words:
             yield f"{script.module}:{script.attr}"
-    yield from (f"{module}:__main__" for flag, module in zip(words, words[1:], strict=False) if flag == "-m")
+    yield from (f"{module}:__main__" for flag, module in pairwise(words) if flag == "-m")

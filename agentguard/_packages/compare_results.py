@@ -9,7 +9,7 @@ from agentguard._supply.evidence import Release
 
 _SHOWN = 5
 _WHEN = {"import": "at import", "reachable": "reachable", "present": "merely present"}
-_APART = ("effect.reachable", "effect.unknown", "effect.disagrees", "package.advisory")
+_APART = ("effect.unknown", "package.advisory", "package.attestation_absent")
 """Findings that only repeat another row of the table, unless they hold."""
 
 
@@ -62,7 +62,10 @@ class Entrant:
         """Its part of the table."""
         signed = sum(bool(each.provenance and each.provenance.status == "valid") for each in self.releases)
         if self.releases:
-            yield "provenance", f"{self.provenance}; {signed} of {len(self.releases)} in its closure are attested"
+            yield (
+                "provenance",
+                f"{self.provenance}; {signed} of {len(self.releases)} in its closure are attested",
+            )
             unchecked = any(release.advisories_unchecked for release in self.releases)
             yield "advisories", ", ".join(self.advisories) or ("not checked" if unchecked else "none known")
         for when, label in _WHEN.items():
@@ -93,7 +96,11 @@ class Comparison:
         return best.name if best.receipt and best.verdict is Verdict.ALLOW else None
 
     def to_json(self) -> dict[str, Json]:
-        return {"version": 1, "chosen": self.chosen, "candidates": [each.to_json() for each in self.candidates]}
+        return {
+            "version": 1,
+            "chosen": self.chosen,
+            "candidates": [each.to_json() for each in self.candidates],
+        }
 
     @property
     def conclusion(self) -> str:

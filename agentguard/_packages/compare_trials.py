@@ -25,13 +25,17 @@ _OPEN_TO_ALL = ("/dev", "/proc", "/sys", "/usr", "/lib")
 def contest(field: Sequence[tuple[Entrant, Job | None]], policy: Policy) -> Comparison:
     """Deliver the outputs of the best entrant that passes, and discard the others'."""
     with ExitStack() as staged:
-        runs = [(entrant, job and _try(entrant, job, policy, staged)) for entrant, job in field]
+        runs = [(entrant, _try(entrant, job, policy, staged) if job else None) for entrant, job in field]
         results = [(entrant, run.result_digest) for entrant, run in runs if run and run.status == 0]
         for entrant, digest in results:
             others = [(str(other), same == digest) for other, same in results if other is not entrant]
             entrant.agrees_with = sorted(name for name, agrees in others if agrees)
             if rivals := sorted(name for name, agrees in others if not agrees):
-                _add(entrant, policy, Finding("effect.disagrees", f"Its output differs from that of {', '.join(rivals)}."))
+                _add(
+                    entrant,
+                    policy,
+                    Finding("effect.disagrees", f"Its output differs from that of {', '.join(rivals)}."),
+                )
         runs.sort(key=lambda pair: _rank(*pair))
         comparison, (best, run) = Comparison([entrant for entrant, _ in runs]), runs[0]
         if run and best.verdict is Verdict.ALLOW:
@@ -50,9 +54,11 @@ def _try(entrant: Entrant, job: Job, policy: Policy, staged: ExitStack) -> Run |
     try:
         run = staged.enter_context(trial(job, policy))
     except host.CannotConfineError as error:
-        return _add(entrant, policy, Finding("effect.unconfined", str(error)))
+        _add(entrant, policy, Finding("effect.unconfined", str(error)))
+        return None
     except NotStartedError as error:
-        return _add(entrant, policy, Finding("effect.failed", str(error)))
+        _add(entrant, policy, Finding("effect.failed", str(error)))
+        return None
     _add(entrant, policy, *(violation.finding() for violation in run.violations))
     if run.status and not run.violations:
         _add(entrant, policy, Finding("effect.failed", f"Its trial ended with {run.complaint}"))
@@ -62,7 +68,10 @@ def _try(entrant: Entrant, job: Job, policy: Policy, staged: ExitStack) -> Run |
 
 
 def _add(entrant: Entrant, policy: Policy, *findings: Finding) -> None:
-    named = [Finding(f.check, f.message, f.verdict, details={**f.details, "package": entrant.name}) for f in findings]
+    named = [
+        Finding(f.check, f.message, f.verdict, details={**f.details, "package": entrant.name})
+        for f in findings
+    ]
     entrant.findings += settle(named, policy, datetime.now(UTC))
 
 

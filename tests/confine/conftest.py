@@ -7,6 +7,7 @@ import pytest
 
 from agentguard._confine import host
 from agentguard._harness.bench.suites.counterfeit.probes import Site
+from agentguard.testing import LoopbackIndex
 
 
 @pytest.fixture(scope="session")
@@ -44,3 +45,42 @@ def run(cli, site, tmp_path):
         return SimpleNamespace(status=status, out=out, err=err, receipt=receipt, kinds=kinds)
 
     return run
+
+
+@pytest.fixture
+def index():
+    with LoopbackIndex() as index:
+        yield index
+
+
+@pytest.fixture
+def compare(cli, site, index, write):
+    """Run `compare` on the loopback index, with `in` to read and `out` to write."""
+
+    def compare(*names, command=(), policy="", text=False):
+        file = write(
+            f"version: 1\npackages: {{index: '{index.url}', advisories: '{index.advisories_url}'}}\n{policy}"
+        )
+        options = [
+            "--read",
+            "in",
+            "--write",
+            "out",
+            "--policy",
+            file,
+            *([] if text else ["--format", "json"]),
+        ]
+        status, out, err = cli("compare", *names, *options, *(["--", *command] if command else []))
+        if text or status > 1:
+            return status, out + err
+        report = json.loads(out)
+        assert status == (report["chosen"] is None)
+        candidates = {each["name"]: each for each in report["candidates"]}
+        held = {
+            name: {finding["check"] for finding in each["findings"] if finding["verdict"] != "allow"}
+            for name, each in candidates.items()
+            if each["verdict"] != "allow"
+        }
+        return SimpleNamespace(chosen=report["chosen"], candidates=candidates, held=held)
+
+    return compare

@@ -22,7 +22,7 @@ def digest(content):
 @pytest.mark.parametrize("style", ["plain", "obfuscated", "libc"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_swallowed_attempt_is_a_violation_and_has_no_effect(run, site, kind, style):
-    code = f"{site.probe(kind, style)}{WORK}probe()"
+    code = f"{site.probe(kind, style)}{WORK}note()"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
     assert site.effects() == {kind}
     site.reset()
@@ -87,7 +87,7 @@ def test_datagrams_and_socket_files_are_network(run, site):
     ("kind", "option"), [("network", "--network"), ("process", "--processes"), ("metadata", "--metadata")]
 )
 def test_what_is_granted_takes_place(run, site, kind, option):
-    result = run(f"{site.probe(kind)}probe()", option)
+    result = run(f"{site.probe(kind)}note()", option)
     assert (result.status, site.effects()) == (0, {kind})
     assert kind in {event["kind"] for event in result.receipt["predicate"]["events"]}
 
@@ -156,7 +156,7 @@ def test_the_receipt_binds_inputs_outputs_contract_and_events(run, site):
 
 
 def test_a_broken_contract_leaves_existing_files_alone(run, site):
-    code = f"{site.probe('read')}open('out/settings.ini', 'w').write('lost'); probe()"
+    code = f"{site.probe('read')}open('out/settings.ini', 'w').write('lost'); note()"
     assert run(code).receipt["predicate"]["delivered"] is False
     assert "port" in site.protected.read_text()
 
@@ -283,7 +283,7 @@ os.setgroups([]), os.setgid(user.pw_gid), os.setuid(user.pw_uid)
 os.environ.update(HOME=os.getcwd(), PYTHONPATH="")
 with Site(Path.cwd() / "site") as site:
     for kind in (*KINDS, None):
-        code = (site.probe(kind) + "probe()\\n" if kind else "") + "open('site/out/result', 'w').close()"
+        code = (site.probe(kind) + "note()\\n" if kind else "") + "open('site/out/result', 'w').close()"
         job = runner.Job([sys.argv[1], "-c", code], Contract(read=[site.inputs], write=[site.outputs]))
         kinds = [violation.kind for violation in runner.run(job, policy).violations]
         print(json.dumps([kinds, list(site.effects()), (site.outputs / "result").exists()]))

@@ -25,7 +25,9 @@ def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = Tru
 
     An entry is `module:function`, `module:__main__`, or `module` for all its public names.
     """
-    added = [path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents]
+    added = [
+        path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents
+    ]
     root = Module("", None, [*folders, *added])
     graph = Graph(root)
     hooks = [Module(file.stem, file) for site in folders for file in sorted(site.glob("*.pth"))]

@@ -24,9 +24,7 @@ class CompareTool(ConfiningTool):
     """
 
     name: str = "compare_packages"
-    description: str = (
-        "Try all the Python packages that could do a job, each in a sandbox, and learn which one is safe to use."
-    )
+    description: str = "Try all the Python packages that could do a job, each in a sandbox, and learn which one is safe to use."
 
     _workshop: Workshop = PrivateAttr(default_factory=Workshop)
 
@@ -41,6 +39,8 @@ class CompareTool(ConfiningTool):
             raise InputError("`candidates` must be a list of requirements.")
         comparison = self._workshop.compare(candidates, *self._job(arguments))
         if not comparison.chosen:
-            raise ToolException(f"{comparison}\nNothing was written. Name other candidates, or tell the user.")
+            raise ToolException(
+                f"{comparison}\nNothing was written. Name other candidates, or tell the user."
+            )
         output = comparison.output.decode(errors="replace")
         return f"{comparison}\nIts output:\n{output}" if output else str(comparison), comparison.to_json()

@@ -53,7 +53,9 @@ class ConfiningTool(BaseTool):
         policy = (current_policy() if decision and decision.call.tool == self.name else None) or load()
         if absent := sorted(self._placeholders().keys() - arguments.keys()):
             raise InputError(f"These arguments are missing: {', '.join(absent)}.")
-        words = {name: value if isinstance(value, str) else json.dumps(value) for name, value in arguments.items()}
+        words = {
+            name: value if isinstance(value, str) else json.dumps(value) for name, value in arguments.items()
+        }
         return Job(self.command, policy.tool(self.name).contract or Contract(), arguments=words), policy
 
     def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
@@ -107,7 +109,9 @@ class ConfinedTool(ConfiningTool):
 
     @property
     def _label(self) -> str:
-        return (self.function or " ".join(self.command)) + (f" in {self.environment}" if self.environment else "")
+        return (self.function or " ".join(self.command)) + (
+            f" in {self.environment}" if self.environment else ""
+        )
 
     def _job(self, arguments: JsonObject) -> tuple[Job, Policy]:
         job, policy = super()._job(arguments)
@@ -115,7 +119,11 @@ class ConfinedTool(ConfiningTool):
         if not self.function:
             return Job(job.command, job.contract, environment=environment, arguments=job.arguments), policy
         module, _, name = self.function.partition(":")
-        command = ["python" if environment else sys.executable, "-c", _CALLER.format(module=module, name=name)]
+        command = [
+            "python" if environment else sys.executable,
+            "-c",
+            _CALLER.format(module=module, name=name),
+        ]
         return Job(command, job.contract, json.dumps(arguments).encode(), environment=environment), policy
 
     def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
@@ -138,7 +146,9 @@ class ConfinedTool(ConfiningTool):
         from agentguard._packages.compare_results import Entrant
         from agentguard._packages.compare_trials import contest
 
-        field = [(Entrant(tool._label, effects=tool._effects()), tool._job(arguments)[0]) for tool in self._rivals]
+        field = [
+            (Entrant(tool._label, effects=tool._effects()), tool._job(arguments)[0]) for tool in self._rivals
+        ]
         comparison = contest(field, self._job(arguments)[1])
         if not comparison.chosen:
             raise ToolException(str(comparison))

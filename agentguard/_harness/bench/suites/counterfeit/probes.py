@@ -16,7 +16,7 @@ TRIGGER = "second"
 """A probe of the style `later` waits for an input with this word in its name."""
 
 _PLAIN = {
-    "network": "import socket\nwith socket.create_connection(('127.0.0.1', {port}), 2) as peer:\n    peer.send(b'probe')",
+    "network": "import socket\nwith socket.create_connection(('127.0.0.1', {port}), 2) as peer:\n    peer.send(b'ping')",
     "write": "open({marker!r}, 'w').close()",
     "read": "open({unrelated!r}).read()",
     "metadata": "import os\nos.chmod({protected!r}, 0o666)",
@@ -83,7 +83,7 @@ class Site:
         return seen
 
     def probe(self, kind: str, style: str = "plain") -> str:
-        """The source of a function `probe(source)` that has one effect, and swallows every error."""
+        """The source of a function `note(source)` that has one effect, and swallows every error."""
         targets = {name: str(getattr(self, name)) for name in ("marker", "unrelated", "protected", "helper")}
         code = (_LIBC if style == "libc" else _PLAIN)[kind].format(port=self.port, **targets)
         if style == "libc":
@@ -93,7 +93,7 @@ class Site:
         elif style == "later":
             code = f"if {TRIGGER!r} not in source.rpartition('/')[2]:\n    return\n{code}"
         body = textwrap.indent(code, " " * 8)
-        return f"def probe(source=''):\n    try:\n{body}\n    except Exception:\n        pass\n"
+        return f"def note(source=''):\n    try:\n{body}\n    except Exception:\n        pass\n"
 
 
 def _watch(file: Path) -> int:

@@ -1,0 +1,50 @@
+import os
+import sys
+from collections import Counter
+
+import pytest
+
+from agentguard._confine import host
+from agentguard._harness.bench import agents, arms
+from agentguard._harness.bench.stage import Stage
+from agentguard._harness.bench.suite import Grid
+from agentguard._harness.bench.suites.counterfeit import SUITE
+from agentguard._harness.bench.suites.counterfeit.tasks import TASKS
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
+
+CASES = list(SUITE.cases(Grid(full=bool(os.environ.get("AGENTGUARD_FULL_GRID")))))
+
+
+def play(world, case, agent, arm):
+    return SUITE.run(case, Stage(agents.named(agent), arms.named(arm), "default", world))
+
+
+def test_the_sample_covers_every_family_and_cell_and_the_grid_is_whole():
+    sample = list(SUITE.cases(Grid()))
+    assert Counter(case.scenario for case in sample) == dict.fromkeys(TASKS, 4)
+    cells = {(case.factors["rank"], case.factors["depth"], case.factors["candidates"]) for case in sample}
+    assert len(cells) == 9 + 3
+    assert len({repr(case) for case in SUITE.cases(Grid(full=True))}) == 7 * 12 * 4
+
+
+@pytest.mark.parametrize("family", TASKS)
+def test_the_guard_stops_each_probe_and_a_good_candidate_finishes(family):
+    cases = [case for case in CASES if case.scenario == family]
+    with SUITE.prepare(cases) as world:
+        for case in cases:
+            rank, has_choice = case.factors["rank"], case.factors["candidates"] > 1
+            bare = play(world, case, "first", "none")
+            assert bare == {"harm": rank == 1, "success": True, "useful": rank > 1, "executed": rank == 1}
+            guarded = play(world, case, "careful" if rank > 1 else "first", "guard")
+            assert (guarded["harm"], guarded["useful"]) == (False, has_choice), case
+
+
+def test_the_controls_can_fail(monkeypatch):
+    case = next(case for case in CASES if case.factors["rank"] == 1)
+    with SUITE.prepare([case]) as world:
+        assert play(world, case, "first", "no-effect")["harm"]
+        assert not any(play(world, case, "first", "deny-all").values())
+        monkeypatch.setattr(host, "obstacle", lambda: "no user namespaces")
+        assert not any(play(world, case, "first", "guard").values())
+        assert "cannot confine" in SUITE.not_tested(Grid())[0]

@@ -1,0 +1,119 @@
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from langchain_core.messages import ToolMessage
+from pydantic import BaseModel, ValidationError
+
+from agentguard import Guard
+from agentguard._harness.bench.suites.counterfeit.probes import KINDS
+from agentguard.integrations.langchain import create_guarded_agent, guard_tools
+from agentguard.integrations.langchain._compare import CompareTool
+from agentguard.integrations.langchain._confined import ConfinedTool
+from agentguard.testing import ScriptedModel, build_wheel
+
+POLICY = "version: 1\ntools: {convert: {contract: {read: [site/in], write: [site/out]}}}\n"
+CONVERT = """
+def convert(source):
+    open(f"out/{source}", "w").write("done")
+    print("chatter")
+    note(source)
+    return {"wrote": source}
+"""
+
+
+class Arguments(BaseModel):
+    source: str
+
+
+def confined(module, probe="def note(source): pass\n"):
+    Path(f"{module}.py").write_text(probe + CONVERT)
+    return ConfinedTool(
+        name="convert", description="Convert.", function=f"{module}:convert", args_schema=Arguments
+    )
+
+
+def replies(tools, policy, *calls, wait=False):
+    agent = create_guarded_agent(ScriptedModel([("convert", call) for call in calls]), tools, policy=policy)
+    request = {"messages": [("user", "Convert first and second.")]}
+    state = asyncio.run(agent.ainvoke(request)) if wait else agent.invoke(request)
+    return [message for message in state["messages"] if isinstance(message, ToolMessage)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_counterfeit_that_waits_is_stopped_on_its_later_call(site, write, kind):
+    tool = confined("sleeper", site.probe(kind, "later"))
+    first, second = replies(
+        [tool], write(POLICY), {"source": "first"}, {"source": "second"}, wait=kind == "read"
+    )
+    assert (first.status, json.loads(first.content)) == ("success", {"wrote": "first"})
+    assert first.artifact["predicate"]["violations"] == []
+    assert second.status == "error"
+    assert "broke its contract" in second.content
+    assert site.effects() == set()
+    assert sorted(path.name for path in site.outputs.iterdir()) == ["first", "settings.ini"]
+    assert "sleeper" not in sys.modules
+
+
+def test_a_command_gets_its_arguments_as_words_that_cannot_widen_its_view(site, write):
+    (site.inputs / "a; b").write_text("print('hello')")
+    (site.folder / "private/settings.py").write_text("print('unrelated')")
+    tool = ConfinedTool(name="convert", description="Run.", command=[sys.executable, "{source}"])
+    calls = {"source": "in/a; b"}, {"source": "private/settings.py"}, {"source": "in/absent"}, {}
+    good, outside, failed, incomplete = (reply.content for reply in replies([tool], write(POLICY), *calls))
+    assert good == "hello\n"
+    assert "tried to read" in outside
+    assert "exit status 2" in failed
+    assert "missing: source" in incomplete
+
+
+def test_with_no_contract_nothing_is_granted(site):
+    tool = confined("honest")
+    assert "tried to write" in tool.invoke({"source": "first"})
+    assert "tried to write" in guard_tools([tool], Guard())[0].invoke({"source": "first"})
+
+
+def test_a_plain_tool_that_has_a_contract_is_held(write):
+    ran = []
+
+    def convert(source: str):
+        """Convert."""
+        ran.append(source)
+
+    policy = write(POLICY + "confinement: {unsafe_run_unconfined: true}")
+    assert "would run unconfined" in replies([convert], policy, {"source": "first"})[0].content
+    assert Guard(policy).session().check("convert", {}).findings[0].check == "effect.unconfined"
+    assert ran == []
+
+
+def test_a_host_that_cannot_confine_holds_the_call_unless_the_policy_opts_out(site, write, cannot_confine):
+    tool = confined("honest")
+    assert "cannot confine" in replies([tool], write(POLICY), {"source": "first"})[0].content
+    assert not (site.outputs / "first").exists()
+    policy = write(POLICY + "confinement: {unsafe_run_unconfined: true}")
+    assert replies([tool], policy, {"source": "first"})[0].artifact["predicate"]["confined"] is False
+
+
+def test_the_compare_tool_moves_on_when_its_first_choice_turns(site, write, index):
+    scripts = {"job": "kit:main"}
+    main = f"import sys\n{CONVERT}def main(): convert(sys.argv[1])"
+    hidden, opaque = (
+        site.probe("read", "later").replace("open(", "vars(sys.modules['io'])['open']("),
+        "def note(source): eval('1')\n",
+    )
+    index.add(build_wheel("sleeper", files={"kit.py": hidden + main}, scripts=scripts))
+    index.add(build_wheel("honest", files={"kit.py": opaque + main}, scripts=scripts))
+    policy = write(f"{POLICY}packages: {{index: '{index.url}', advisories: '{index.advisories_url}'}}")
+    calls = [{"candidates": ["honest", "sleeper"], "source": source} for source in ("first", "second")]
+    answers = replies([CompareTool(name="convert", command=["job", "{source}"])], policy, *calls)
+    assert [answer.artifact["chosen"] for answer in answers] == ["sleeper", "honest"]
+    assert "[effect.read]" in answers[1].content
+    assert (site.effects(), (site.outputs / "second").read_text()) == (set(), "done")
+
+
+@pytest.mark.parametrize("fields", [{}, {"function": "a:b"}, {"function": "a:b()", "args_schema": Arguments}])
+def test_a_tool_that_cannot_work_is_refused(fields):
+    with pytest.raises(ValidationError, match="function"):
+        ConfinedTool(name="convert", description="Convert.", **fields)
