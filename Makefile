@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
 .PHONY: demo test lint schema
 
@@ -25,9 +26,10 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 $(VENV)/.demo: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[langchain]'
+	$(INSTALL) --editable '.[langchain]'
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable . --all-extras -r pyproject.toml --group dev
+	$(INSTALL) --editable . --all-extras -r pyproject.toml --group dev
+	$(INSTALL) --target $(VENV)/real -r tests/confine/real-packages.txt
 	touch $@

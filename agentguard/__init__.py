@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from agentguard._guard.rollout import PolicySigner
     from agentguard._guard.session import Session
     from agentguard._judge import Judge
+    from agentguard._packages.compare import compare
+    from agentguard._packages.compare_results import Comparison
 
 __all__ = [
     "AgentGuardError",
     "Approval",
     "Approvals",
     "Call",
+    "Comparison",
     "Decision",
     "Effect",
     "Finding",
@@ -40,12 +43,15 @@ __all__ = [
     "Session",
     "StoreError",
     "Verdict",
+    "compare",
 ]
 
 _LAZY = {
     "Approval": "_audit.approvals",
     "Approvals": "_audit.approvals",
     "PolicySigner": "_guard.rollout",
+    "Comparison": "_packages.compare_results",
+    "compare": "_packages.compare",
     "Guard": "_guard.guard",
     "Judge": "_judge",
     "Session": "_guard.session",

@@ -12,7 +12,7 @@ from agentguard._evidence.facts import lookup_key
 from agentguard._guard.execution import execute, recording
 from agentguard._guard.host import Host
 from agentguard._guard.journal import Journal
-from agentguard._model import Call, Decision, Effect, Inquiry, Json, Lookup, Verdict
+from agentguard._model import Call, Decision, Effect, Inquiry, Json, Lookup, StoreError, Verdict
 from agentguard._model.data import to_data
 from agentguard._model.text import excerpt
 
@@ -98,7 +98,7 @@ class Recovery:
             start = await recording(journal, host, partial(journal.start, call, decision.effect, "guard"))
             if (await execute(journal, host, host.look_up, decision, start)).error:
                 self.failures.append(f"The guard called {lookup.tool}, which failed.")
-        except host.pauses:
+        except (StoreError, *host.pauses):
             raise
         except Exception as error:
             self.failures.append(f"The guard's call of {lookup.tool} raised {type(error).__name__}.")

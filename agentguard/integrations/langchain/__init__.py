@@ -1,16 +1,33 @@
-"""Guard a LangChain agent. `guard_tools` needs langchain-core alone; the rest needs the `langchain` extra."""
+"""Guard a LangChain agent. The middleware and the drop-in need the `langchain` extra; tools need langchain-core alone."""
 
 import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from agentguard.integrations.langchain._agent import create_guarded_agent
+    from agentguard.integrations.langchain._compare import CompareTool
+    from agentguard.integrations.langchain._confined import ConfinedTool
+    from agentguard.integrations.langchain._install import install_tool
     from agentguard.integrations.langchain._middleware import GuardMiddleware
     from agentguard.integrations.langchain._tools import guard_tools
 
-__all__ = ["GuardMiddleware", "create_guarded_agent", "guard_tools"]
+__all__ = [
+    "CompareTool",
+    "ConfinedTool",
+    "GuardMiddleware",
+    "create_guarded_agent",
+    "guard_tools",
+    "install_tool",
+]
 
-_MODULES = {"GuardMiddleware": "_middleware", "create_guarded_agent": "_agent", "guard_tools": "_tools"}
+_MODULES = {
+    "CompareTool": "_compare",
+    "ConfinedTool": "_confined",
+    "install_tool": "_install",
+    "GuardMiddleware": "_middleware",
+    "create_guarded_agent": "_agent",
+    "guard_tools": "_tools",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -64,8 +64,12 @@ def _settle(given: list[BaseTool], guard: Guard) -> Implementation:
     distinct = {_identity(tool): tool for tool in _unwrapped(given, guard)}
     rivals, policy = list(distinct.values()), guard._policy
     pin = policy.tool(rivals[0].name).pin
-    if len(rivals) == 1 and not (pin and pin.names_implementation):
-        return Implementation(rivals[0])
+    if not (pin and pin.names_implementation):
+        if len(rivals) == 1:
+            return Implementation(rivals[0])
+        # Confined rivals can all be tried, and chosen on what they do.
+        if (merge := getattr(rivals[0], "_agentguard_merge", None)) and (merged := merge(rivals)):
+            return Implementation(merged)
     candidates = tuple(candidate(_innermost(tool), rivalled=len(rivals) > 1) for tool in rivals)
     chosen = choose(candidates, pin)
     if policy.mode == "observe":  # Nothing may change, and LangChain takes the last.
