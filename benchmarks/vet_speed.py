@@ -1,6 +1,7 @@
 """`agentguard vet` against `pip-audit -r` on one closure from the configured index, and memory by wheel size.
 
 Both take advisories from one loopback service, and both start each round with empty caches.
+Both run from compiled bytecode, as they do once pip has installed them.
 Usage: python benchmarks/vet_speed.py [ROUNDS]
 """
 
@@ -16,19 +17,26 @@ from pathlib import Path
 from agentguard.testing import LoopbackIndex, build_wheel
 
 REQUIREMENTS = "flask\nrequests\nhttpx\nrich\npydantic\nsqlalchemy\npytest\n"
+BYTECODE = tempfile.TemporaryDirectory()
 # A child's peak starts at its parent's size, so the peak is read from the kernel's count since exec.
 PEAK = "import sys, agentguard._cli as c; c.main(sys.argv[1:]); print(open('/proc/self/status').read())"
 
 
-def run(folder: Path, *arguments: object) -> tuple[float, str]:
+def clocks() -> tuple[float, float]:
+    spent = os.times()
+    return time.monotonic(), spent.children_user + spent.children_system
+
+
+def run(folder: Path, *arguments: object) -> tuple[list[float], str]:
     caches = {name: str(folder / name) for name in ("AGENTGUARD_CACHE", "PIP_CACHE_DIR", "XDG_CACHE_HOME")}
-    began = time.monotonic()
+    caches |= {"PYTHONPYCACHEPREFIX": BYTECODE.name, "PYTHONDONTWRITEBYTECODE": ""}
+    began = clocks()
     done = subprocess.run(
         [sys.executable, *map(str, arguments)], env=os.environ | caches, capture_output=True, text=True
     )
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
-    return time.monotonic() - began, done.stdout
+    return [now - then for now, then in zip(clocks(), began, strict=True)], done.stdout
 
 
 def write_policy(folder: Path, **packages: str) -> Path:
@@ -38,7 +46,8 @@ def write_policy(folder: Path, **packages: str) -> Path:
 
 
 def speed(index: LoopbackIndex, rounds: int) -> None:
-    times: dict[str, list[float]] = {"pip-audit -r": [], "vet, cold": [], "vet, warm": []}
+    times: dict[str, list[list[float]]] = {"pip-audit -r": [], "vet, cold": [], "vet, warm": []}
+    run(Path(BYTECODE.name), "-c", "import pip_audit._cli, agentguard._packages, httpcore")
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -61,9 +70,12 @@ def speed(index: LoopbackIndex, rounds: int) -> None:
                 seconds, output = run(folder, *command)
                 times[label].append(seconds)
     print(f"{len(json.loads(output)['packages'])} packages, median of {rounds} rounds")
-    for label, seconds in times.items():
-        share = statistics.median(seconds) / statistics.median(times["pip-audit -r"])
-        print(f"{label:<14}{statistics.median(seconds):6.2f} s  {share:5.2f} of pip-audit")
+    medians = {label: [*map(statistics.median, zip(*runs, strict=True))] for label, runs in times.items()}
+    base_wall, base_cpu = medians["pip-audit -r"]
+    for label, (wall, cpu) in medians.items():
+        print(
+            f"{label:<14}wall {wall:6.2f} s ({wall / base_wall:.2f})   CPU {cpu:6.2f} s ({cpu / base_cpu:.2f})"
+        )
 
 
 def memory(index: LoopbackIndex) -> None:

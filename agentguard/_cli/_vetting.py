@@ -1,6 +1,8 @@
 """What `vet`, `install` and `lock` share: their arguments and their report."""
 
 import argparse
+import os
+import sys
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -34,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-c", "--constraint", action="append", default=[], metavar="FILE", help="a constraints file"
     )
     parser.add_argument(
-        "--python", help="the interpreter or virtual environment to work for (default: this one)"
+        "--python",
+        default=os.environ.get("VIRTUAL_ENV") or sys.executable,
+        help="the interpreter or virtual environment to work for (default: the active one)",
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
 

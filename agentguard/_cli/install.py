@@ -1,7 +1,6 @@
 """Vet packages, and install exactly the files that were vetted."""
 
 import argparse
-import os
 
 from agentguard._cli._common import DONE, HELD
 from agentguard._cli._vetting import add_arguments, report, vet_arguments
@@ -13,9 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from agentguard._packages import InstallError, install
-    from agentguard._supply.target import find_python
 
-    args.python = find_python(args.python or os.environ.get("VIRTUAL_ENV") or None)
     vetting = vet_arguments(args)
     if vetting.held:
         report(args, vetting, "Nothing was installed.")

@@ -93,7 +93,9 @@ class Gate:
     @contextmanager
     def _supply(self) -> Iterator[Supply]:
         target = find_target(self._python)
-        with closing(Supply(self._policy.packages, self.sources, target, self._locked)) as supply:
+        with closing(
+            Supply(self._policy.packages, self.sources, target, self._locked, all_platforms=True)
+        ) as supply:
             yield supply
 
 

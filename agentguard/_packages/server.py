@@ -18,8 +18,9 @@ from starlette.routing import Route
 from agentguard._model import InputError
 from agentguard._packages.gate import Gate, reasons
 from agentguard._policy import Policy
-from agentguard._supply.fetch import FetchError, is_local
+from agentguard._supply.fetch import is_local
 from agentguard._supply.pages import JSON_PAGE, render_page
+from agentguard._supply.supply import FILE_ERRORS
 
 Report = Callable[[str], None]
 
@@ -76,7 +77,7 @@ def application(gate: Gate, hosts: list[str], report: Report) -> Starlette:
     return Starlette(
         routes=routes,
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts)],
-        exception_handlers={FetchError: failed, InvalidName: failed},
+        exception_handlers=dict.fromkeys((*FILE_ERRORS, InvalidName), failed),
     )
 
 

@@ -228,6 +228,6 @@ def _passed_over(name: str, newest: Resolution, taken: Resolution, reasons: Mapp
     if first is None or first.version <= taken.files[name].version:
         return None
     if first in reasons:
-        return f"{first.version}: {reasons[first]}"
+        return f"a newer release. {reasons[first]}"
     causes = [reason for file, reason in reasons.items() if newest.files.get(file.name) is file]
     return f"{first.version}, which needs a release that fails: {' '.join(causes[:3])}"

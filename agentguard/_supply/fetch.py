@@ -85,7 +85,7 @@ class Fetcher:
     ) -> Iterator[Reply]:
         """Fetch a URL that is `source`'s own, or that it lists. `query` is posted as JSON."""
         stop = self.deadline if download else min(self.deadline, monotonic() + self._timeout)
-        shown = url.replace(source.url, source.label, 1)
+        shown = source.shown(url)
         try:
             if url.startswith("file:") and source.url.startswith("file:"):
                 if not local_path(url).is_file():

@@ -46,4 +46,6 @@ def _one_slip(name: str, other: str) -> bool:
         return True
     if len(other) < 5 or re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", other):  # cu11 is no slip of cu12.
         return False
+    if name[:-2] == other[:-2] and name[-2] == other[-2] == "-":  # Nor is part-b one of part-a.
+        return False
     return left[1:] == right[1:] or left[1:] == right or left == right[1:]

@@ -18,6 +18,7 @@ from agentguard._model.text import excerpt
 from agentguard._supply.cache import Cache
 from agentguard._supply.fetch import MIB, Fetcher, FetchError, is_local, local_path
 from agentguard._supply.sources import Source
+from agentguard._supply.target import Target
 
 JSON_PAGE = "application/vnd.pypi.simple.v1+json"
 MAX_PAGE = 64 * MIB
@@ -108,27 +109,45 @@ def split_filename(filename: str) -> tuple[str, Version, str | None] | None:
     return _canonical(match["name"] or match["sdist_name"]), version, match["tags"]
 
 
-def list_files(name: str, source: Source, fetcher: Fetcher, cache: Cache) -> list[File]:
-    """What a source offers under a canonical name. A page that cannot be read raises."""
+def list_files(
+    name: str, source: Source, fetcher: Fetcher, cache: Cache, target: Target | None
+) -> list[File]:
+    """What a source offers under a canonical name, for one platform or for all. An unreadable page raises."""
+    key = f"page {source.url} {source.credentials} {name} {target and next(iter(target.tags))}"
+    remote = not is_local(source.url)
     try:
-        page_url, entries = _entries(name, source, fetcher, cache)
-        files = []
-        for entry in entries:
-            parts = split_filename(entry["filename"])
-            if parts and parts[0] == name:
-                sha256 = (entry.get("hashes") or {}).get("sha256")
-                if not isinstance(entry["url"], str) or (sha256 and not _SHA256.fullmatch(sha256)):
-                    raise ValueError(f"the URL or hash of {entry['filename']} is malformed")
-                digest = sha256.lower() if sha256 else None
-                files.append(
-                    File(name, entry["filename"], parts[1], parts[2], digest, source, page_url, entry)
-                )
+        cached = cache.get(key, ages=True) if remote else None
+        page_url, entries = json.loads(cached) if cached else _entries(name, source, fetcher)
+        files = [file for entry in entries if (file := _file(name, entry, source, page_url))]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, AssertionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else excerpt(str(error))
         raise FetchError(source.label, f"has a malformed page for {name}: {cause}") from None
     except OSError as error:
         raise FetchError(source.label, f"could not be read: {error.strerror}") from None
+    if target:  # Most of a large page is for other platforms. If all is, one file shows that the name exists.
+        files = [file for file in files if target.rank(file.tags) is not None] or files[-1:]
+    if remote and files and not cached:
+        cache.put(key, json.dumps([page_url, [file.entry for file in files]]).encode())
     return files
+
+
+def _file(name: str, entry: Json, source: Source, page_url: str) -> File | None:
+    parts = split_filename(entry["filename"])
+    if not parts or parts[0] != name:
+        return None
+    sha256 = (entry.get("hashes") or {}).get("sha256")
+    if not isinstance(entry["url"], str) or (sha256 and not _SHA256.fullmatch(sha256)):
+        raise ValueError(f"the URL or hash of {entry['filename']} is malformed")
+    return File(
+        name,
+        entry["filename"],
+        parts[1],
+        parts[2],
+        sha256.lower() if sha256 else None,
+        source,
+        page_url,
+        entry,
+    )
 
 
 def render_page(name: str, entries: list[Json], *, as_json: bool) -> tuple[bytes, str]:
@@ -152,7 +171,7 @@ def render_page(name: str, entries: list[Json], *, as_json: bool) -> tuple[bytes
     return "\n".join([*lines, "</body></html>"]).encode(errors="replace"), "text/html; charset=utf-8"
 
 
-def _entries(name: str, source: Source, fetcher: Fetcher, cache: Cache) -> tuple[str, list[Json]]:
+def _entries(name: str, source: Source, fetcher: Fetcher) -> tuple[str, list[Json]]:
     url = source.url if source.flat else f"{source.url}/{name}/"
     if url.startswith("file:"):
         path = local_path(url)
@@ -163,10 +182,6 @@ def _entries(name: str, source: Source, fetcher: Fetcher, cache: Cache) -> tuple
         elif not path.is_file():
             found = sorted(path.iterdir()) if path.is_dir() else []
             return url, [{"filename": file.name, "url": file.as_uri()} for file in found]
-    key = f"page {url} {source.credentials}"
-    if not is_local(url) and (cached := cache.get(key, ages=True)):
-        final_url, content_type, content = cached.split(b"\n", 2)
-        return _parse(final_url.decode(), content_type.decode(), content)
     try:
         with fetcher.open(url, source, MAX_PAGE, headers={"accept": _ACCEPT}) as reply:
             content = b"".join(reply.chunks)
@@ -174,10 +189,7 @@ def _entries(name: str, source: Source, fetcher: Fetcher, cache: Cache) -> tuple
         if error.status in {404, 410}:
             return url, []
         raise
-    parsed = _parse(reply.url, reply.content_type, content)
-    if not is_local(url):
-        cache.put(key, f"{reply.url}\n{reply.content_type}\n".encode() + content)
-    return parsed
+    return _parse(reply.url, reply.content_type, content)
 
 
 def _parse(url: str, content_type: str, content: bytes) -> tuple[str, list[Json]]:

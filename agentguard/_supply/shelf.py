@@ -24,7 +24,7 @@ class InstallError(AgentGuardError):
 
 def shelve(releases: Sequence[Release], settings: Packages) -> Path:
     """Put the files on a shelf. Each is hashed again, and one that the cache has lost is fetched again."""
-    with closing(Supply(settings, configured(settings), find_target(None), {})) as supply:
+    with closing(Supply(settings, configured(settings), find_target(None), {}, all_platforms=True)) as supply:
         paths = in_parallel(lambda release: _obtain(release, supply), releases)
     listed = [(release.filename, release.sha256) for release in releases]
     shelf = supply.cache.folder / f"{hashlib.sha256(json.dumps(listed).encode()).hexdigest()[:24]}.shelf"

@@ -19,6 +19,8 @@ from agentguard._model import InputError, Json
 from agentguard._policy.packages import Packages
 from agentguard._supply.urls import redact
 
+_VARIABLE = r"\$\{\w+\}"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -55,13 +57,19 @@ class Source:
             optional,
         )
 
+    def shown(self, url: str) -> str:
+        """One of its URLs, fit to show. Some indexes take their token in the path."""
+        for reference in re.findall(_VARIABLE, self.label):
+            url = url.replace(expand(reference) or reference, reference)
+        return redact(url)
+
     @property
     def public(self) -> bool:
         return self.url == default_index()
 
 
 def expand(text: str) -> str:
-    return re.sub(r"\$\{(\w+)\}", lambda match: os.environ.get(match[1], match[0]), text)
+    return re.sub(_VARIABLE, lambda match: os.environ.get(match[0][2:-1], match[0]), text)
 
 
 @cache

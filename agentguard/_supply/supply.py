@@ -73,7 +73,10 @@ class Supply:
         sources: Sequence[Source],
         target: Target,
         locked: Mapping[str, tuple[Publisher, ...]],
+        *,
+        all_platforms: bool = False,
     ) -> None:
+        self._platform = None if all_platforms else target
         self.settings, self.sources, self.target, self._locked = settings, sources, target, locked
         self.cache = Cache(settings.cache_for)
         self.fetcher = Fetcher(settings)
@@ -92,7 +95,8 @@ class Supply:
         with self._locks[name]:
             if name not in self._projects:
                 listed = {
-                    source: list_files(name, source, self.fetcher, self.cache) for source in self.sources
+                    source: list_files(name, source, self.fetcher, self.cache, self._platform)
+                    for source in self.sources
                 }
                 pinned = name in self.settings.publishers or bool(self._locked.get(name))
                 self._projects[name] = compare(listed, pinned=pinned)
@@ -119,7 +123,7 @@ class Supply:
             filename=file.filename,
             sha256=file.sha256,
             source=file.source.label,
-            url=redact(file.url),
+            url=file.source.shown(file.url),
             uploaded=file.uploaded,
             yanked=next(filter(None, (twin.yanked for twin in twins)), None),
             offers=project.offers,

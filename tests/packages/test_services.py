@@ -165,3 +165,14 @@ def test_cached_evidence_ages_and_a_damaged_cache_is_rebuilt(index, demo, vet, m
     assert (vet("demo"), len(index.requests)) == (first, 3)
     index.add_advisory("demo", "TEST-1")
     assert vet("demo", cache_for="1ms").held == {"package.advisory": "deny"}
+
+
+def test_a_token_in_an_index_path_stays_out_of_the_lock(index, demo, cli, policy, monkeypatch, tmp_path):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    link = Answer(f'<a href="../../files/{demo.filename}">x</a>'.encode(), content_type="text/html")
+    intercept(index, "/hunter2/simple/demo/", link)
+    intercept(index, "/hunter2/files/", Answer(demo.content))
+    status, out, _ = cli(
+        "lock", "demo", "--policy", policy(index=index.url.replace("simple", "${TOKEN}/simple"))
+    )
+    assert status == 0 and "hunter2" not in out + (tmp_path / "pylock.toml").read_text()
