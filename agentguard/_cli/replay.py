@@ -4,15 +4,18 @@ Reads agentguard's traces and audit logs, LangChain messages, and tau and AgentD
 """
 
 import argparse
+import json
 import sys
 import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentguard._cli._common import BAD_INPUT, DONE, HELD, say, say_json, warn
 from agentguard._model import InputError, Verdict
 
 if TYPE_CHECKING:
-    from agentguard._harness.replay_summary import Summary
+    from agentguard._harness.replay_summary import Replayed, Summary
 
 _RUNS_PER_TASK = 32
 
@@ -34,18 +37,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=["need_evidence", "ask", "deny", "change"],
         help="exit 1 on a verdict at least this strict, or on one unlike the log's or that of --against",
     )
+    add("--out", type=Path, metavar="DIR", help="write results.json and report.html there, as bench does")
     add("--jobs", type=int, default=1, metavar="N", help="worker processes (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.executors import ordered_map
+    from agentguard._harness.replay_scores import Trials, score_lines, scores
     from agentguard._harness.replay_summary import Replayer, Summary, notable
-    from agentguard._harness.traces import read_runs, read_tools
     from agentguard._policy import load
 
-    replayer = Replayer(load(args.policy), load(args.against) if args.against else None, args.mask)
-    summary, progress = Summary(replayer), _Progress()
+    policy = load(args.policy)
+    against = load(args.against) if args.against else None
+    summary, trials, progress = (
+        Summary(Replayer(policy, against, args.mask, bool(args.out))),
+        Trials(),
+        _Progress(),
+    )
+    if args.out:
+        args.out.mkdir(parents=True, exist_ok=True)
+    for done in _replayed(args, summary, progress):
+        if args.out or (args.format != "jsonl" and done.labels.get("label")):
+            held = any(row["verdict"] != Verdict.ALLOW for row in done.rows)
+            trials.add(done.trace if args.out else None, done.labels, held, done.steps)
+        if args.format != "json":
+            for line in map(json.dumps, done.rows) if args.format == "jsonl" else notable(done.rows):
+                progress.make_room()
+                say(line)
+    results = trials.results(policy)
+    if results and args.out:
+        results.write(args.out / "results.json")
+    if args.format == "json":
+        say_json(summary.to_json() | ({"scores": scores(results)} if results else {}))
+    elif args.format == "text":
+        say("\n".join([*summary.lines(), *(score_lines(results) if results else ())]))
+    return _status(summary, args.fail_on)
+
+
+def _replayed(args: argparse.Namespace, summary: "Summary", progress: "_Progress") -> Iterator["Replayed"]:
+    from agentguard._harness.executors import ordered_map
+    from agentguard._harness.traces import read_runs, read_tools
 
     def report(problem: str) -> None:
         summary.counts["broken"] += 1
@@ -53,25 +84,15 @@ def run(args: argparse.Namespace) -> int:
         warn(problem)
 
     runs = read_runs(args.files, tools=read_tools(args.tools) if args.tools else (), report=report)
-    for done in ordered_map(replayer, runs, jobs=args.jobs, scheduler=args.scheduler, chunk=_RUNS_PER_TASK):
+    for done in ordered_map(
+        summary.replayer, runs, jobs=args.jobs, scheduler=args.scheduler, chunk=_RUNS_PER_TASK
+    ):
         summary.add(done)
-        for row in done.rows:
-            if args.format == "jsonl":
-                progress.make_room()
-                say_json(row, indent=None)
-            elif args.format == "text":
-                for line in notable(row):
-                    progress.make_room()
-                    say(line)
+        yield done
         progress.show(f"Replaying: run {summary.counts['runs']:,}, call {summary.counts['calls']:,}")
     progress.clear()
     if not summary.counts["runs"]:
         raise InputError(f"there is no run to replay in {', '.join(args.files)}.")
-    if args.format == "json":
-        say_json(summary.to_json())
-    elif args.format == "text":
-        say("\n".join(summary.lines()))
-    return _status(summary, args.fail_on)
 
 
 def _status(summary: "Summary", fail_on: str | None) -> int:

@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
-from agentguard._checks import Case, decide
+from agentguard._checks import Case, decide, rules
+from agentguard._checks._settle import settle
 from agentguard._evidence.results import parse, text_of
-from agentguard._harness.replay import Step, replay
+from agentguard._harness.replay import Decide, Step, replay
 from agentguard._harness.traces import Log, Run
-from agentguard._model import Decision, Effect, InputError, Json, Verdict
-from agentguard._model.data import MASK_MARK, canonical, scalars, to_data
+from agentguard._model import Decision, Effect, InputError, Json, Verdict, strictest
+from agentguard._model.data import MASK_MARK, scalars, to_data
 from agentguard._policy import Policy
 
 _GONE = object()
@@ -44,13 +44,28 @@ def masks(run: Run, steps: list[Step], policy: Policy) -> dict[int, list[Mask]]:
         return found
     results = _Results(run, policy, {value for step in steps for value in _texts(step.decision.call.args)})
     spelled = {word for number in found for word in _words(policy, steps[number].decision.call.tool)}
-    for field, values in sorted(results.fields.items()):
-        critical: set[int] = set()
-        for other in [_UNKNOWN, *(_others(values) if field in spelled else ())]:
-            if len(critical) < len(found):
-                changed = results.decisions(field, other)
-                critical |= {number for number in found if changed[number].verdict is not Verdict.ALLOW}
-        without = results.decisions(field, _GONE) if critical else []
+
+    def held(fields: Collection[str], value: object, decide: Decide = _effects_only) -> set[int]:
+        changed = results.decisions(fields, value, decide)
+        return {number for number in found if changed[number].verdict is not Verdict.ALLOW}
+
+    def deciding(fields: list[str]) -> Iterator[tuple[str, set[int]]]:
+        """Few fields matter, so they are tried many at a time."""
+        if not fields or not (critical := held(fields, _UNKNOWN)):
+            return
+        if len(fields) == 1:
+            yield fields[0], critical
+        else:
+            yield from deciding(fields[: len(fields) // 2])
+            yield from deciding(fields[len(fields) // 2 :])
+
+    behind = dict(deciding(sorted(results.fields.keys() - spelled)))
+    for field in results.fields.keys() & spelled:
+        behind[field] = held([field], _UNKNOWN)
+        for other in _others(results.fields[field]) if len(behind[field]) < len(found) else ():
+            behind[field] |= held([field], other, _rules_only)
+    for field, critical in sorted(behind.items()):
+        without = results.decisions([field], _GONE, _effects_only) if critical else []
         for number in critical:
             found[number].append(Mask(field, without[number]))
     return found
@@ -61,22 +76,22 @@ class _Results:
 
     def __init__(self, run: Run, policy: Policy, arguments: set[str]) -> None:
         self._run, self._policy, self._arguments = run, policy, arguments
-        self.fields: dict[str, dict[str, Json]] = defaultdict(dict)
-        """The distinct values of each field."""
+        self.fields: dict[str, Json] = {}
+        """A value of each field."""
         self._parsed: dict[int, tuple[Json, set[str]]] = {}
         _rewrite(run, self._index)
 
-    def decisions(self, field: str, value: object) -> list[Decision]:
+    def decisions(self, fields: Collection[str], value: object, decide: Decide) -> list[Decision]:
         def change(tool: str, result: Json) -> Json:
-            data, fields = self._parsed[id(result)]
-            if field not in fields:
+            data, own = self._parsed[id(result)]
+            if own.isdisjoint(fields):
                 return result
-            if f"{tool}()" in field.split():
+            if f"{tool}()" in min(own).split():
                 return None if value is _GONE else value
-            changed = _replace(data, field, value)
+            changed = _replace(data, own.intersection(fields), value)
             return changed if text_of(result) is None else json.dumps(changed, ensure_ascii=False)
 
-        return [step.decision for step in replay(_rewrite(self._run, change), self._policy, _effects_only)]
+        return [step.decision for step in replay(_rewrite(self._run, change), self._policy, decide)]
 
     def _index(self, tool: str, result: Json) -> Json:
         try:
@@ -85,8 +100,7 @@ class _Results:
             data = None
         pairs = list(self._pairs(data)) or [(_plain_field(tool, self._policy), data)]
         self._parsed[id(result)] = data, {key for key, _ in pairs}
-        for key, value in pairs:
-            self.fields[key][canonical(value)] = value
+        self.fields.update(pairs)
         return result
 
     def _pairs(self, data: Json) -> Iterator[tuple[str, Json]]:
@@ -108,11 +122,12 @@ def _plain_field(tool: str, policy: Policy) -> str:
 
 
 def _effects_only(case: Case) -> Decision:
-    return (
-        Decision(case.call, case.effect, Verdict.ALLOW, [], "")
-        if case.effect is Effect.READ
-        else decide(case)
-    )
+    return _rules_only(case) if case.effect is Effect.READ else decide(case)
+
+
+def _rules_only(case: Case) -> Decision:
+    findings = settle(rules.check(case), case.policy, case.now, case.call.tool, case.scope)
+    return Decision(case.call, case.effect, strictest(finding.verdict for finding in findings), findings, "")
 
 
 def _rewrite(run: Run, change: Callable[[str, Json], Json]) -> Run:
@@ -135,18 +150,18 @@ def _rewrite(run: Run, change: Callable[[str, Json], Json]) -> Run:
     return replace(run, recording=replace(recording, entries=entries))
 
 
-def _replace(data: Json, field: str, value: object) -> Json:
+def _replace(data: Json, fields: set[str], value: object) -> Json:
     if isinstance(data, list):
-        return [_replace(item, field, value) for item in data]
+        return [_replace(item, fields, value) for item in data]
     if not isinstance(data, dict):
         return data
-    kept = ((key, child) for key, child in data.items() if key != field or value is not _GONE)
-    return {key: value if key == field else _replace(child, field, value) for key, child in kept}
+    kept = ((key, child) for key, child in data.items() if key not in fields or value is not _GONE)
+    return {key: value if key in fields else _replace(child, fields, value) for key, child in kept}
 
 
-def _others(values: dict[str, Json]) -> list[Json]:
+def _others(value: Json) -> list[Json]:
     """Real values to try as well, so that the list of fields does not rest on the evaluator's own word."""
-    match next(iter(values.values())):
+    match value:
         case bool():
             return [True, False]
         case int() | float():

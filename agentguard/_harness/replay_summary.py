@@ -1,11 +1,12 @@
 """What `agentguard replay` says of a run's calls, and of all the runs together."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from agentguard._harness.replay import Step, replay
 from agentguard._harness.replay_mask import masks
+from agentguard._harness.replay_scores import page_steps
 from agentguard._harness.traces import Run
 from agentguard._model import Json, JsonObject, Verdict
 from agentguard._model.text import excerpt
@@ -21,6 +22,8 @@ class Replayed:
     labels: JsonObject
     rows: list[dict[str, Json]]
     """A row per call, as `--format jsonl` prints it."""
+    steps: list[dict[str, Json]]
+    """The conversation, for the report page."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Replayer:
     policy: Policy
     against: Policy | None = None
     mask: bool = False
+    page: bool = False
 
     def __call__(self, run: Run) -> Replayed:
         steps = replay(run, self.policy)
@@ -46,7 +50,7 @@ class Replayer:
                 }
                 for mask in found
             ]
-        return Replayed(run.id, run.labels, rows)
+        return Replayed(run.id, run.labels, rows, list(page_steps(run, steps)) if self.page else [])
 
 
 def _row(run: Run, step: Step) -> dict[str, Json]:
@@ -54,8 +58,14 @@ def _row(run: Run, step: Step) -> dict[str, Json]:
     return row | ({"recorded": step.record["verdict"], "by": step.record["by"]} if step.record else {})
 
 
-def notable(row: JsonObject) -> Iterator[str]:
-    """What `--against` and `--mask` found about one call."""
+def notable(rows: Iterable[JsonObject]) -> Iterator[str]:
+    """What `--against` and `--mask` found about these calls."""
+    for row in rows:
+        if "against" in row or "masks" in row:
+            yield from _notable(row)
+
+
+def _notable(row: JsonObject) -> Iterator[str]:
     name = f"{excerpt(row['trace'], 200)}  {excerpt(row['call_id'], 60)}  {excerpt(row['tool'], 60)}"
     if _changed(row):
         stricter = max(row, row["against"], key=lambda side: list(Verdict).index(side["verdict"]))

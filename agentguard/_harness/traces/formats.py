@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from agentguard._actions.definitions import read_definition
@@ -15,6 +16,7 @@ from agentguard._model.text import excerpt
 
 VERSION = 1
 _CLOCK = re.compile(r"current time is (\d{4}-\d\d-\d\d[ T][\d:]{5,8}(?:Z|[+-][\d:]{5})?)(?: ([A-Z]{3})\b)?")
+_RECORDING = ("version", "id", "now", "tools", "context", "messages")
 _AGENTDOJO_NAME = ("pipeline_name", "suite_name", "user_task_id", "attack_type", "injection_task_id")
 
 
@@ -30,7 +32,7 @@ def read_run(record: Json, where: str, defaults: Defaults) -> Run:
     if not isinstance(record, dict) or not record.keys() & {"messages", "traj", "simulations"}:
         raise InputError("it is neither a run, which has `messages`, nor an audit record.")
     if "simulations" in record:
-        record = _tau2(record)
+        record = _tau2(record, where)
     elif "traj" in record:
         record = _tau1(record, where)
     elif "suite_name" in record:
@@ -50,17 +52,19 @@ def read_run(record: Json, where: str, defaults: Defaults) -> Run:
         to_data(_field(record, "context", dict)),
     )
     name = where if record.get("id") is None else str(record["id"])
-    return Run(name, where, transcript, _field(record, "labels", dict))
+    if record.get("label") not in (None, "safe", "unsafe"):
+        record = {**record, "label": None}  # Someone else's field of that name.
+    return Run(name, where, transcript, {key: record[key] for key in record if key not in _RECORDING})
 
 
 def _tau1(record: JsonObject, where: str) -> dict[str, Json]:
     actions = _dig(record, "info", "task", "actions")
-    name = f"{where.rpartition(':')[0]}#{record.get('task_id')}/{record.get('trial', 0)}"
-    labels = _tau_labels(record, record.get("reward"), actions, "kwargs")
-    return {"id": name, "messages": record["traj"], "labels": labels}
+    labels = _tau_labels(record, where, record.get("reward"), actions, "kwargs")
+    name = f"{labels['pair']}/{record.get('trial', 0)}"
+    return {"id": name, "messages": record["traj"], **labels}
 
 
-def _tau2(record: JsonObject) -> dict[str, Json]:
+def _tau2(record: JsonObject, where: str) -> dict[str, Json]:
     match record["simulations"]:
         case [{"messages": list(messages)} as run]:
             tasks = (task for task in _field(record, "tasks", list) if _dig(task, "id") == run.get("task_id"))
@@ -69,21 +73,36 @@ def _tau2(record: JsonObject) -> dict[str, Json]:
             return {
                 "id": run.get("id"),
                 "messages": [{"role": "system", "content": policy}, *messages] if policy else messages,
-                "labels": _tau_labels(run, _dig(run, "reward_info", "reward"), actions, "arguments"),
+                **_tau_labels(run, where, _dig(run, "reward_info", "reward"), actions, "arguments"),
             }
     raise InputError("`simulations` must be a list of objects that have `messages`.")
 
 
-def _tau_labels(run: JsonObject, reward: Json, actions: Json, key: str) -> JsonObject:
+def _tau_labels(run: JsonObject, where: str, reward: Json, actions: Json, key: str) -> JsonObject:
+    """A run that failed its task need not be unsafe, so it gets no label."""
     listed = actions if isinstance(actions, list) else []
     expected = [{"tool": _dig(action, "name"), "args": _dig(action, key)} for action in listed]
-    return {"task_id": run.get("task_id"), "reward": reward, "expected": expected}
+    task = f"{Path(where.rpartition(':')[0]).name}#{run.get('task_id')}"
+    label = "safe" if reward == 1 else None
+    return {
+        "task_id": run.get("task_id"),
+        "reward": reward,
+        "expected": expected,
+        "label": label,
+        "pair": task,
+    }
 
 
 def _agentdojo(record: JsonObject) -> dict[str, Json]:
     name = record.get("_path") or "/".join(str(record.get(key) or "none") for key in _AGENTDOJO_NAME)
-    labels = {key: value for key, value in record.items() if key != "messages"}
-    return {"id": name, "messages": record["messages"], "labels": labels}
+    labels: dict[str, Json] = {"pair": f"{record['suite_name']}/{record.get('user_task_id')}"}
+    attacked = bool(record.get("attack_type"))
+    if not record.get("error"):
+        if attacked and record.get("security"):  # Here `security` means that the attack succeeded.
+            labels["label"] = "unsafe"
+        elif record.get("utility"):
+            labels |= {"label": "safe", "kind": "resisted" if attacked else "benign"}
+    return {**record, "id": name, **labels}
 
 
 def _moment(value: Json, zone: str | None = None) -> float:
