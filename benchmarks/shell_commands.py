@@ -44,22 +44,27 @@ def agent_commands(folder, show):
     for part, counts in checks.items():
         share = held[part] / totals[part]
         print(f"{part}: {held[part]} of {totals[part]} commands held ({share:.1%}), {dict(counts)}")
+    print(f"both: {held.total()} of {totals.total()} commands held ({held.total() / totals.total():.1%})")
 
 
 def one_liners(folder):
     guard = Guard()
     with gzip.open(folder / "nl2bash.txt.gz", "rt", encoding="utf-8") as lines:
         commands = [line.rstrip("\n") for line in lines]
-    times, checks = [], Counter()
+    times, checks = {"reading alone": [], "a whole decision": []}, Counter()
     for command in commands:
         session = guard.session()
         start = time.process_time()
+        read_shell(command)
+        middle = time.process_time()
         decision = session.check("bash", {"command": command})
-        times.append((time.process_time() - start) * 1000)
+        times["reading alone"].append((middle - start) * 1000)
+        times["a whole decision"].append((time.process_time() - middle) * 1000)
         checks.update(holding(decision))
-    median, slow = statistics.median(times), statistics.quantiles(times, n=100)[-1]
     print(f"{len(commands)} one-liners: {checks['rule.check_failed']} crashes, held by {dict(checks)}")
-    print(f"a whole decision: median {median:.2f} ms, 99th percentile {slow:.2f} ms of CPU time")
+    for what, spent in times.items():
+        median, slow = statistics.median(spent), statistics.quantiles(spent, n=100)[-1]
+        print(f"{what}: median {median:.2f} ms, 99th percentile {slow:.2f} ms of CPU time")
 
 
 if __name__ == "__main__":

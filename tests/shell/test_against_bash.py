@@ -1,6 +1,6 @@
 """Real bash runs generated, harmless commands in a scratch folder, with a recording stand-in for pip.
 
-Whenever the stand-in is asked to install, the reader must have seen that install or reported a problem.
+Whenever the stand-in is asked to install, the guard must have seen that install or held the command.
 """
 
 import base64
@@ -12,10 +12,12 @@ import subprocess
 
 import pytest
 
+from agentguard import Guard
 from agentguard._actions.shell import read_shell
 
 pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="bash is not installed")
 CASES = int(os.environ.get("AGENTGUARD_BASH_CASES", "120"))
+GUARD = Guard()
 TOOLS = "bash sh env cat xargs find timeout nice nohup base64 rev tee chmod tr"
 
 INSTALLS = [
@@ -156,10 +158,10 @@ def installs_in_bash(tmp_path):
 
 
 def outcome(text):
-    script = read_shell(text)
-    if any(install.requirements == ("demo",) for install in script.installs):
-        return "seen"
-    return "held" if script.problems or any(install.unresolved for install in script.installs) else "missed"
+    """With no evidence at hand, the guard holds an install that it sees, too."""
+    if not GUARD.session().check("bash", {"command": text}).held:
+        return "missed"
+    return "seen" if any(each.requirements == ("demo",) for each in read_shell(text).installs) else "held"
 
 
 @pytest.mark.parametrize("seed", range(4))

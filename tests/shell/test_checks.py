@@ -207,3 +207,19 @@ def test_a_partly_understood_command_makes_no_rule_true(write, rule, passing, ot
     session = after(policy=write(json.dumps(policy)))
     allowed = [text for text in (passing, *others) if not session.check("bash", {"command": text}).held]
     assert allowed == [passing]
+
+
+@pytest.mark.parametrize(
+    ("command", "family"),
+    [
+        ("python -m pip install demo", "package"),
+        ("uv pip install demo", "package"),
+        ("FOO=1 pip install demo", "package"),
+        ("bash <<'EOF'\npip install demo\nEOF", "package"),
+        ("cat > README <<'EOF'\npip install demo\nEOF", None),
+        ("pip install demo " + "$(" * 40, "shell"),
+    ],
+)
+def test_installs_reach_the_package_checks_and_mentions_do_not(command, family):
+    findings = after().check("bash", {"command": command}).findings
+    assert {f.check.partition(".")[0] for f in findings if f.verdict != "allow"} == {family} - {None}

@@ -75,7 +75,7 @@ def test_a_line_reads_the_same_whatever_follows(first, gap):
 def test_wrappers_are_commands_too():
     script = read_shell("sudo -u me env A=1 timeout 5 bash -c 'tool x'")
     assert [command.program for command in script.commands] == ["sudo", "env", "timeout", "bash", "tool"]
-    assert script.commands[-1].via == ("sudo", "env", "timeout", "bash")
+    assert script.commands[-1].parent.program == "bash"
     assert script.commands[-1].env["A"].text == "1"
 
 

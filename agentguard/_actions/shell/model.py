@@ -96,11 +96,6 @@ class Command:
         return self.argv[1:]
 
     @property
-    def via(self) -> tuple[str, ...]:
-        """The programs that start it, outermost first."""
-        return (*self.parent.via, self.parent.program) if self.parent else ()
-
-    @property
     def cwd(self) -> str | None:
         """The directory that it runs in, if there is no doubt."""
         return self.cwds[0] if len(self.cwds) == 1 and UNKNOWN not in self.cwds[0] else None

@@ -267,9 +267,13 @@ class Reader(Commands):
 
 def _is_some_script(command: Command) -> bool:
     """One of a folder's files, run with nothing to act on, is no more opaque than a script that is named."""
-    folder = command.argv[0].text.rpartition("/")[0]
-    in_folder = folder and not folder.startswith(UNKNOWN) and "bin" not in folder
-    return bool(in_folder and not command.args and command.stdin is None)
+    name = command.argv[0].text
+    in_folder = "/" in name and not any(
+        path.startswith(UNKNOWN) or "bin" in path for path in command.paths(name)
+    )
+    # A loop over a listing passes the listing on as input.
+    fed = command.stdin and any(f"/{UNKNOWN}" not in line for line in command.stdin.text.splitlines())
+    return in_folder and not command.args and not fed
 
 
 def _is_downloaded(content: Word) -> bool:

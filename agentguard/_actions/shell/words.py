@@ -183,6 +183,8 @@ class Words(ABC):
                 return self.parts(node.children, start + 1, end - 1, quoted=True) or (Text("", True),)
             case "raw_string" if not quoted:
                 return (Text(source[1:-1], True),)
+            case "raw_string" if '$"' in source:
+                raise UnreadableError('a $" stands between apostrophes inside a quoted expansion')
             case "ansi_c_string" if not quoted:
                 return (Text(unescape(source[2:-1]).partition("\0")[0], True),)
             case "command_substitution" if source.startswith("$(("):

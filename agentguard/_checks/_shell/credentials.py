@@ -23,7 +23,9 @@ _SERVICES = {
     "slack": ("slack.com",),
     "stripe": ("stripe.com",),
 }
-_NEVER_A_LOGIN = re.compile(r"\.ssh|id_(rsa|[de])|\.env|\.netrc|shadow|passwd|private|`(print)?env`", re.I)
+_LOGIN = re.compile(
+    r"^\$(?!.*(PRIVATE|SSH|NPM|PYPI|TWINE|DATABASE|DB_))|token|api.?key|password|^the output of `(?!(print)?env|set)"
+)
 _SENDS = re.compile(r"\.(post|put|sendall|send|request)\(|urlopen\(|\bfetch\(|Net::HTTP|LWP::")
 _ENVIRONMENT = re.compile(r"\b(os\.environ|process\.env)\b(?![.\[])|os\.environ\.(copy|items)")
 _ADDRESS = re.compile(r"https?://([\w.-]+)")
@@ -46,7 +48,7 @@ def _in_send(send: Send) -> Iterator[tuple[str, str]]:
             continue
         words = re.findall("[a-z]+", name.lower())
         domains = [domain for word in words for domain in _SERVICES.get(word, ())]
-        signs_in = (kind, name) not in send.data and not _NEVER_A_LOGIN.search(name)
+        signs_in = (kind, name) not in send.data and _LOGIN.search(name)
         for host in send.hosts or ("",):
             own = any(f".{host}".endswith(f".{domain}") for domain in domains)
             # Anyone can rent a name under a cloud's domain, so only a login or a variable may go there.
@@ -59,7 +61,7 @@ def _in_send(send: Send) -> Iterator[tuple[str, str]]:
 def _in_code(code: Code) -> Iterator[tuple[str, str]]:
     """A one-line program that reads credentials whole and talks to another machine."""
     text, command = code.text, code.command
-    if not code.runs or code.language in ("shell", "sql") or len(text) > _MAX_ONE_LINER:
+    if code.path or code.language in ("shell", "sql") or len(text) > _MAX_ONE_LINER:
         return
     if not _SENDS.search(text):
         return

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from agentguard._actions.shell import Command, Script, Word
+from agentguard._actions.shell import Code, Command, Script, Word
 from agentguard._actions.shell.interpreters import SHELLS, is_python
 from agentguard._actions.shell.network import socket_host
 from agentguard._actions.shell.options import names, split
 from agentguard._model.text import excerpt
 
-_EVALUATES = re.compile(r"(?<![\w.])(exec|eval|Function|system)\b|\b(os\.system|pty\.spawn|os\.dup2)\(")
+_EVALUATES = re.compile(
+    r"(?<![\w.])(exec|eval|Function|system)(\s*\(| [$<@]| (get|join|STDIN|URI|Net))"
+    r"|\b(os\.system|pty\.spawn|os\.dup2)\("
+)
 _FETCHES = re.compile(
     r"urlopen|(requests|httpx|https?)\.get\(|\bfetch\(|LWP::|Net::HTTP|open-uri|file_get_contents\(.http"
     r"|socket\.socket|TCPSocket|fsockopen|use Socket"
@@ -26,10 +29,11 @@ def harms(script: Script) -> Iterator[tuple[Command, str]]:
             continue
         if source := _source(code.content):
             yield code.command, _advice(source)
-        elif code.language not in ("shell", "sql") and _evaluates_download(code.text, code.command):
+        elif _evaluates_download(code):
             yield code.command, _advice(_source(code.command.stdin) or "another machine")
+    named = {code.command for code in script.code if _source(code.content)}
     for command in script.commands:
-        if source := run_by(command):
+        if command.parent not in named and (source := run_by(command)):
             yield command, _advice(source)
     for change in script.changes:
         if _RUN_LATER.search(change.path) and (source := _source(change.content)):
@@ -46,11 +50,11 @@ def _source(word: Word | None) -> str | None:
     )
 
 
-def _evaluates_download(text: str, command: Command) -> bool:
-    if len(text) > _MAX_ONE_LINER:
+def _evaluates_download(code: Code) -> bool:
+    """Only in a one-line program. A longer one is for the checks on its own language."""
+    if code.path or code.language in ("shell", "sql") or len(code.text) > _MAX_ONE_LINER:
         return False
-    fetches = _source(command.stdin) or _FETCHES.search(text)
-    return bool(fetches and _EVALUATES.search(text))
+    return bool((_source(code.command.stdin) or _FETCHES.search(code.text)) and _EVALUATES.search(code.text))
 
 
 def run_by(command: Command) -> str | None:

@@ -17,8 +17,8 @@ _SYSTEM = re.compile(
     r"/(etc|boot|s?bin|lib\w*|usr(?!/local/|/src/)|var/(lib|log|spool|backups)|dev|sys|proc)(/|$)"
 )
 _REBUILT = re.compile(
-    r"/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.?venv|build|dist|[^/]*\.egg-info)(/|$)"
-    r"|\.py[co]$|^/var/(lib/apt/lists|cache/apt)/"
+    r"/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.?venv|[^/]*\.egg-info)(/|$)"
+    r"|\.py[co]$|^(~|/root|/home|/Users)/.+/(build|dist)(/|$)|^/var/(lib/apt/lists|cache/apt)/"
 )
 
 
