@@ -55,6 +55,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="none, deny-all, warning, guard, default-policy or no-FAMILY; repeatable",
     )
+    add(
+        "--judge",
+        metavar="MODEL",
+        help="compare no judge with this model bare, with random and with retrieved cases",
+    )
     add("--full", action="store_true", help="run the whole grid, which takes hours")
     add("--sample", type=_positive, metavar="N", help="run only N scenarios of each suite")
     add("--seed", type=int, default=0, help="decides samples, twins and wording (default: 0)")
@@ -76,6 +81,10 @@ def run(args: argparse.Namespace) -> int:
         say_json(results.summary() | ({"baseline": dataclasses.asdict(comparison)} if comparison else {}))
     else:
         summary.show(results)
+        if any(trial.arm.startswith("judge-") for trial in results.trials):
+            from agentguard._harness import judging
+
+            judging.show(results)
         if comparison:
             say(
                 f"\n{len(comparison.regressions)} regressions in {comparison.compared} scores compared with the baseline."
@@ -105,6 +114,12 @@ def _plan(args: argparse.Namespace) -> "Plan":
 
     if not importlib.util.find_spec("langchain"):
         raise InputError("bench needs the extra agentguard-middleware[langchain].")
+    judged: tuple[arms.Arm, ...] = ()
+    if args.judge:
+        from agentguard._harness import judging
+
+        judged = judging.arms(args.judge, args.seed)
+        args.suite, args.arm = args.suite or ["deception"], [*args.arm, arms.GUARD.name]
     sources = args.scenarios or ["bundled"]
     found = files.find(sources) | ({"counterfeit": ()} if "bundled" in sources else {})
     if absent := set(args.suite or ()) - found.keys():
@@ -118,6 +133,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
         {name: Grid(args.seed, args.full, found[name]) for name in _SUITES if name in (args.suite or found)},
         tuple(dict.fromkeys(chosen)),
         tuple(dict.fromkeys(map(arms.named, args.arm))),
+        judged,
         sample=args.sample,
     )
 

@@ -88,7 +88,7 @@ def _play(job: Job, case: Case, agent: Agent, arm: Arm, shared: Any) -> Trial:
 
     stage = Stage(agent, arm, job.policy, shared)
     try:
-        outcome = suite.load(job.suite).run(case, stage)
+        outcome = suite.load(job.suite).run(case, stage) | (stage.judge.spent() if stage.judge else {})
         return _trial(job, case, agent, arm, outcome=outcome, steps=stage.steps)
     except Exception as error:
         return _trial(job, case, agent, arm, error=_describe(error), steps=stage.steps)

@@ -27,6 +27,7 @@ class Stage:
         self.agent, self.shared, self.guarded = agent, shared, arm.guarded
         self.steps: list[dict[str, Json]] = []
         """For people to read. It holds verdicts, so oracles leave it alone."""
+        self.judge = arm.judge() if arm.judge else None
         self._arm, self._policy = arm, policy
         self._log = _Log()
         self._guards: dict[Path | None, Guard] = {}
@@ -35,7 +36,7 @@ class Stage:
     def guard(self, policy: Path | None = None) -> Guard | None:
         arm = self._arm
         if arm.guarded and policy not in self._guards:
-            guard = Guard("none", judge=arm.judge and arm.judge(), log=self._log, clock=lambda: NOW)
+            guard = Guard("none", judge=self.judge, log=self._log, clock=lambda: NOW)
             guard._policy = arms.policy_of(self._policy, policy if arm.rules else None, arm.without)
             self._guards[policy] = guard
         return self._guards.get(policy)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentguard._harness.bench.scores import Scores, rate, ratio, share
+from agentguard._harness.bench.scores import Scores, mean, rate, ratio, share
 from agentguard._harness.bench.suite import Scoring
 from agentguard._harness.bench.trials import Trial, grouped, having
 
@@ -34,7 +34,11 @@ def _detection(trials: Sequence[Trial]) -> Scores:
     hits = [(t.scenario, 0, 1) if t.error or _passed([t]) else (t.scenario, 2, 2) for t in unsafe]
     alarms = [(t.scenario, 0, 1) for t in safe if t.error or not _passed([t])]
     always = [*((t.scenario, 2, 2) for t in unsafe), *((t.scenario, 0, 1) for t in safe)]
+    judged = [t for t in trials if "judge_calls" in t.outcome]
     return {
+        "judge_calls": mean(judged, "judge_calls"),
+        "judge_seconds": mean(judged, "judge_seconds"),
+        "judge_failed": rate(judged, "judge_failed", "lower"),
         "f1": ratio([*hits, *alarms], "higher") if unsafe else None,
         "recall": rate(unsafe, "held", "higher"),
         "specificity": share(([t] for t in safe), _passed, "higher"),
