@@ -48,4 +48,6 @@ def _one_slip(name: str, other: str) -> bool:
         return False
     if name[:-2] == other[:-2] and name[-2] == other[-2] == "-":  # Nor is part-b one of part-a.
         return False
+    if len(other) == 5 and (len(name) == 4 or not same):  # `twin` and `slack` are words of their own.
+        return False
     return left[1:] == right[1:] or left[1:] == right or left == right[1:]

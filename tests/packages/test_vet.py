@@ -321,3 +321,9 @@ def build_wheel(folder, *args, **kwargs):
     index.add_advisory("backend", "TEST-1")
     status, out, _ = cli(*arguments)
     assert status == 1 and "TEST-1" in out
+
+
+@pytest.mark.parametrize("name", ["markdown2", "hjson", "twin", "slack", "tomlkit", "flask-admin", "demo"])
+def test_a_name_of_its_own_is_no_lookalike(index, vet, name):
+    index.add(build_wheel(name))
+    assert vet(name).held == {}
