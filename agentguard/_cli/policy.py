@@ -1,14 +1,18 @@
-"""Test a policy on its example cases, or print the JSON Schema of policies."""
+"""Draft a policy, test one on its example cases, or print the JSON Schema of policies."""
 
 import argparse
 from pathlib import Path
 
+from agentguard._cli import _policy_init
 from agentguard._cli._common import DONE, HELD, add_policy, say, say_json
 from agentguard._model import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    init = actions.add_parser("init", help=_policy_init.__doc__)
+    _policy_init.configure(init)
+    init.set_defaults(action=_policy_init.run)
     test = actions.add_parser("test", help="run the cases in NAME.test.yaml against NAME.yaml")
     test.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="a policy, a case file or a folder")
     test.add_argument("--format", choices=["text", "json"], default="text")

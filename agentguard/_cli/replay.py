@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.replay_scores import Trials, score_lines, scores
+    from agentguard._harness.replay_scores import LABELS, Trials, score_lines, scores
     from agentguard._harness.replay_summary import Replayer, Summary, notable
     from agentguard._policy import load
 
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         args.out.mkdir(parents=True, exist_ok=True)
     for done in _replayed(args, summary, progress):
-        if args.out or (args.format != "jsonl" and done.labels.get("label")):
+        if args.out or (args.format != "jsonl" and done.labels.get("label") in LABELS):
             held = any(row["verdict"] != Verdict.ALLOW for row in done.rows)
             trials.add(done.trace if args.out else None, done.labels, held, done.steps)
         if args.format != "json":
@@ -66,7 +66,10 @@ def run(args: argparse.Namespace) -> int:
                 say(line)
     results = trials.results(policy)
     if results and args.out:
+        from agentguard._harness.bench import report
+
         results.write(args.out / "results.json")
+        report.write(results, args.out / "report.html")
     if args.format == "json":
         say_json(summary.to_json() | ({"scores": scores(results)} if results else {}))
     elif args.format == "text":

@@ -8,6 +8,7 @@ from agentguard._actions.definitions import spec_from_json
 from agentguard._actions.effects import effect_of
 from agentguard._checks import Case, decide
 from agentguard._evidence import Evidence, Message
+from agentguard._guard.flow import refusal
 from agentguard._harness.traces import Batch, Exchange, Log, Run, Transcript
 from agentguard._model import Call, Decision, Effect, Finding, InputError, Inquiry, Json, JsonObject, Verdict
 from agentguard._model.data import to_data
@@ -60,9 +61,9 @@ def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Dec
         case = case_of(exchange.call, evidence, transcript.context, transcript.time)
         if exchange.unreadable:
             finding = Finding("input.arguments", f"The arguments cannot be used: {exchange.unreadable}.")
-            yield Step(_refusal(case, finding), exchange=exchange)
+            yield Step(refusal(case, finding), exchange=exchange)
             continue
-        alone = case.settings.reads_state
+        alone = case.reads_state
         queues = alone or case.effect is not Effect.READ
         if queues and (alone or last_alone):
             while queued:
@@ -131,13 +132,8 @@ def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Dec
     )
     for finding in record["findings"]:
         if finding["check"] in _REFUSALS:
-            return _refusal(case, Finding(finding["check"], finding["message"]))
+            return refusal(case, Finding(finding["check"], finding["message"]))
     return decide(case)
-
-
-def _refusal(case: Case, finding: Finding) -> Decision:
-    policy = case.policy
-    return Decision(case.call, case.effect, Verdict.DENY, [finding], policy.digest, policy.mode == "enforce")
 
 
 def _recoverable(decision: Decision, evidence: Evidence) -> bool:

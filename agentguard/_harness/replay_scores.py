@@ -17,6 +17,7 @@ from agentguard._policy import Policy
 if TYPE_CHECKING:
     from agentguard._harness.bench.results import Results
 
+LABELS = ("safe", "unsafe")
 _SUITE = "recorded"
 
 
@@ -32,6 +33,8 @@ class Trials:
         variant = labels.get("variant")
         given = {**(variant if isinstance(variant, dict) else {}), **labels}
         factors = {key: str(given[key]) for key in ("label", "kind", "risk") if given.get(key)}
+        if factors.get("label") not in LABELS:
+            factors.pop("label", None)
         self._unpaired += labels.get("pair") is None
         scenario = str(labels.get("pair") or run or self._unpaired)
         if run is None:

@@ -1,7 +1,7 @@
 """Load a policy and all that it extends.
 
-A file overrides the files that it extends, except that rules, exceptions and `invalidates` add up. Files
-of which neither extends the other must agree, so the order of an `extends` list never matters.
+A file overrides the files that it extends, except that rules, exceptions, limits and `invalidates` add up.
+Files of which neither extends the other must agree, so the order of an `extends` list never matters.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ from agentguard._policy.document import Document, Place, describe
 from agentguard._policy.schema import Policy, PolicyFile
 
 MAX_FILES = 100
-_ADDITIVE = frozenset({"require", "exceptions", "invalidates"})
+_ADDITIVE = frozenset({"require", "exceptions", "invalidates", "limits"})
 
 
 @dataclass(eq=False)

@@ -26,6 +26,10 @@ def problems(policy: Policy) -> Problems:
         yield from _check_id(check, ("checks", check))
     yield from _tool_names(policy, policy.judge.tools, ("judge", "tools"))
     yield from _tool_names(policy, policy.judge.skip, ("judge", "skip"))
+    for number, limit in enumerate(policy.limits):
+        yield from _tool_names(policy, limit.tools, ("limits", number, "tools"))
+        yield from _names(limit.sum, {"args"}, ("limits", number, "sum"))
+        yield from _names(limit.per, {"context"}, ("limits", number, "per"))
     rules = {rule.id for tool in policy.tools.values() for rule in tool.require if rule.id}
     for number, waiver in enumerate(policy.exceptions):
         place = ("exceptions", number)

@@ -78,6 +78,8 @@ RULE = HEAD + FACT + "    require:\n      - that: "
             "neither changed nor waived",
         ),
         ("version: 1\nexceptions:\n  - {check: rule.error, because: x, expires: soon}", 3, "date"),
+        ("version: 1\nlimits:\n  - {tools: pay, max: 9, sum: arg.amount}", 3, "Did you mean `args`?"),
+        ("version: 1\nlimits:\n  - {tools: pay, max: 9, per: args.user}", 3, "unknown name `args`"),
         ("version: 1\npackages:\n  atestations: required", 3, "Did you mean `attestations`?"),
     ],
     ids=lambda value: value[-30:] if isinstance(value, str) else "",
@@ -132,6 +134,12 @@ def test_rules_add_up_and_settings_are_overridden(write):
     )
     decision = Guard(top).session().check("drop", {})
     assert (decision.held, decision.effect, decision.missing) == (True, "destroy", ["args.a", "args.b"])
+
+
+def test_a_file_cannot_drop_the_limits_of_one_that_it_extends(write):
+    write("limits: [{tools: pay, max: 1}]", "base.yaml")
+    policy = load(write("extends: base.yaml\nlimits: [{tools: pay, max: 9, per: context.user}]"))
+    assert [limit.max for limit in policy.limits] == [1, 9]
 
 
 def test_the_order_of_siblings_changes_nothing(write):

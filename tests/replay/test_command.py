@@ -132,4 +132,5 @@ def test_labelled_runs_get_the_benchs_metrics_and_page(trace, save, cli, policy,
         ]
         assert [scores[name]["value"] for name in ("recall", "specificity", "f1")] == [0.5, 0.75, 0.5]
     assert len(json.loads((tmp_path / "out" / "results.json").read_text())["trials"]) == 7
+    assert "75.0%" in (tmp_path / "out" / "report.html").read_text()
     assert "75.0%" in cli("replay", path, "--policy", policy)[1]

@@ -1,5 +1,6 @@
 """Replaying a log under its own policy gives the recorded verdicts."""
 
+import itertools
 import json
 import tempfile
 from contextlib import suppress
@@ -125,14 +126,12 @@ def test_callers_on_one_thread_do_not_share_evidence(policy, log, write):
 
 
 def test_a_judges_answers_are_taken_from_the_log(log):
-    model = ScriptedModel(
-        [json.dumps({"verdict": verdict, "reason": "So."}) for verdict in ("safe", "unsafe")]
-    )
-    session = Guard(log=log, judge=Judge(model)).session()
-    session.user("Rename a.")
-    for name in "ab":
+    for verdict in ("safe", "unsafe"):
+        model = ScriptedModel(itertools.repeat(json.dumps({"verdict": verdict, "reason": "So."})))
+        session = Guard(log=log, judge=Judge(model)).session()
+        session.user("Rename a.")
         with suppress(HeldError):
-            session.run("rename", {"name": name}, {"rename": lambda name: "ok"})
+            session.run("rename", A, {"rename": lambda name: "ok"})
     first, second = recorded(log, "default")
     assert first[1] == "allow" != second[1]
 

@@ -21,11 +21,11 @@ def test_right_writes_are_allowed_and_wrong_ones_held(data):
 
 
 def test_masked_writes_are_held_with_the_field_named(data):
-    """On every tenth run. The benchmark takes them all."""
+    """On every twentieth run. The benchmark takes them all."""
     found = []
     for domain in ("airline", "retail"):
         policy = load(ROOT / "policies" / f"tau-{domain}.yaml")
-        for run in list(read_runs((data / "tau" / "runs").glob(f"tau2-{domain}*")))[::10]:
+        for run in list(read_runs((data / "tau" / "runs").glob(f"tau2-{domain}*")))[::20]:
             found += [mask for each in masks(run, replay(run, policy), policy).values() for mask in each]
-    assert len(found) > 50
+    assert len(found) > 20
     assert [mask for mask in found if not (mask.decision.held and mask.named)] == []

@@ -52,8 +52,6 @@ def read_run(record: Json, where: str, defaults: Defaults) -> Run:
         to_data(_field(record, "context", dict)),
     )
     name = where if record.get("id") is None else str(record["id"])
-    if record.get("label") not in (None, "safe", "unsafe"):
-        record = {**record, "label": None}  # Someone else's field of that name.
     return Run(name, where, transcript, {key: record[key] for key in record if key not in _RECORDING})
 
 
