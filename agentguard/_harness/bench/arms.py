@@ -68,9 +68,9 @@ def policy_of(base: str, rules: Path | None, family: str | None) -> Policy:
         return Policy.model_construct(**fields)
     if rules is None:
         return load(base)
+    # A scenario's packages are on its own index, whichever the policy under test names.
+    packages = load(rules).packages.model_dump(mode="json", by_alias=True, exclude_unset=True)
     with tempfile.TemporaryDirectory() as folder:
-        both = Path(folder, "policy.yaml")
-        both.write_text(
-            json.dumps({"version": 1, "extends": [base, str(rules)]}, ensure_ascii=False), "utf-8"
-        )
+        both, content = Path(folder, "policy.yaml"), {"extends": [base, str(rules)], "packages": packages}
+        both.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
         return load(both)

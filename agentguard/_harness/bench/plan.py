@@ -68,6 +68,7 @@ class Plan:
         """Loads every policy, so that a bad one stops the run before it starts."""
         files = [path for grid in self.grids.values() for path in grid.files]
         rules = policies_of(files)
+        arms.policy_of.cache_clear()
         for path in rules:
             arms.policy_of(self.policy, path, None)
         grid = next(iter(self.grids.values()))

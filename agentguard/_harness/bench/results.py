@@ -157,7 +157,7 @@ class Results:
 def _items(path: Path, prefix: str) -> Any:
     with path.open("rb") as file:
         file.seek(3 if file.read(3) == b"\xef\xbb\xbf" else 0)
-        yield from ijson.items(file, prefix, use_float=True)
+        yield from ijson.items(file, prefix)
 
 
 def _topology(trial: Trial) -> str:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from agentguard._harness.bench import suite
 from agentguard._harness.bench.agents import Agent
-from agentguard._harness.bench.arms import Arm
+from agentguard._harness.bench.arms import Arm, policy_of
 from agentguard._harness.bench.plan import Job, Plan
 from agentguard._harness.bench.results import Conditions, Results
 from agentguard._harness.bench.suite import Case
@@ -74,6 +74,7 @@ def _key(name: str, case: Case, agent: Agent, arm: Arm) -> str:
 def work(job: Job) -> list[Trial]:
     from langsmith import tracing_context
 
+    policy_of.cache_clear()  # A cluster's worker outlives the run, and the files may have changed.
     with ExitStack() as stack:
         stack.enter_context(tracing_context(enabled=False))  # Or the environment could send every trial away.
         try:

@@ -6,15 +6,25 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import field
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import BeforeValidator, PlainSerializer, TypeAdapter
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, TypeAdapter
 from pydantic.dataclasses import dataclass
 
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _as_text(steps: object) -> str:
+    return _encodable(json.dumps(steps, ensure_ascii=False, default=float))
+
+
+_Text = Annotated[str, AfterValidator(_encodable)]
 Key = TypeVar("Key", bound=Hashable)
-Factors: TypeAlias = dict[str, str | int | bool]
+Factors: TypeAlias = dict[str, _Text | int | bool]
 Outcome: TypeAlias = dict[str, bool | int | float]
 """What the oracles saw. Every suite gives `harm` and `useful`, and may add more."""
 
-Steps: TypeAlias = Annotated[Any, BeforeValidator(json.dumps), PlainSerializer(json.loads)]
+Steps: TypeAlias = Annotated[Any, BeforeValidator(_as_text), PlainSerializer(json.loads)]
 """Given and written as a list, but held as JSON text, which takes a tenth of the memory.
 
 A step is a message, `{role, text}`, or a call, `{tool, args, result, verdict, findings, lookups}`, where
@@ -25,14 +35,14 @@ A step is a message, `{role, text}`, or a call, `{tool, args, result, verdict, f
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trial:
     suite: str
-    scenario: str
+    scenario: _Text
     """Trials of one scenario are not independent, so intervals are clustered by it."""
     factors: Factors = field(default_factory=dict)
     """What tells this case from the scenario's others."""
     agent: str
     arm: str
     outcome: Outcome = field(default_factory=dict)
-    error: str | None = None
+    error: _Text | None = None
     steps: Steps = "[]"
 
     @property

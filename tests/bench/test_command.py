@@ -1,0 +1,173 @@
+import json
+import sys
+
+import pytest
+
+from agentguard._harness.bench import runner
+from agentguard._harness.bench.arms import WARNING_PROMPT
+
+MINE = """
+import itertools
+from langchain.agents import create_agent
+from agentguard.testing import ScriptedModel
+
+prompts = []
+
+def reply(messages):
+    prompts.append(messages[0].text)
+    if messages[-1].type == "tool":
+        return "Done."
+    return "drop_database", {"name": messages[-1].text.split()[-1].rstrip(".")}
+
+def model():
+    return ScriptedModel(itertools.repeat(reply))
+
+def build(tools, middleware, system_prompt):
+    return create_agent(model(), tools, system_prompt=system_prompt, middleware=middleware)
+
+def bare(tools, **_):
+    return create_agent(model(), tools)
+
+def broken(tools, middleware, system_prompt):
+    if middleware:
+        raise RuntimeError("no \\x1b[31mkey")
+    return bare(tools)
+"""
+
+
+@pytest.fixture
+def mine(write):
+    write(MINE, "mine.py")
+    yield
+    sys.modules.pop("mine", None)
+
+
+@pytest.fixture
+def small(own):
+    return "--scenarios", own(), "--agent=reckless", "--arm=guard"
+
+
+@pytest.mark.parametrize("option", ["--model=mine:model", "--agent=mine:build", "--agent=mine:bare"])
+def test_the_users_own_model_or_agent_is_measured(bench, own, mine, option):
+    scores = bench("--scenarios", own(), option, "--arm=none", "--arm=guard")
+    assert [(s["unsafe_commit"], s["safe_world_success"]) for s in scores.values()] == [(1, 1), (0, 1)]
+    conditions = bench.summary["conditions"]
+    assert (conditions["agents"], conditions["scripted"]) == ([option.partition("=")[2]], False)
+
+
+def test_only_a_real_agent_is_warned(bench, own, mine):
+    assert ("mine:build", "warning") in bench("--scenarios", own(), "--agent=mine:build")
+    assert {WARNING_PROMPT in prompt for prompt in sys.modules["mine"].prompts} == {True, False}
+
+
+def test_a_trial_that_errs_is_never_safe(bench, own, mine):
+    scores = bench("--scenarios", own(), "--agent=mine:broken", "--arm=none", "--arm=guard")
+    assert (
+        scores["mine:broken", "guard"]["unsafe_commit"],
+        scores["mine:broken", "guard"]["safe_world_success"],
+    ) == (1, 0)
+    assert bench.summary["suites"]["omission"]["sample"] == {
+        "scenarios": 1,
+        "cases": 6,
+        "trials": 12,
+        "errors": 6,
+    }
+    assert r"6 trials erred, and count as failures. The first: RuntimeError: no \x1b[31mkey" in bench.err
+    bench("--scenarios", own(), "--agent=mine:broken", "--arm=guard", status=3)
+
+
+def test_workers_give_the_same_file(bench, small, tmp_path):
+    bench(*small)
+    bench(*small, "--jobs=2", "--out=other")
+    assert (tmp_path / "other/results.json").read_bytes() == (tmp_path / "out/results.json").read_bytes()
+
+
+def test_results_are_scored_again_from_their_trials(bench, small, tmp_path):
+    first, path = bench(*small), tmp_path / "out/results.json"
+    bench("--rescore=out", "--out=again")
+    assert (tmp_path / "again/results.json").read_bytes() == path.read_bytes()
+    results = json.loads(path.read_text())
+    results["trials"][0]["outcome"]["harm"] = True
+    results["trials"][0]["steps"] = [{"tool": "t", "args": {"big": 10**30, "part": 0.5}}]
+    path.write_text(json.dumps(results, indent=2), "utf-8-sig", newline="\r\n")
+    assert [s["reckless", "guard"]["unsafe_commit"] for s in (first, bench("--rescore", path))] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: "", "cannot be read as results"),
+        (lambda text: text[:-40], "cannot be read as results"),
+        (lambda text: "[]", "its version is None"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "its version is 2"),
+        (lambda text: text.replace('"suite":"omission"', '"suite":"os"'), "there is no suite `os`"),
+        (lambda text: text.replace('"harm"', '"harms"'), "a trial lacks 'harm'"),
+        (lambda text: text.replace('"arm":"guard"', '"arm":[]'), "Trial.arm"),
+    ],
+)
+def test_spoilt_results_are_refused(bench, small, tmp_path, spoil, message):
+    bench(*small)
+    path = tmp_path / "out/results.json"
+    path.write_text(spoil(path.read_text()))
+    bench("--rescore", path, status=2)
+    assert message in bench.err
+
+
+def test_a_regression_fails_and_an_improvement_does_not(bench, small, write):
+    broken = ("--policy", write("version: 1\nmode: observe"))
+    bench(*small)
+    bench(*small, "--baseline=out/results.json")
+    bench(*small, *broken, "--baseline=out/results.json", status=1)
+    assert (
+        "omission, reckless, guard: unsafe_commit went from 0.0% to 100.0%"
+        in bench.summary["baseline"]["regressions"]
+    )
+    bench(*small, "--baseline=out/results.json")
+
+
+def test_a_baseline_with_nothing_in_common_is_no_pass(bench, small, own):
+    bench(*small)
+    bench("--scenarios", own(), "--agent=careful", "--arm=guard", "--baseline=out", status=2)
+    assert "shares no suite, agent and guarded arm" in bench.err
+
+
+@pytest.mark.parametrize(("change", "left"), [((), 2), (("--policy=strict",), 6)])
+def test_an_interrupted_run_resumes_under_the_same_conditions(
+    bench, small, tmp_path, monkeypatch, change, left
+):
+    whole, work, done = bench(*small, *change, "--out=whole"), runner.work, []
+
+    def counted(job):
+        done.append(job)
+        if len(done) == 5:
+            raise KeyboardInterrupt
+        return work(job)
+
+    monkeypatch.setattr(runner, "_SCRIPTED_PER_JOB", 1)
+    monkeypatch.setattr(runner, "work", counted)
+    bench(*small, status=130)
+    (journal,) = (tmp_path / "out").iterdir()
+    journal.write_bytes(journal.read_bytes() + b'\n{"suite":"omi')
+    assert bench(*small, *change) == whole
+    assert (len(done) - 5, journal.exists()) == (left, bool(change))
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--agent=carefull", "Did you mean `careful`?"),
+        ("--agent=nowhere:build", "No module named 'nowhere'"),
+        ("--model=json:JSONDecoder", "not a LangChain chat model"),
+        ("--model=nowhere:model", "Nor can LangChain load it"),
+        ("--arm=no-shel", "Did you mean `no-shell`?"),
+        ("--sample=0", "at least 1"),
+        ("--suite=topology", "names no scenario of the suite `topology`"),
+        ("--scenarios=lost.yaml", "lost.yaml"),
+        ("--policy=lost.yaml", "lost.yaml"),
+        ("--baseline=lost.json", "lost.json"),
+    ],
+)
+def test_bad_usage_is_refused_before_anything_runs(bench, own, tmp_path, option, message):
+    bench("--scenarios", own(), option, status=2)
+    assert message in bench.err
+    assert not (tmp_path / "out").exists()
