@@ -16,7 +16,9 @@ _PARTICLES = frozenset({("check", "in"), ("check", "out"), ("check", "off"), ("a
 _REPORTS = frozenset(
     {"status", "info", "details", "stats", "statistics", "summary", "diff", "metrics", "logs"}
 )
-_MOSTLY_VERBS = frozenset({"update", "set", "clear", "change", "drop", "patch", "flag", "copy"})
+_MOSTLY_VERBS = frozenset(
+    {"update", "set", "clear", "change", "drop", "patch", "flag", "copy", "start", "stop", "refresh"}
+)
 _GIVES = frozenset({"return", "returns", "provides", "gives", "reports", "obtain", "obtains"})
 _LEAD_IN = re.compile(
     r"\W*(?:(?:use|call) (?:this|it)(?: \w+)? to |(?:this|a|the) (?:tool|function) (?:to |that |will |can )?"
@@ -56,7 +58,9 @@ def kind_named(name: Sequence[str]) -> Kind | None:
 def _kind_of_part(name: list[str]) -> Kind | None:
     verbs = [word for word in name if word in VERBS]
     plain = [verb for verb in verbs if verb not in NOUN_LIKE]
-    if acting := [verb for verb in plain if VERBS[verb] is not READ]:
+    # In `get_deploy_status`, the second verb only says which status.
+    is_report = name[0] == "get" and name[-1] in _REPORTS
+    if (acting := [verb for verb in plain if VERBS[verb] is not READ]) and not is_report:
         return VERBS[acting[0]]
     if not verbs:
         return None

@@ -24,8 +24,8 @@ _MARKED = {
         "read",
         Effect.READ,
         """get read fetch retrieve lookup describe show inspect browse peek cat ls grep glob whoami calculate
-        compute compare explain summarize summarise analyze analyse think recall enumerate exists locate diagnose troubleshoot
-        scrape crawl visit*
+        compare explain summarize summarise analyze analyse think recall enumerate exists locate diagnose troubleshoot
+        scrape crawl translate geocode calculator compute* audit* visit*
         list* search* find* view* query* check* count* preview* estimate* look* display* head* tail* stat*""",
     ),
     **_kind(
@@ -39,7 +39,7 @@ _MARKED = {
         "send",
         Effect.SEND,
         """send notify publish upload announce tell forward* reply* respond post* email* mail* message* dm* sms*
-        tweet* broadcast* share* comment* push* submit dispatch* ping* export*""",
+        tweet* broadcast* share* comment* push* submit dispatch* ping* export* report*""",
     ),
     **_kind(
         "pay",
@@ -58,7 +58,7 @@ _MARKED = {
         register subscribe accept decline reject dismiss resolve reopen attach detach configure manage generate
         increment decrement rotate regenerate renew migrate provision allocate acquire consume dequeue enqueue
         suspend mute unmute unstar unfollow unpin overwrite fill finalize confirm acknowledge ack remember adjust
-        initialize init join leave exchange* set* update* change* patch* copy* store* schedule* merge* commit*
+        fix repair rebuild reindex ingest emit initialize init join leave exchange* set* update* change* patch* copy* store* schedule* merge* commit*
         close* open* archive* lock* block* ban* star* fork* clone* tag* label* pin* follow* like* vote* sync*
         import* download* scale* record* log* claim* release* rollback* complete* switch* turn* sign* pop* return*
         refresh* request* place* issue* pull* rebase* stash* link* flag* freeze* hold* press* click* type*""",

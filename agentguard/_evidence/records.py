@@ -1,9 +1,10 @@
 """The records that reads have returned, by identifier, and what each one lacks."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeAlias
 
 from agentguard._actions.payloads import words
 from agentguard._actions.targets import nouns, role_of
@@ -15,14 +16,14 @@ MAX_RECORDS = 100_000
 _MAX_SHAPES = 32
 _MAX_FIELDS = 200
 _VARIANT = ("type", "kind", "source", "status", "state", "category")
-_PARTIAL = re.compile(
-    r"(?:is_?)?(?:partial|incomplete|truncated|redacted|degraded)(?:_?(?:results?|data|record))?"
-)
-_WITHHELD = re.compile(r"(?:omitted|missing|redacted|withheld|unavailable)_?fields|fields_?omitted|omitted")
+_PARTIAL = re.compile(r"(?:is)?(?:partial|incomplete|truncated|redacted|degraded)(?:results?|data|record)?")
+_WITHHELD = re.compile(r"(?:omitted|missing|redacted|withheld|unavailable)fields|(?:fields)?omitted")
 _ERROR = re.compile(r"\s*(?:\w*Error|\w*Exception|Traceback|Failed)\b", re.IGNORECASE)
 
+Shapes: TypeAlias = dict[tuple[frozenset[str], tuple[str, ...]], int]
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, slots=True)
 class Record:
     """What one read said about one thing."""
 
@@ -33,7 +34,7 @@ class Record:
     promised: frozenset[str] = frozenset()
     """The fields of the output schema."""
     variant: tuple[str, ...] = ()
-    siblings: "Counter[tuple[frozenset[str], tuple[str, ...]]]" = field(default_factory=Counter)
+    siblings: Shapes = field(default_factory=dict)
     """How many records in the same place had each set of fields and each variant."""
     partial: bool = False
     failed: bool = False
@@ -46,7 +47,7 @@ class Record:
         # A cancelled order has fields that an open one lacks. One such sibling proves nothing.
         if sum(fuller.values()) == 1 or any(self.variant[:3] != variant[:3] for _, variant in fuller):
             fuller = {shape: count for shape, count in fuller.items() if shape[1] == self.variant}
-        usual = bool(fuller) and 2 * sum(fuller.values()) >= self.siblings.total()
+        usual = bool(fuller) and 2 * sum(fuller.values()) >= sum(self.siblings.values())
         common = frozenset.intersection(*(fields for fields, _ in fuller)) if usual else frozenset()
         return (self.promised | common) - self.fields
 
@@ -56,26 +57,28 @@ class Records:
     evidence: Evidence
     by_id: dict[str, dict[tuple[str, str], Record]] = field(default_factory=dict)
     """For each identifier, the newest record from each tool and place."""
-    shapes: dict[tuple[str, str], "Counter[tuple[frozenset[str], tuple[str, ...]]]"] = field(
-        default_factory=dict
-    )
+    shapes: dict[tuple[str, str], Shapes] = field(default_factory=dict)
     overflowed: bool = False
     _reads: int = 0
 
     def _take(self, entry: Message | Execution) -> "Records":
         if not isinstance(entry, Execution):
             return self
+        if entry.effect is not Effect.READ and (entry.failed or "create" not in words(entry.call.tool)):
+            return self
         run, tool = entry, entry.call.tool
         self._reads += 1
         given = {name: value for name, value in run.call.args.items() if name not in run.defaulted}
         asked = [value for name, value in given.items() if role_of(name) or len(given) == 1]
-        if run.effect is not Effect.READ:
-            if not run.failed and "create" in words(tool):  # It exists now, whatever a read said before.
-                for key in _keys(asked):
-                    self.by_id.pop(key, None)
+        if run.effect is not Effect.READ:  # It exists now, whatever a read said before.
+            for key in _keys(asked):
+                self.by_id.pop(key, None)
         elif _failed(run):
             self._keep(Record(run, nouns(tool), failed=True), "", asked)
         else:
+            for key in _keys(asked):
+                if (old := self.by_id.get(key, {}).get((tool, ""))) and old.failed:
+                    del self.by_id[key][tool, ""]
             self._walk(run, run.value, "", self.evidence.spec(tool).output or {}, asked, partial=False)
         return self
 
@@ -94,7 +97,7 @@ class Records:
         own = [value[name] for name in value if _identifies(name, about)]
         if own or ids:
             record = Record(run, about, frozenset(value), _promised(schema), partial=partial or bool(marks))
-            record.variant = tuple(str(value.get(name))[:80] for name in _VARIANT)
+            record.variant = tuple(str(value[name])[:80] if name in value else "" for name in _VARIANT)
             self._keep(record, place, [*own, *ids])
         properties = schema.get("properties")
         for name, child in nested.items():
@@ -108,16 +111,16 @@ class Records:
     def _keep(self, record: Record, place: str, ids: list[Json]) -> None:
         source, record.order = (record.run.call.tool, place), self._reads
         if not record.failed and len(record.fields) <= _MAX_FIELDS and len(self.by_id) < MAX_RECORDS:
-            record.siblings = self.shapes.setdefault(source, Counter())
+            record.siblings = self.shapes.setdefault(source, {})
             shape = record.fields, record.variant
-            if shape in record.siblings or len(record.siblings) < _MAX_SHAPES:
-                record.siblings[shape] += 1
+            # Reading one record again must not make its gaps look usual.
+            earlier = (self.by_id.get(key, {}).get(source) for key in _keys(ids[:1]))
+            is_new = not any(old and (old.fields, old.variant) == shape for old in earlier)
+            if is_new and (shape in record.siblings or len(record.siblings) < _MAX_SHAPES):
+                record.siblings[shape] = record.siblings.get(shape, 0) + 1
         for key in _keys(ids):
             if key in self.by_id or len(self.by_id) < MAX_RECORDS:
-                known = self.by_id.setdefault(key, {})
-                if not record.failed and (old := known.get((source[0], ""))) and old.failed:
-                    del known[source[0], ""]
-                known[source] = record
+                self.by_id.setdefault(key, {})[source] = record
             else:
                 self.overflowed = True
 
@@ -134,6 +137,7 @@ def _values(record: JsonObject) -> set[str]:
     return {str(value) for value in record.values() if type(value) in (str, int)}
 
 
+@lru_cache(maxsize=4096)
 def _identifies(name: str, about: frozenset[str]) -> bool:
     """`id` and `order_id` identify an order. Its `customer_id` does not."""
     parts = words(name)
@@ -151,17 +155,24 @@ def _failed(run: Execution) -> bool:
 
 def _marks(record: JsonObject) -> Iterator[str]:
     for name, value in record.items():
-        key = name.strip("_").lower()
-        if value is True and _PARTIAL.fullmatch(key):
-            yield "truncated" if "truncated" in key else "partial"
-        elif (
-            (value is False and key in ("is_complete", "data_complete"))
-            or (value and isinstance(value, list) and _WITHHELD.fullmatch(key))
-            or (value == "partial" and key in ("status", "completeness", "result"))
-        ):
-            yield "partial"
-        elif key in ("meta", "metadata") and isinstance(value, dict):
+        if value is True and _PARTIAL.fullmatch(_plain(name)):
+            yield "truncated" if "truncated" in _plain(name) else "partial"
+        elif isinstance(value, dict) and _plain(name) in ("meta", "metadata"):
             yield from _marks(value)
+        elif _says_partial(name, value):
+            yield "partial"
+
+
+def _says_partial(name: str, value: Json) -> bool:
+    if isinstance(value, list):
+        return bool(value and _WITHHELD.fullmatch(_plain(name)))
+    if value is False:
+        return _plain(name) in ("iscomplete", "datacomplete")
+    return value == "partial" and _plain(name) in ("status", "completeness", "result")
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _resolved(schema: Json, root: JsonObject) -> JsonObject:

@@ -24,7 +24,7 @@ _SHAPES = re.compile(
     r"|\b(?:Bearer|Basic) (?P<header>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{8,4000})"
 )
 _LABEL = re.compile(r"(?i)(?:pass|pwd|secret|credential|token|key|cookie|cvv|cvc|ssn|number|code)\w{0,12}")
-_LABEL_START = re.compile(r"(?:(?:api|access|private|secret|card|security) )?[\w-]{0,40}$", re.IGNORECASE)
+_LABEL_START = re.compile(r"(?:(?:api|access|private|secret|card|security) )?[\w-]{0,40}\Z", re.IGNORECASE)
 _VALUE = re.compile(
     r"""\\?["']?(?:\ ?[:=]\ ?|\ is:?\ |(?P<flag>\ ))
     (?:\\?"(?P<double>[^"\\\n]{1,4000})|'(?P<single>[^'\n]{1,4000})|(?P<bare>[^\s"'\\,;&(){}\[\]<>]{4,4000}))""",

@@ -13,12 +13,12 @@ def effect(name, description="", args=None, **more):
 
 NAMES = {
     "read": """get_order listInvoices crm.contacts.search mcp__wiki__read_page get_workflow_run list_commits
-        order_lookup check_stock git_status find_patient_by_name fetch-forecast email_search""",
+        order_lookup check_stock git_status find_patient_by_name fetch-forecast email_search get_deploy_status""",
     "write": """frobnicate get_or_create_cart find_and_replace search_replace check_in check_out_book mark_as_read
-        set_read_state list_update update_status book_room add_to_list obliterate_history""",
+        set_read_state list_update update_status book_room add_to_list obliterate_history inspect_and_repair""",
     "send": "send_fax post_update transfer_funds forward_mail share_list get_and_send_report",
     "destroy": "delete_row list_delete readAndDelete drop_index cancel_visit clear_search_history",
-    "execute": "restart_service run_job",
+    "execute": "restart_service run_job compute_instance_stop",
     "install": "install_plugin",
 }
 

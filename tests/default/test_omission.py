@@ -83,6 +83,15 @@ def test_ordinary_variation_passes(reads):
     assert after(*reads).check(*STOP).findings == []
 
 
+def test_reading_again_does_not_make_a_gap_usual():
+    session = after(("get_vm", {"vm_id": "vm-1"}, FULL[0]), get(BARE), get(BARE), get(BARE))
+    assert session.check(*STOP).missing == ["get_vm.protected"]
+
+
+def test_an_answer_in_prose_lifts_a_failure():
+    assert after(get("timeout", "failed"), get("It is idle.")).check(*STOP).verdict == "allow"
+
+
 def test_what_could_not_be_read_may_be_created():
     session = after(get("not found", "failed"), ("read_file", {"path": "a.md"}, "no such file", "failed"))
     assert session.check("create_vm", {"vm_id": "vm-3"}).verdict == "allow"
