@@ -72,6 +72,11 @@ def test_a_line_reads_the_same_whatever_follows(first, gap):
         assert list(map(str, whole.commands)) == [str(each) for line in lines for each in line.commands]
 
 
+def test_a_span_starts_where_an_assignment_could_stand():
+    text = "echo é; ! time -p A=1 tool x > out # note"
+    assert text[slice(*last(text).span)] == "A=1 tool x > out"
+
+
 def test_wrappers_are_commands_too():
     script = read_shell("sudo -u me env A=1 timeout 5 bash -c 'tool x'")
     assert [command.program for command in script.commands] == ["sudo", "env", "timeout", "bash", "tool"]

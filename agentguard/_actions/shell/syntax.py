@@ -1,5 +1,6 @@
 """Turns the statements of tree-sitter's tree into the few shapes that the reader follows."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     import tree_sitter
 
 _JOINERS = ("list", "pipeline", "redirected_statement", "negated_command")
+_TIME = re.compile(r"time(?:[ \t]+-p)?[ \t]++(?!-)")
+"""The reserved word, which the grammar takes for a program."""
 _RESERVED = frozenset(
     ["{", "}", "!", "if", "then", "fi", "for", "while", "until", "do", "done", "case", "coproc"]
 )
@@ -90,12 +93,12 @@ class _Builder(Words):
         if compound := self._compound(stage[0]):
             return nodes.Redirected(compound, self.tokens(stage[1:])) if stage[1:] else compound
         tokens = self.tokens(stage)
-        names = [nodes.bare(token.parts) or "" for token in tokens[:2]]
-        if names[:1] == ["time"] and not names[-1].startswith("-"):
-            del tokens[0], names[0]
-        if names and names[0] in _RESERVED:
-            raise UnreadableError(f"the parser takes `{names[0]}` for a program here")
-        return Simple(tokens, (stage[0].start_byte, stage[-1].end_byte) if self._own else None)
+        start, end = stage[0].start_byte, stage[-1].end_byte
+        if timed := _TIME.match(self.text, start, end):
+            tokens, start = tokens[len(timed[0].split()) :], timed.end()
+        if tokens and (name := nodes.bare(tokens[0].parts)) in _RESERVED and not tokens[0].operator:
+            raise UnreadableError(f"the parser takes `{name}` for a program here")
+        return Simple(tokens, (start, end) if self._own else None)
 
     def _compound(self, node: "tree_sitter.Node") -> Node | None:
         kind, children = node.type, node.children
