@@ -98,9 +98,9 @@ class Recovery:
             start = await recording(journal, host, partial(journal.start, call, decision.effect, "guard"))
             if (await execute(journal, host, host.look_up, decision, start)).error:
                 self.failures.append(f"The guard called {lookup.tool}, which failed.")
-        except (StoreError, *host.pauses):
-            raise
         except Exception as error:
+            if isinstance(error, (StoreError, *host.pauses)):
+                raise
             self.failures.append(f"The guard's call of {lookup.tool} raised {type(error).__name__}.")
 
     async def _inquire(self, inquiry: Inquiry) -> None:
