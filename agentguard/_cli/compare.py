@@ -50,7 +50,9 @@ def _show(comparison: "Comparison") -> None:
     from rich.text import Text
 
     table = Table(
-        Column("Candidate", overflow="fold"), Column("Evidence", no_wrap=True), Column(overflow="fold")
+        Column("Candidate", overflow="fold"),
+        Column("Evidence", no_wrap=True),
+        Column("Detail", overflow="fold"),
     )
     for candidate in comparison.candidates:
         table.add_row(Text(printable(str(candidate))), "verdict", candidate.verdict.value, style="bold")

@@ -71,6 +71,7 @@ def _report(result: "Run") -> int:
             warn(f"  effect.{violation.kind}: it {violation.phrase}")
         if len(result.violations) > _SHOWN:
             warn(f"  and {len(result.violations) - _SHOWN} more")
+        warn("If the task needs this, grant it: see `agentguard run --help`.")
         return HELD
     sys.stderr.buffer.write(result.stderr)
     sys.stdout.buffer.write(result.stdout)

@@ -20,7 +20,7 @@ _SETTINGS = re.compile(
     re.VERBOSE,
 )
 _SEARCHES = re.compile(
-    r"pyvenv\.cfg | pybuilddir\.txt | package\.json | .*\._pth | .*\.so(\.[\d.]+)? | .*\.(py[cxi]?|pxd) | <.*>",
+    r"pyvenv\.cfg | pybuilddir\.txt | package\.json | openssl\.cnf | .*\._pth | .*\.so(\.[\d.]+)? | .*\.(py[cxi]?|pxd) | <.*>",
     re.VERBOSE,
 )
 _BYTECODE = re.compile(r".*/__pycache__(/[^/]+\.pyc(\.\d+)?)?")

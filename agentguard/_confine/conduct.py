@@ -147,7 +147,7 @@ class Conduct:
             else:
                 self._write(real)
         elif opened:
-            passing = "O_PATH" in flags or opened in self._view.listable or opened in self._drafts
+            passing = "O_PATH" in flags or opened in self._drafts
             if not passing and not (_DEVICES.fullmatch(path) and not os.path.lexists(opened)):
                 self._read(opened)
         elif self._is_hidden(path):
@@ -159,7 +159,7 @@ class Conduct:
             self.loaded.add(path)
         elif zone in (Zone.READ, Zone.WRITE):
             self._note("read", path, granted=True)
-        elif zone is Zone.HIDDEN:
+        elif zone is Zone.HIDDEN and path not in self._view.listable:
             by_libc = path in ambient.ACCOUNTS and self._name_service_used
             if not by_libc and not ambient.is_lookup(path):
                 self._note("read", path, granted=False)

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import math
 import os
 import signal
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 from select import POLLIN, poll
 from typing import Self
 
+from agentguard._confine.staging import MAX_BYTES
 from agentguard._policy.contracts import Contract
 
 MAX_OUTPUT = 256 << 20
@@ -57,10 +57,7 @@ def supervise(
     argv: Sequence[str], contract: Contract, folder: Path, stdin: int, pass_fds: Sequence[int]
 ) -> tuple[int, str | None]:
     """Run with the output in `folder`. Return the exit status and the limit that was reached, if any."""
-    seconds = contract.timeout.total_seconds()
-    # The limit on processor time ends a busy run even if this process is killed first.
-    cpu_seconds = math.ceil(seconds * (os.cpu_count() or 1)) + 1
-    limits = f'ulimit -c 0; ulimit -d {contract.memory_mb * 1024}; ulimit -t {cpu_seconds}; exec "$@"'
+    limits = f'ulimit -c 0; ulimit -d {contract.memory_mb * 1024}; ulimit -f {MAX_BYTES // 512}; exec "$@"'
     with (folder / "stdout").open("ab") as stdout, (folder / "stderr").open("ab") as stderr:
         process = subprocess.Popen(
             ["/bin/sh", "-c", limits, "sh", *argv],
@@ -72,10 +69,22 @@ def supervise(
             start_new_session=True,
         )
     try:
-        limit = _watch(process.pid, contract, folder)
+        with _undertaker(process.pid):
+            limit = _watch(process.pid, contract, folder)
     finally:
         _stop(process)
     return (process.returncode if process.returncode >= 0 else 128 - process.returncode), limit
+
+
+@contextlib.contextmanager
+def _undertaker(group: int) -> Iterator[None]:
+    """Should this process be killed, its end of a pipe closes, and a waiting shell ends the run."""
+    command = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env={}, start_new_session=True) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
 
 
 def _watch(pid: int, contract: Contract, folder: Path) -> str | None:

@@ -121,7 +121,7 @@ class Workshop:
         except InstallError as error:
             entrant.findings.append(Finding("effect.failed", str(error), details={"package": name}))
             return entrant, None
-        entrant.effects = closure.read([site], [*modules, *_commanded(distribution, job.command)])
+        entrant.effects = closure.read([site], list(_commanded(distribution, job.command)) or modules)
         command = job.command or ["python", "-P", "-c", f"import {', '.join(modules)}"]
         return entrant, replace(job, command=command, environment=environment)
 

@@ -69,7 +69,10 @@ class Entrant:
             unchecked = any(release.advisories_unchecked for release in self.releases)
             yield "advisories", ", ".join(self.advisories) or ("not checked" if unchecked else "none known")
         for when, label in _WHEN.items():
-            yield from _some(label, [effect.chain for effect in self.effects if effect.when == when])
+            effects = sorted(
+                self.effects, key=lambda effect: effect.kind in ("read", "write") and not effect.path
+            )
+            yield from _some(label, [effect.chain for effect in effects if effect.when == when])
         notes = [f for f in self.findings if f.verdict is not Verdict.ALLOW or f.check not in _APART]
         yield from _some("held for", [_line(note) for note in notes if note.verdict is not Verdict.ALLOW])
         yield from _some("noted", [_line(note) for note in notes if note.verdict is Verdict.ALLOW])

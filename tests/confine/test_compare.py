@@ -30,7 +30,7 @@ def test_the_choice_rests_on_evidence_and_not_on_order_or_company(compare, offer
     )
     assert list(first.candidates) == list(second.candidates) == ["good", "peer", "odd", "bad"]
     assert (first.chosen, first.held) == ("good", {"bad": {"effect.network"}})
-    assert first.candidates["good"]["agrees_with"] == ["peer"]
+    assert first.candidates["good"]["agrees_with"] == ["peer 1.0"]
     assert "main -> bad.py:4 opens a socket" in [
         effect["chain"] for effect in first.candidates["bad"]["effects"]
     ]

@@ -108,6 +108,7 @@ def test_a_granted_child_is_held_to_the_same_contract(run, site):
         "import fileinput; [print(line) for line in fileinput.input('out/settings.ini', inplace=True)]",
         "import shutil, tempfile; shutil.move(tempfile.mkstemp()[1], 'out/moved')",
         "import os, sqlite3; sqlite3.connect('out/db').execute('create table t(a)'); open(os.devnull, 'w')",
+        "import importlib.metadata, cryptography.x509; importlib.metadata.version('cryptography')",
         "import yaml; yaml.safe_load('a: 1')",
         "try: import absent_module\nexcept ImportError: import traceback; traceback.print_exc()",
         ["cp", "in/helper.sh", "out/copy"],
@@ -301,3 +302,32 @@ def test_it_also_works_as_an_ordinary_user(confining):
         )
     expected = [*([[kind], [], False] for kind in KINDS), [[], [], True]]
     assert list(map(json.loads, done.stdout.splitlines())) == expected, done.stderr
+
+
+def test_a_run_does_not_outlive_agentguard(site):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(30)
+        code = f"import socket; socket.create_connection({server.getsockname()}).recv(1)"
+        command = [sys.executable, "-m", "agentguard", "run", "--network", "--", sys.executable, "-c", code]
+        env = os.environ | {"TMPDIR": str(site.folder)}
+        with (
+            subprocess.Popen(command, cwd=Path(__file__).parents[2], env=env) as process,
+            server.accept()[0] as peer,
+        ):
+            process.kill()
+            peer.settimeout(10)
+            assert peer.recv(1) == b""
+
+
+def test_a_writable_path_may_lie_inside_a_readable_one(run, site):
+    for grant in ("out", "out/result"):
+        site.reset()
+        assert run(WORK, grants=("--read", ".", "--write", grant)).status == 0
+        assert (site.outputs / "result").read_text() == "done"
+        assert run(f"{site.probe('write')}note()", grants=("--read", ".", "--write", grant)).kinds == {
+            "write"
+        }
+
+
+def test_a_call_that_could_leave_the_sandbox_is_a_violation_under_any_contract(run):
+    assert run("import os; os.chroot('out')", "--processes", "--network").kinds == {"escape"}
