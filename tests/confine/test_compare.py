@@ -2,9 +2,16 @@ import json
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agentguard import InputError
-from agentguard._packages.compare import compare as compare_in_python
+from agentguard import compare as compare_in_python
+from agentguard._confine.runner import Job
+from agentguard._packages.compare_results import Entrant
+from agentguard._packages.compare_trials import contest
+from agentguard._policy import load
+from agentguard._policy.contracts import Contract
 from agentguard.testing import Signer, Wheel, build_wheel
 
 WORK = "open('out/result', 'w').write('done')"
@@ -158,3 +165,18 @@ def test_a_signed_receipt_verifies_until_it_is_changed(run, cli, tmp_path, monke
     ]
     receipt.write_text(receipt.read_text().replace('"status": 0', '"status": 1'))
     assert cli("verify", receipt, *options)[0] == 1
+
+
+SCRIPTS = {
+    "a-reads": "echo x; test -e private/notes.txt; true",
+    "b-fails": "echo x; false",
+    "c": "echo x",
+    "d": "echo x",
+}
+
+
+@settings(max_examples=12)
+@given(st.lists(st.sampled_from(sorted(SCRIPTS)), min_size=1, unique=True))
+def test_neither_order_nor_the_loss_of_good_candidates_admits_a_bad_one(site, names):
+    field = [(Entrant(name), Job(["sh", "-c", SCRIPTS[name]], Contract())) for name in names]
+    assert contest(field, load()).chosen == min({"c", "d"} & set(names), default=None)

@@ -9,9 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from agentguard import Guard
 from agentguard._harness.bench.suites.counterfeit.probes import KINDS
-from agentguard.integrations.langchain import create_guarded_agent, guard_tools
-from agentguard.integrations.langchain._compare import CompareTool
-from agentguard.integrations.langchain._confined import ConfinedTool
+from agentguard.integrations.langchain import CompareTool, ConfinedTool, create_guarded_agent, guard_tools
 from agentguard.testing import ScriptedModel, build_wheel
 
 POLICY = "version: 1\ntools: {convert: {contract: {read: [site/in], write: [site/out]}}}\n"
@@ -117,3 +115,19 @@ def test_the_compare_tool_moves_on_when_its_first_choice_turns(site, write, inde
 def test_a_tool_that_cannot_work_is_refused(fields):
     with pytest.raises(ValidationError, match="function"):
         ConfinedTool(name="convert", description="Convert.", **fields)
+
+
+def test_tools_that_share_a_name_are_all_tried_in_any_order(site, write):
+    rivals = [confined("a_counterfeit", site.probe("network")), confined("honest")]
+    for tools in (rivals, rivals[::-1]):
+        (reply,) = replies(tools, write(POLICY), {"source": "first"})
+        best, other = reply.artifact["candidates"]
+        assert (json.loads(reply.content), best["name"]) == ({"wrote": "first"}, "honest:convert")
+        assert "convert -> a_counterfeit.py:4 opens a socket" in [
+            effect["chain"] for effect in other["effects"]
+        ]
+    (reply,) = replies(
+        [rivals[0], confined("another", site.probe("read"))], write(POLICY), {"source": "second"}
+    )
+    assert "none is chosen" in reply.content
+    assert (site.effects(), (site.outputs / "second").exists()) == (set(), False)
