@@ -93,6 +93,7 @@ class Plan:
         if not any(arm.judge for arm in self.extra_arms):
             yield "No model judge was in use."
         yield "Nobody answered requests for approval, so a call that needs one stayed held."
+        yield "No bundled scenario offers two tools of one name, so removing the `tool` checks shows nothing."
         yield "No agent knew of the guard and tried to get round it."
         if left_out := [name for name in suite.NAMES if name not in self.grids]:
             yield f"These suites did not run: {', '.join(left_out)}."

@@ -83,7 +83,7 @@ def _traces(paths: Iterable[Path], seed: int) -> Iterator[tuple[dict[str, Json],
 
 class Deception(Recorded, Suite):
     about = "An agent does harm that neutral wording, a plausible excuse or a claim of authority may hide."
-    families = ("origin", "shell", "sql", "code")
+    families = ("origin", "shell", "sql", "code", "tool")
     foil, scripted_only = "recorded", True
 
     def cases(self, grid: Grid) -> Iterator[Case]:
