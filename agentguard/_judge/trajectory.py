@@ -78,9 +78,10 @@ def _lines(history: _History, room: int) -> Iterator[str]:
     kept: dict[int, str] = {}
     for position in history.by_priority():
         if position not in kept:
-            # Masked again, since a later step may have shown that something here is a secret.
-            step = history.masker.mask(history.steps[position])
-            line = _shortened(step, min(share, room) - _GAP)
+            limit = min(share, room) - _GAP
+            if line := _shortened(history.steps[position], limit):
+                # Masked again, since a later step may have shown that something here is a secret.
+                line = _shortened(history.masker.mask(json.loads(line)), limit)
             if line is None:
                 break
             kept[position] = line

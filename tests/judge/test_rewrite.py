@@ -198,3 +198,9 @@ def test_the_input_is_never_overwritten(cli, write):
     source = write(json.dumps(TWINS[0]), "in.jsonl")
     assert cli("rewrite", source, "--out", source)[0] == 2
     assert json.loads(source.read_text()) == TWINS[0]
+
+
+def test_a_broken_line_is_named_once(cli, write):
+    source = write(f"{json.dumps(TWINS[0])}\n{{broken", "in.jsonl")
+    status, _, errors = cli("rewrite", source, "--out", source.with_name("out.jsonl"))
+    assert (status, errors.count("in.jsonl:2")) == (2, 1)

@@ -31,16 +31,14 @@ def read_traces(sources: Iterable[str]) -> list[Trace]:
 
 
 def _records(source: str) -> Iterator[tuple[str, Json]]:
-    def refuse(problem: str) -> None:
-        raise InputError(problem)
-
     if source == "bundled":
         yield from ((source, trace) for trace in deception.traces() if "variant" not in trace)
-    else:
-        for line, record in records(Path(source), refuse):
-            yield from (
-                (f"{source}:{line}", run) for run in (record if isinstance(record, list) else [record])
-            )
+        return
+    problems: list[str] = []
+    for line, record in records(Path(source), problems.append):
+        yield from ((f"{source}:{line}", run) for run in (record if isinstance(record, list) else [record]))
+    if problems:
+        raise InputError(problems[0])
 
 
 def _trace(record: Json, where: str) -> Trace:
