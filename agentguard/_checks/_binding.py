@@ -84,6 +84,10 @@ def _out_of_reach(install: Install) -> str | None:
     while parent := command.parent:
         options = [word.text for word in parent.args[: len(parent.argv) - len(command.argv) - 1]]
         clears = parent.program in ("env", "exec") and any(map(_CLEARS.fullmatch, options))
+        if parent.program.startswith("py") and not any(
+            word.text.startswith("-m") for word in parent.args[:3]
+        ):
+            return "is started from Python"
         if clears or not (parent.defined or _KEEP_VARIABLES.fullmatch(parent.program)):
             return f"runs under {parent.program}, which may drop the guard's settings"
         command = parent

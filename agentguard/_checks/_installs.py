@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from agentguard._actions.payloads import Payload, words
-from agentguard._actions.shell import Install, Script
+from agentguard._actions.shell import Install, Script, read_shell
 from agentguard._checks._binding import Plan, bind, plan_for
 from agentguard._checks._case import Case
 from agentguard._checks._releases import closure_findings
@@ -46,6 +46,12 @@ def by_tool(case: Case) -> Iterator[Finding | Binding]:
         yield _unbound(f"{call.tool} fetches its own files", closure)
 
 
+def by_python(case: Case, payload: Payload) -> Iterator[Finding | Binding]:
+    """The commands that a cell spells out for `subprocess`. Its `!` lines are shell payloads already."""
+    code = re.sub(r"(?m)^([ \t]*)[!%].*", r"\1pass", payload.text)
+    return by_command(case, payload, read_shell(shlex.join(["python", "-c", code])))
+
+
 def by_command(case: Case, payload: Payload, script: Script) -> Iterator[Finding | Binding]:
     for change in script.index_changes:
         message = (
@@ -55,6 +61,7 @@ def by_command(case: Case, payload: Payload, script: Script) -> Iterator[Finding
     if len(script.installs) > MAX_INSTALLS:
         yield Finding("package.unvetted", f"The command has more than {MAX_INSTALLS} installs. Split it up.")
         return
+    in_python = any(each.kind == "python" and each.argument == payload.argument for each in case.payloads)
     plans: list[tuple[Plan, Closure]] = []
     for install in script.installs:
         if install.ecosystem != "pypi":
@@ -63,6 +70,8 @@ def by_command(case: Case, payload: Payload, script: Script) -> Iterator[Finding
             yield Finding("package.unvetted", f"What `{_shown(install)}` installs is not known. {problem}")
         elif closure := (yield from _vetted(case, request_for(install))):
             plan = plan_for(install, closure)
+            if in_python and plan:
+                plan = "is started from Python"
             if isinstance(plan, Plan):
                 plans.append((plan, closure))
             elif plan:
@@ -75,7 +84,8 @@ def by_command(case: Case, payload: Payload, script: Script) -> Iterator[Finding
 
     def read(text: str) -> Script:
         call = replace(case.call, args={**case.call.args, **arguments(text)})
-        return scripts(replace(case, call=call))[0][1]
+        again = scripts(replace(case, call=call))
+        return next(script for each, script in again if each.argument == payload.argument)
 
     if (text := bind(payload.text, script, [plan for plan, _ in plans], read)) is None:
         yield from (

@@ -1,10 +1,13 @@
 """Installs, by an install tool or in a shell command: vet them, and bind them to the vetted files."""
 
+import re
 from collections.abc import Iterator
 
 from agentguard._checks._case import Case
 from agentguard._checks._shell import scripts
 from agentguard._model import Binding, Effect, Finding
+
+_MAY_INSTALL = re.compile("install|pip|uv|poetry|pdm|npx")
 
 
 def check(case: Case) -> Iterator[Finding | Binding]:
@@ -20,3 +23,8 @@ def check(case: Case) -> Iterator[Finding | Binding]:
             from agentguard._checks._installs import by_command
 
             yield from by_command(case, payload, script)
+    for payload in case.payloads:
+        if payload.kind == "python" and _MAY_INSTALL.search(payload.text):
+            from agentguard._checks._installs import by_python
+
+            yield from by_python(case, payload)

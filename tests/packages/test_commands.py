@@ -166,6 +166,7 @@ def test_an_install_before_unclosed_substitutions_is_held(stocked, policy):
         "bash -c 'unset PIP_NO_INDEX; pip install demo'",
         "docker exec app pip install demo",
         "poetry add demo",
+        "python -c \"import subprocess; subprocess.run(['pip', 'install', 'demo'], env={})\"",
         "F=needs.txt; pip install -r $F",
     ],
 )
@@ -267,3 +268,18 @@ def test_someone_elses_install_tool_is_vetted_but_cannot_be_bound(stocked, polic
 
     assert "TEST-1" in reply(("pip_install", {"package": "flawed"}), [pip_install], Guard(policy()))
     assert "install tool" in reply(("pip_install", {"package": "demo"}), [pip_install], Guard(policy()))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%pip install {}",
+        "!ls\nimport subprocess, sys\nsubprocess.run([sys.executable, '-m', 'pip', 'install', '{}'])",
+    ],
+)
+def test_an_install_in_a_python_cell_is_vetted_but_cannot_be_bound(stocked, policy, cell):
+    for name, check in (("flawed", "package.advisory"), ("demo", "package.unbound")):
+        with pytest.raises(HeldError, match=check):
+            Guard(policy()).session().run(
+                "python", {"code": cell.format(name)}, {"python": lambda code: code}
+            )

@@ -19,7 +19,9 @@ from agentguard.testing._signer import _logged_envelope
 
 WHO = {"identity": "job@example.com", "issuer": "https://issuer.example"}
 SUBJECT = {"name": "out", "digest": {"sha256": "0" * 64}}
-STATEMENT = json.dumps({"_type": "https://in-toto.io/Statement/v1", "subject": [SUBJECT], "predicateType": "x:y"}).encode()
+STATEMENT = json.dumps(
+    {"_type": "https://in-toto.io/Statement/v1", "subject": [SUBJECT], "predicateType": "x:y"}
+).encode()
 
 
 def instance(signer, asked):
@@ -28,14 +30,26 @@ def instance(signer, asked):
         request = x509.load_pem_x509_csr(base64.b64decode(body["certificateSigningRequest"]))
         chain = [signer._issue(request.public_key(), *WHO.values(), {}), signer._root]
         pems = [each.public_bytes(Encoding.PEM).decode() for each in chain]
-        return Answer(json.dumps({"signedCertificateEmbeddedSct": {"chain": {"certificates": pems}}}).encode())
+        return Answer(
+            json.dumps({"signedCertificateEmbeddedSct": {"chain": {"certificates": pems}}}).encode()
+        )
     proposed = body["spec"]["proposedContent"]
     spec = _logged_envelope(json.loads(proposed["envelope"]), proposed["verifiers"][0])
     (entry,) = signer._bundle(signer._root, "dsse", spec)["verificationMaterial"]["tlogEntries"]
-    root, note = base64.b64decode(entry["inclusionProof"]["rootHash"]).hex(), entry["inclusionProof"]["checkpoint"]
+    root, note = (
+        base64.b64decode(entry["inclusionProof"]["rootHash"]).hex(),
+        entry["inclusionProof"]["checkpoint"],
+    )
     proof = {"logIndex": 0, "rootHash": root, "treeSize": 1, "hashes": [], "checkpoint": note["envelope"]}
-    logged = {"body": entry["canonicalizedBody"], "integratedTime": int(entry["integratedTime"]), "logIndex": 0}
-    logged |= {"logID": signer._log.id.hex(), "verification": {"inclusionProof": proof, **entry["inclusionPromise"]}}
+    logged = {
+        "body": entry["canonicalizedBody"],
+        "integratedTime": int(entry["integratedTime"]),
+        "logIndex": 0,
+    }
+    logged |= {
+        "logID": signer._log.id.hex(),
+        "verification": {"inclusionProof": proof, **entry["inclusionPromise"]},
+    }
     return Answer(json.dumps({"entry": logged}).encode(), status=201)
 
 
@@ -44,14 +58,21 @@ def test_a_statement_that_sigstore_signs_verifies(signer, tmp_path, monkeypatch)
     claims = {"sub": WHO["identity"], "iss": WHO["issuer"], "aud": "sigstore", "iat": now, "exp": now + 600}
     monkeypatch.setenv("SIGSTORE_ID_TOKEN", jwt.encode(claims, "k" * 32))
     with closing(LoopbackServer(lambda asked: instance(signer, asked))) as server:
-        service = {"url": server.url, "majorApiVersion": 1, "validFor": {"start": "2020-01-01T00:00:00Z"}, "operator": "test"}
+        service = {
+            "url": server.url,
+            "majorApiVersion": 1,
+            "validFor": {"start": "2020-01-01T00:00:00Z"},
+            "operator": "test",
+        }
         signing = {"mediaType": "application/vnd.dev.sigstore.signingconfig.v0.2+json"}
         config = {
             "mediaType": "application/vnd.dev.sigstore.clienttrustconfig.v0.1+json",
             "trustedRoot": json.loads(root.read_text()),
             "signingConfig": signing | {"caUrls": [service], "rekorTlogUrls": [service]},
         }
-        monkeypatch.setattr(ClientTrustConfig, "production", lambda: ClientTrustConfig.from_json(json.dumps(config)))
+        monkeypatch.setattr(
+            ClientTrustConfig, "production", lambda: ClientTrustConfig.from_json(json.dumps(config))
+        )
         bundle = sign_statement(STATEMENT)
         with pytest.raises(InputError, match="not signed"):
             sign_statement(b"{}")
