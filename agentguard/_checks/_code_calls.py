@@ -32,6 +32,7 @@ _CONNECTS = re.compile(
     r"(?i)^(?:requests|httpx|aiohttp|urllib3|niquests|boto)|client|session|connect|transport|http|request"
     rf"|(?:^|\.)(?:get|post|put|patch|delete|head|options|send|stream|fetch|download)(?:_\w+)?$|{CUT_OFF}"
 )
+_LOOK_ONLY = frozenset({"functools.partial", "isinstance", "issubclass", "hasattr", "getattr", "callable"})
 _TLS_SWITCHES = frozenset({"verify", "verify_ssl", "ssl_verify", "verify_certs", "check_hostname"})
 _HASH_TAKERS = re.compile(r"hashlib\.(?:new|pbkdf2_hmac|file_digest)|hmac\.(?:new|digest|HMAC)")
 _BOOKKEEPING = re.compile(r"cache|checksum|etag|dedup|duplicate|shard|bucket|gravatar|colou?r")
@@ -63,7 +64,7 @@ def _is_handed_on(program: Program, node: ast.expr) -> bool:
     """Whether something else may call it, as in `map(eval, lines)`."""
     parent = program.parents[node]
     if isinstance(parent, ast.Call):
-        return parent.func is not node and "functools.partial" not in program.meanings(parent.func)
+        return parent.func is not node and not program.meanings(parent.func) & _LOOK_ONLY
     return isinstance(parent, ast.keyword | ast.Dict | ast.List | ast.Return | ast.arguments | ast.Expr)
 
 

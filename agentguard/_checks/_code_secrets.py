@@ -20,6 +20,8 @@ _REFERENCE = re.compile(
 """The name of a variable, a path, an address, a sentence or a prompt."""
 _LOOSE_NAMES = frozenset({"token", "cookie", "cookies", "credential", "credentials", "authorization", "pass"})
 """Names that parsers and tests also use, so that the value must look like a secret too."""
+_NO_KEY = re.compile(r"[a-z]+(?:-[a-z]+\d{0,3})+|-----BEGIN.{0,50}", re.DOTALL)
+"""Words that begin as a key does, or the first line of a key alone."""
 _DEFAULTING = ("getenv", "get", "setdefault")
 
 
@@ -85,8 +87,8 @@ def _could_be_secret(name: str, text: str) -> bool:
     if MASKED in text or any(char.isdigit() for char in text):
         return len(text) >= 6 or words(name)[-1] not in _LOOSE_NAMES
     label, value = words(name), words(text)
-    if name.isupper() and value in (label, ("x", *label)):  # `API_KEY = "api_key"` names a field.
-        return False
+    if (name.isupper() and value == label) or (len(value) > 1 and set(value) <= {"x", *label}):
+        return False  # `API_KEY = "api_key"` names a field.
     return label[-1] not in _LOOSE_NAMES or (len(text) >= 12 and len(label) > 1)
 
 
@@ -95,7 +97,7 @@ def _holds_credential(text: str, parent: ast.AST) -> bool:
     if MASKED in text:
         return not isinstance(parent, ast.Expr)
     for secret in secrets_in(text):
-        shaped = secret in secrets_in(secret) and (" " not in secret or len(secret) > 60)
+        shaped = secret in secrets_in(secret) and not _NO_KEY.fullmatch(secret)
         placed = f":{secret}@" in text or f"Bearer {secret}" in text or f"Password={secret};" in text
         example = isinstance(parent, ast.Expr) or secret.lower() in ("password", "pass", "passwd", "pwd")
         if (shaped or (placed and not example)) and not _PLACEHOLDER.search(secret):
