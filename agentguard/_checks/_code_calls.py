@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentguard._actions.payloads import words
@@ -177,8 +178,13 @@ def _is_for_security(program: Program, use: ast.expr) -> bool:
     around = list(program.ancestors(use))
     statement = next(node for node in around if isinstance(node, ast.stmt))
     functions = [node.name for node in around if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+    return not _is_bookkeeping(statement, *functions)
+
+
+@lru_cache(maxsize=1)
+def _is_bookkeeping(statement: ast.stmt, *functions: str) -> bool:
     context = " ".join([*functions, *_words(statement)]).lower()
-    return bool(_SECURITY.search(context)) or not _BOOKKEEPING.search(context)
+    return bool(_BOOKKEEPING.search(context)) and not _SECURITY.search(context)
 
 
 def _words(tree: ast.AST) -> list[str]:

@@ -10,6 +10,7 @@ from agentguard._model.data import MASK_MARK
 
 MAX_LENGTH = 1_000_000
 MAX_FRAGMENT_LINES = 20_000
+_MAX_MISSING = 2000
 CUT_OFF = "__cut_off__"
 """Stands for the function whose call began above the fragment."""
 MASKED = "__masked__"
@@ -73,6 +74,8 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
             unclosed.append(_CLOSERS[mark])
         elif mark in _OPENERS and unclosed:
             unclosed.pop()
+        elif mark in _OPENERS and len(missing) > _MAX_MISSING:
+            raise InputError("it closes too many brackets that it does not open")
         elif mark in _OPENERS:
             missing = _OPENERS[mark] + missing
         elif mark == "\n" and (not unclosed or position > len(text)):

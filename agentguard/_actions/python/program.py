@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from agentguard._actions.python.parsing import parse
+from agentguard._model import InputError
 
 Aliases: TypeAlias = Mapping[str, frozenset[str]]
 """The dotted names that each global name may stand for. Those under `*` were imported whole."""
@@ -16,6 +17,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _IMPORTERS = {"__import__", "builtins.__import__", "importlib.import_module", "importlib.__import__"}
 _ADDERS = ("append", "extend", "insert", "add", "update")
 _MAX_MEANINGS = 32
+_MAX_BINDINGS = 1000
 
 
 class Program:
@@ -41,6 +43,8 @@ class Program:
         for node in self.nodes:
             for name in node.names if isinstance(node, ast.Global) else ():
                 self._bound[self.tree, name] += self._bound.pop((self._scopes[node], name), [])
+        if any(len(values) > _MAX_BINDINGS for values in self._bound.values()):
+            raise InputError(f"it assigns one name more than {_MAX_BINDINGS:,} times")
 
     def aliases(self) -> Aliases:
         """What code that runs after this, or is edited into it, inherits."""

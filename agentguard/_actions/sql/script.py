@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from agentguard._actions.sql.statements import Statement, describe
 
-MAX_LENGTH = 500_000
+MAX_LENGTH = 200_000
 
 _COMMON = ("postgres", "mysql", "sqlite")
 _RARER = ("tsql", "bigquery", "snowflake", "duckdb")
@@ -22,6 +22,7 @@ _RUNNING_COMMENT = re.compile(r"/\*M?!")
 _EXPLAIN = re.compile(
     r"(?:\([\w\s,]*\)|(?:analy[sz]e|verbose|extended|query\s+plan|plan\s+for|format\s*=\s*\w+)\b|\s)*", re.I
 )
+_WRAPPED_AGAIN = re.compile(r"(?is)\A(?>.*?\bexplain\b){3}")
 _CONTROL = re.compile(
     r"(?:(?:begin|start|end|abort)(?: (?:deferred|immediate|exclusive))?(?: (?:transaction|work))?"
     r"|(?:savepoint|release(?: savepoint)?) \w+)",
@@ -81,6 +82,8 @@ def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> l
         tree = dialect.parser().parse(tokens, text)[0]
         if isinstance(tree, exp.Command):
             verb, rest = tree.name.lower(), tree.text("expression")
+            if _WRAPPED_AGAIN.search(rest):
+                return [_unreadable("it is nested too deeply")]
             if verb == "explain" and (options := _EXPLAIN.match(rest)):  # With ANALYZE, it runs.
                 explained = _read(rest[options.end() :], name)
                 return explained if "analy" in options[0].lower() else [s.planned() for s in explained]
