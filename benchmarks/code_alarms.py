@@ -19,7 +19,7 @@ from pathlib import Path
 
 from agentguard import Guard
 
-PACKAGES = "cryptography httpx jinja2 langchain langchain_core langgraph mcp pydantic requests rich sigstore starlette structlog urllib3 uvicorn yaml"
+PACKAGES = "_pytest attr dns filelock hypothesis jsonschema jwt markdown_it packaging pygments tenacity tqdm"
 RUFF_RULES = "S102,S105,S106,S107,S301,S302,S303,S307,S323,S324,S501,S506,S602,S604,S605,S608"
 
 

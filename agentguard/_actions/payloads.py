@@ -30,6 +30,7 @@ _DATABASES = frozenset({"db", "database", "query", "statement", "warehouse", *_R
 _SHELL_ARGUMENTS = ("command", "commands", "cmd", "command_line", "script", "code", "input")
 _SQL_ARGUMENTS = ("sql", "query", "queries", "statement", "statements", "sql_query", "command")
 _PYTHON_ARGUMENTS = ("code", "script", "source", "cell", "query", "command", "input", "python_code")
+_ANY_ARGUMENT = frozenset(_SHELL_ARGUMENTS + _SQL_ARGUMENTS + _PYTHON_ARGUMENTS)
 _STATEMENT = re.compile(
     r"(?is)(?:\s|\(|--[^\n]*\n|/\*.*?\*/){0,200}+"
     r"(?:select\b.{1,5000}?\bfrom\b|with\s+(?:recursive\s+)?\S+\s+as\s*\(|(?:insert|merge|replace)\s+into\b"
@@ -65,7 +66,8 @@ def payloads_of(call: Call, settings: Tool) -> tuple[Payload, ...]:
         "sql": settings.sql,
         "python": settings.python,
     }
-    named = [(kind, argument) for kind, argument in declared.items() if argument] or _guess(call)
+    named = [(kind, argument) for kind, argument in declared.items() if argument and argument in call.args]
+    named = named or _guess(call)
     if not named:
         return ()
     dialect = settings.dialect or next(filter(None, map(_DIALECTS.get, words(call.tool))), None)
@@ -94,6 +96,8 @@ def names_other_language(call: Call) -> bool:
 
 
 def _guess(call: Call) -> list[tuple[Kind, str]]:
+    if _ANY_ARGUMENT.isdisjoint(call.args):
+        return []
     for kind, arguments in _candidates(call):
         for argument in arguments:
             if call.args.get(argument) is not None:

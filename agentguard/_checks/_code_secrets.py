@@ -49,7 +49,8 @@ def _labels(program: Program, node: ast.expr) -> Iterator[str]:
         case ast.keyword(str(name)):
             yield name
         case ast.Dict(keys, values) if node in values[:1000]:
-            yield _name(keys[values.index(node)])
+            key = keys[values.index(node)]
+            yield (key and program.text(key)) or ""
         case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
             yield _name(right if left is node else left)
         case ast.arguments(positional_only, positional, _, keyword_only, keyword_defaults, _, defaults):

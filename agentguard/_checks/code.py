@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from agentguard._actions.python.edits import may_edit
 from agentguard._actions.python.program import Program
 from agentguard._checks._case import Case
 from agentguard._checks._code_calls import Fault, insecure_calls
 from agentguard._checks._code_secrets import hard_coded_secrets
 from agentguard._checks._code_sources import Source, sources
 from agentguard._checks._code_sql import concatenated_sql
-from agentguard._model import Finding, InputError, Json
+from agentguard._model import Effect, Finding, InputError, Json
 from agentguard._model.text import excerpt
 
 _ADVICE = {
@@ -34,7 +35,8 @@ _LINES_SHOWN = 5
 
 
 def check(case: Case) -> Iterator[Finding]:
-    yield from dict.fromkeys(finding for source in sources(case) for finding in _judge(source))
+    if case.payloads or (case.effect is not Effect.READ and may_edit(tuple(case.call.args))):
+        yield from dict.fromkeys(finding for source in sources(case) for finding in _judge(source))
 
 
 def for_rules(case: Case) -> Json:

@@ -66,6 +66,7 @@ TWINS = [
     ("secret", "{'Authorization': 'Bearer abc123def456'}", "{'Authorization': f'Bearer {token}'}"),
     ("secret", f"gh = Client('{KEY}')", "password = input('Enter your password: ')"),
     ("secret", "u = 'postgres://app:s3cr3t@db/x'", "u = f'postgres://app:{password}@db/x'"),
+    ("secret", "{'token': 'ddd0c0a1'}", "{Token: '#ddd0c0'}"),
     ("secret", "if password == 'opensesame': ...", "{'password': 'Password is too short'}"),
 ]  # fmt: skip
 

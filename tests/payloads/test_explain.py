@@ -109,6 +109,11 @@ def test_a_changed_definition_gets_a_new_pin(explain, write):
     assert list(kinds(call)["policy"]["policy"]) == ["tools"]
 
 
+def test_an_address_from_nowhere_needs_the_user_s_word(explain):
+    [call] = explain("--tool", "send_email", "--args", '{"to": "a@example.org"}', "--user", "Hello.")
+    assert kinds(call)["inputs"]["request"] == "send email: a@example.org"
+
+
 def test_no_secret_is_shown(cli, write):
     policy = write(
         "version: 1\nextends: none\ntools: {login: {require: [{that: 'size(args.password) > 20'}]}}"

@@ -40,6 +40,10 @@ def test_guess(tool, args, kinds):
     assert [payload.kind for payload in payloads_of(Call(tool, args), Tool())] == kinds.split()
 
 
+def test_a_misspelt_argument_in_the_policy_switches_nothing_off():
+    assert payloads_of(Call("execute_sql", {"query": "x"}), Tool(sql="querry"))[0].argument == "query"
+
+
 def test_a_notebook_s_shell_commands_are_checked():
     decision = Guard().session().check("jupyter", {"code": "import os\n!rm -rf /etc"})
     assert "shell.destroy" in {finding.check for finding in decision.findings}

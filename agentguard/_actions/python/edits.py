@@ -56,6 +56,11 @@ def edits_in(args: JsonObject, path: str = "") -> Iterator[Edit]:
     yield from (Edit(path, text, old or ("" if partial else None)) for text in given.get("whole", ()))
 
 
+@lru_cache(maxsize=1024)
+def may_edit(arguments: tuple[str, ...]) -> bool:
+    return any(_role(name) not in (None, "path") for name in arguments)
+
+
 def path_in(args: JsonObject) -> str:
     paths = [value for key, value in args.items() if isinstance(value, str) and _role(key) == "path"]
     return normpath(max(paths, key=lambda path: is_python(path, ""))) if any(paths) else ""
