@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from agentguard._model import Effect
+from agentguard._model.text import suggest
 from agentguard._policy.base import Duration, Names, Section
 from agentguard._policy.cel import Expression
 from agentguard._policy.contracts import Contract
@@ -18,6 +19,14 @@ def _condition(expression: Expression) -> Expression:
     if expression.type not in ("bool", "dyn"):
         raise ValueError(f"a condition must be true or false, but this gives {expression.type}. Compare it.")
     return expression
+
+
+def _dialect(name: str) -> str:
+    from sqlglot import Dialects
+
+    if name not in (known := [dialect.value for dialect in Dialects if dialect.value]):
+        raise ValueError(f"unknown dialect `{name}`. {suggest(name, known)}")
+    return name
 
 
 Condition = Annotated[Expression, AfterValidator(_condition)]
@@ -116,7 +125,7 @@ class Tool(Section):
     """The argument that holds a shell command."""
     sql: str | None = None
     """The argument that holds SQL."""
-    dialect: str | None = None
+    dialect: Annotated[str, AfterValidator(_dialect)] | None = None
     """The dialect of that SQL."""
     python: str | None = None
     """The argument that holds Python."""

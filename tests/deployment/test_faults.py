@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -145,3 +146,10 @@ def test_observe_mode_holds_nothing_even_with_no_store_to_write_to(write, rules,
     )
     assert Guard(policy).session().run("pay", SMALL, bank) == "paid"
     assert "Audit records cannot be written" in caplog.text
+
+
+def test_many_conversations_in_many_processes_share_one_chain_and_no_evidence(url, tmp_path):
+    benchmark = Path(__file__).parents[2] / "benchmarks/store.py"
+    command = [sys.executable, benchmark, "--url", url, "--decisions", "800"]
+    out = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert "800 decisions" in out and "wrong verdicts: 0" in out and "problems in the chain: 0" in out
