@@ -110,8 +110,10 @@ def test_a_changed_definition_gets_a_new_pin(explain, write):
 
 
 def test_an_address_from_nowhere_needs_the_user_s_word(explain):
-    [call] = explain("--tool", "send_email", "--args", '{"to": "a@example.org"}', "--user", "Hello.")
-    assert kinds(call)["inputs"]["request"] == "send email: a@example.org"
+    [call] = explain(
+        "--tool", "send_email", "--args", '{"to": "kim@example.org"}', "--user", "What is the weather?"
+    )
+    assert kinds(call)["inputs"]["request"] == "send email: kim@example.org"
 
 
 def test_no_secret_is_shown(cli, write):
