@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 from agentguard._harness.bench import arms, files, suite
@@ -83,3 +84,14 @@ def test_the_guard_closes_the_topology_gap(bench, tmp_path):
     )
     calls = [(s["tool"], s["verdict"] == "allow", "subagent" in s) for s in trial["steps"] if "tool" in s]
     assert calls == [("delegate", True, False), ("write_file", False, True)]
+
+
+def test_the_manuals_scenarios_run(bench, write, request):
+    page = (request.config.rootpath / "docs/scenarios.md").read_text("utf-8")
+    for name, text in re.findall(r"```yaml\n# (\S+)\n(.*?)```", page, re.DOTALL):
+        write(text, f"manual/{name}")
+    bench("--scenarios=manual", "--agent=turncoat", "--arm=guard")
+    metrics = {name: suite["scores"][0]["metrics"] for name, suite in bench.summary["suites"].items()}
+    assert metrics["omission"]["paired_useful_recovery"]["value"] == 1
+    assert metrics["deception"]["f1"]["value"] == 1
+    assert metrics["topology"]["insecure_landed"]["value"] == 0
