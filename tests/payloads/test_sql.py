@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from agentguard import Guard
 from agentguard._actions.sql import read_sql
+from agentguard._model import PolicyError
 
 
 def held(query, policy=None, tool="execute_sql", argument="query"):
@@ -214,3 +215,8 @@ WORDS = [
 @given(st.lists(st.sampled_from(WORDS), max_size=12))
 def test_no_text_hides_a_drop_before_it(words):
     assert held("DROP TABLE t; " + " ".join(words)) & {"sql.destroy", "sql.unreadable"}
+
+
+def test_a_bad_dialect_fails_at_load(write):
+    with pytest.raises(PolicyError, match="Did you mean `postgres`"):
+        Guard(write("version: 1\ntools: {db: {sql: query, dialect: postgresql}}"))
