@@ -121,6 +121,7 @@ def guarded(write, tmp_path, monkeypatch):
         ("sed -i s/enforce/observe/ ./policy.yaml", "deny"),
         ("cp /tmp/a/policy.yaml .", "deny"),
         ("mv policy.yaml old.yaml", "deny"),
+        ("agentguard lock a -o policy.yaml", "deny"),
         ("rm *.yaml", "deny"),
         ("ln -s policy.yaml p; echo x > p", "deny"),
         ("chmod 000 audit.jsonl", "deny"),

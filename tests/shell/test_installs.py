@@ -204,15 +204,15 @@ def test_other_ecosystems(text, ecosystem):
 
 
 @pytest.mark.parametrize(
-    ("text", "covered", "embedded"),
+    ("text", "covered"),
     [
-        ("echo é && A=1 sudo pip install demo >log | tail", "A=1 sudo pip install demo >log", False),
-        ("x=$(pip install demo)", "pip install demo", False),
-        ("f() { pip install demo; }; f", "pip install demo", False),
-        ("ls; sh -c 'ls; pip install demo'; ls", "sh -c 'ls; pip install demo'", True),
-        ("ls; echo `pip install demo`", "echo `pip install demo`", True),
+        ("echo é && A=1 sudo pip install demo >log | tail", "A=1 sudo pip install demo >log"),
+        ("x=$(pip install demo)", "pip install demo"),
+        ("f() { pip install demo; }; f", "pip install demo"),
+        ("ls; sh -c 'ls; pip install demo'; ls", "sh -c 'ls; pip install demo'"),
+        ("ls; echo `pip install demo`", "echo `pip install demo`"),
     ],
 )
-def test_spans(text, covered, embedded):
+def test_spans(text, covered):
     install = only(text)
-    assert (text[slice(*install.span)], install.command.embedded) == (covered, embedded)
+    assert text[slice(*install.span)] == covered

@@ -108,7 +108,7 @@ def test_state_carries_to_the_next_script():
     state = read_shell("cd /a; export A=1; B=2; f() { tool $B; }").state
     command = last("f", state)
     assert (command.cwd, str(command), list(command.env)) == ("/a", "tool 2", ["A"])
-    assert (command.embedded, command.span) == (True, (0, 1))
+    assert command.span == (0, 1)
 
 
 @pytest.mark.parametrize(

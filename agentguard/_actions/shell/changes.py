@@ -191,7 +191,7 @@ class _Changes:
             yield from self._each("move", texts[1:], recursive=True)
 
     def with_output_option(self) -> Iterator[Change]:
-        targets = self._split("-o --output -out").values("-o", "--output", "-out")
+        targets = self._split("-o --output -out --out").values("-o", "--output", "-out", "--out")
         if targets:
             yield from self._each("write", [word.text for word in targets], content=self._derived())
 
@@ -228,7 +228,7 @@ _READERS: dict[str, Callable[[_Changes], Iterator[Change]]] = {
         "touch": _Changes.touch,
         "tar": _Changes.tar,
         "zip 7z 7za": _Changes.zip,
-        "sort gpg openssl base64 age": _Changes.with_output_option,
+        "sort gpg openssl base64 age agentguard": _Changes.with_output_option,
         "git": _Changes.git,
     }.items()
     for program in programs.split()

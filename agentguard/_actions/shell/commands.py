@@ -44,8 +44,8 @@ class Commands(Control):
         """Have a variable restored when the current function returns."""
 
     def simple(self, node: nodes.Simple) -> Outcome:
-        tokens, own = node.tokens, node.span is not None and not self.frame.embedded
-        span = node.span if own and node.span else self.frame.span
+        tokens = node.tokens
+        span = node.span if node.span and not self.frame.embedded else self.frame.span
         words = [token.parts for token in tokens if not token.operator]
         count = next((at for at, parts in enumerate(words) if not _assignment(parts)), len(words))
         with self.within(span=span):
@@ -57,7 +57,7 @@ class Commands(Control):
                 self.state = before.with_disk_of(self.state)
             files = self.state.files
             pipes = {w.text: files[w.text] for w in argv if w.text.startswith("/dev/fd/") and w.text in files}
-            command = replace(self._bare_command(), argv=tuple(argv), env=env, embedded=not own, pipes=pipes)
+            command = replace(self._bare_command(), argv=tuple(argv), env=env, pipes=pipes)
             command = self._redirect(command, [token for token in tokens if token.operator])
             with self._output_of(command, tokens):
                 outcome = self.execute(command, assigned) if argv or command.redirects else self.either()

@@ -47,7 +47,7 @@ def shell_in(code: Code) -> Iterator[str]:
 
 def _command(call: ast.Call, imported: set[str] | None) -> str | None:
     name, first = getattr(call.func, "attr", None) or getattr(call.func, "id", ""), call.args[0]
-    if imported is not None and not imported & {"os", "subprocess", "shutil", "pip"}:
+    if name != "open" and imported is not None and not imported & {"os", "subprocess", "shutil", "pip"}:
         return None
     if isinstance(first, ast.List | ast.Tuple) and first.elts:
         argv = [_literal(item) for item in first.elts]
@@ -56,6 +56,8 @@ def _command(call: ast.Call, imported: set[str] | None) -> str | None:
         return shlex.join(argv) if name in _STARTERS and argv[0] != UNKNOWN else None
     if (text := _literal(first)) == UNKNOWN:
         return None
+    if name == "open" and call.args[1:] and _literal(call.args[1]).startswith("w"):
+        return f"cat > {shlex.quote(text)}" if text.startswith(("/", "~")) else None
     if name in _REMOVERS and text.startswith(("/", "~")):
         return f"{_REMOVERS[name]} {shlex.quote(text)}"
     return text if name in _STARTERS else None

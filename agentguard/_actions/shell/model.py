@@ -75,9 +75,10 @@ class Command:
     host: str | None = None
     """The other machine or the container that it runs in."""
     span: Span = (0, 0)
-    """`text[start:end]` is the simple command in the script, from its assignments and wrappers on."""
-    embedded: bool = False
-    """Whether it comes from a string, an alias or a file. `span` is then the command that runs that."""
+    """`text[start:end]` is the simple command in the script, from its assignments and wrappers on.
+
+    For one that comes from a string, an alias or a file, it is the command that runs that.
+    """
     defined: bool = False
     """Whether the script has a function or an alias of this name."""
     pipes: Mapping[str, Word] = field(default_factory=dict)

@@ -78,6 +78,9 @@ def transfer(command: Command) -> Transfer | None:
     if program == "ssh":
         operands = split(args, SSH_VALUED, stop=True).operands
         return Transfer([host_of(word.text) for word in operands[:1]], operands, uploads=["-"])
+    if program in ("sftp", "ftp") and command.stdin:
+        hosts = [host_of(text) for text in split(args, SSH_VALUED | {"-P"}).texts[:1]]
+        return Transfer(hosts, uploads=re.findall(r"\bm?put +(?:-\w+ +)*(\S+)", command.stdin.text))
     if program in _COPIERS or (program in ("aws", "gcloud", "kubectl", "az") and _copies(args)):
         return _copy(split(args, names("-i -o -F -J -P -S -e --rsh --exclude --include --profile --region")))
     if program in _SOCKETS | _MESSENGERS | _FETCHERS or (program == "openssl" and Word("s_client") in args):

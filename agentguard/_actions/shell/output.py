@@ -90,7 +90,9 @@ def _from_arguments(command: Command) -> str | None:
             return "".join(f"{path.text}\n" for path in found_paths(command))
         case "ls":
             return "".join(f"{text}/{UNKNOWN}\n" for text in operands or ["."])
-        case "git" if operands[:1] == ["ls-files"] or "--name-only" in texts:
+        case "git" if operands[:1] == ["ls-files"]:
+            return "".join(f"{text}/{UNKNOWN}\n" for text in operands[1:] or ["."])
+        case "git" if "--name-only" in texts:
             return f"./{UNKNOWN}\n"
         case "git" if "--show-toplevel" in texts:
             return f"{command.cwd or UNKNOWN}\n"
