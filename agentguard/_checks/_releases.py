@@ -74,7 +74,9 @@ def _sources(release: Release) -> Iterator[Finding]:
         remedy = "List its own index in `packages.private_indexes`, or pin its publisher."
         yield _about(release, "ambiguous", f"shares its name with another project: {offers}. {remedy}")
     elif release.contest:
-        yield _about(release, "sources", f"is taken from {release.source}: {offers}.")
+        yield _about(
+            release, "sources", f"is taken from {release.source}: {offers}.", contest=release.contest
+        )
 
 
 def _advisories(release: Release) -> Iterator[Finding]:
@@ -86,7 +88,7 @@ def _advisories(release: Release) -> Iterator[Finding]:
         )
     for advisory in release.advisories:
         fix = f" Fixed in {', '.join(advisory.fixed_in)}." if advisory.fixed_in else ""
-        text = f"is affected by {advisory.id}: {advisory.summary.rstrip('.') or 'no summary'}.{fix}"
+        text = f"is affected by {advisory.id}: {advisory.summary.removesuffix('.') or 'no summary'}.{fix}"
         yield _about(release, "advisory", text, advisory=advisory.id, aliases=list(advisory.aliases))
 
 

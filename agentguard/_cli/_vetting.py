@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _ROUTINE = {
     "package.attestation_absent": "No attestation",
+    "package.sources": "On several indexes that agree",
     "package.undated": "No upload time",
     "package.advisories_unchecked": "The same for",
 }
@@ -91,6 +92,8 @@ def _is_routine(finding: Finding, seen: dict[str, list[str]]) -> bool:
     """Whether it says nothing that a list of names does not."""
     if finding.check == "package.advisories_unchecked":
         return finding.check in seen
+    if finding.check == "package.sources":
+        return bool(finding.details["contest"] == "mirrored")
     return finding.check in _ROUTINE and finding.verdict is Verdict.ALLOW and not finding.waived
 
 

@@ -79,8 +79,8 @@ def _families(sources: set[Source], twins: dict[str, list[File]]) -> list[set[So
     """Group the sources that share a file: they hold one project, as a mirror or a wheel folder does."""
     families = [{source} for source in sources]
     for files in twins.values():
-        if len({file.sha256 for file in files if file.sha256}) <= 1:
-            sharing = {file.source for file in files}
+        if len({file.sha256 for file in files if file.sha256}) == 1:
+            sharing = {file.source for file in files if file.sha256}  # A filename alone is easily guessed.
             if joined := [family for family in families if family & sharing]:
                 families = [family for family in families if not family & sharing] + [set().union(*joined)]
     return families

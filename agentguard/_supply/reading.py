@@ -67,7 +67,7 @@ def _read_file(path: Path, wanted: Wanted, request: Request) -> bool:
         raise InputError(
             f"{path} is not read. Write its packages out with `pipenv requirements`, and use that file."
         )
-    elif path.suffix == ".toml" or (path.suffix == ".lock" and "[[package]]" in text):
+    elif path.suffix.lower() == ".toml" or (path.suffix.lower() == ".lock" and "[[package]]" in text):
         read_lock(path, parse_toml(text, path), wanted, request)
         return True
     else:

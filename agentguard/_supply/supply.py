@@ -98,9 +98,19 @@ class Supply:
                     source: list_files(name, source, self.fetcher, self.cache, self._platform)
                     for source in self.sources
                 }
+                self._hash_a_twin(listed)
                 pinned = name in self.settings.publishers or bool(self._locked.get(name))
                 self._projects[name] = compare(listed, pinned=pinned)
             return self._projects[name]
+
+    def _hash_a_twin(self, listed: dict[Source, list[File]]) -> None:
+        """A source that lists no hashes shows with one file whether it holds the same project as another."""
+        for source, files in listed.items():
+            elsewhere = {file.filename for other in listed.keys() - {source} for file in listed[other]}
+            twins = [file for file in files if file.filename in elsewhere]
+            if twins and not any(file.sha256 for file in twins):
+                twin = max(twins, key=lambda file: (file.version, file.filename))
+                twin.sha256 = self.downloads.download(twin, None)[1]
 
     def is_known(self, name: str) -> bool:
         """A lock does not count, since an agent can write one."""

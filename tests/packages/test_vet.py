@@ -327,3 +327,13 @@ def build_wheel(folder, *args, **kwargs):
 def test_a_name_of_its_own_is_no_lookalike(index, vet, name):
     index.add(build_wheel(name))
     assert vet(name).held == {}
+
+
+def test_a_guessed_filename_does_not_pass_for_a_mirror_of_an_index_without_hashes(index, other, vet):
+    own = other.add(build_wheel("demo", files={"demo.py": "ours"}))
+    other._entries["demo"][own.filename]["hashes"] = {}
+    index.add(build_wheel("demo"))
+    index.add(build_wheel("demo", "99"))
+    assert vet("demo", extra_indexes=[other.url]).held == {"package.ambiguous": "ask", "package.hash": "deny"}
+    index.add(own)
+    assert vet("demo", extra_indexes=[other.url]).held == {}
