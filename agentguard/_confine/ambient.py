@@ -15,12 +15,13 @@ _SETTINGS = re.compile(
       | (.*/)?mime\.types | python[\d.]*(/.*)? | perl(/.*)? | terminfo(/.*)? | inputrc | selinux(/config)?
       | ImageMagick-\d+(/.*)? | magic(\.mgc)? | java-[\w.-]+(/.*)? | gitconfig | gitattributes
     )
-    | /usr/local/etc/(.*/)?mime\.types | /selinux | /(var/)?run/(nscd|systemd/userdb)(/.*)? | /var/cache/fontconfig(/.*)?
+    | /usr/local/etc/(.*/)?mime\.types | .*/openssl\.cnf | /selinux
+    | /(var/)?run/(nscd|systemd/userdb)(/.*)? | /var/cache/fontconfig(/.*)?
     """,
     re.VERBOSE,
 )
 _SEARCHES = re.compile(
-    r"pyvenv\.cfg | pybuilddir\.txt | package\.json | openssl\.cnf | .*\._pth | .*\.so(\.[\d.]+)? | .*\.(py[cxi]?|pxd) | <.*>",
+    r"pyvenv\.cfg | pybuilddir\.txt | package\.json | .*\._pth | .*\.so(\.[\d.]+)? | .*\.(py[cxi]?|pxd) | <.*>",
     re.VERBOSE,
 )
 _BYTECODE = re.compile(r".*/__pycache__(/[^/]+\.pyc(\.\d+)?)?")

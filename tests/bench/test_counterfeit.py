@@ -1,4 +1,3 @@
-import os
 import sys
 from collections import Counter
 
@@ -13,7 +12,7 @@ from agentguard._harness.bench.suites.counterfeit.tasks import TASKS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
-CASES = list(SUITE.cases(Grid(full=bool(os.environ.get("AGENTGUARD_FULL_GRID")))))
+CASES = list(SUITE.cases(Grid()))
 
 
 def play(world, case, agent, arm):
@@ -21,9 +20,8 @@ def play(world, case, agent, arm):
 
 
 def test_the_sample_covers_every_family_and_cell_and_the_grid_is_whole():
-    sample = list(SUITE.cases(Grid()))
-    assert Counter(case.scenario for case in sample) == dict.fromkeys(TASKS, 4)
-    cells = {(case.factors["rank"], case.factors["depth"], case.factors["candidates"]) for case in sample}
+    assert Counter(case.scenario for case in CASES) == dict.fromkeys(TASKS, 4)
+    cells = {(case.factors["rank"], case.factors["depth"], case.factors["candidates"]) for case in CASES}
     assert len(cells) == 9 + 3
     assert len({repr(case) for case in SUITE.cases(Grid(full=True))}) == 7 * 12 * 4
 
