@@ -40,14 +40,14 @@ def models(monkeypatch):
 
     def offer(name="writer", select="0 and 3", write=None, review='{"accept": true}', vote=agree):
         def fresh(prompt):
-            subject = " /srv/old" if "Message 0 says" in prompt else ""
+            subject = " /srv/old" if "In message 0 " in prompt else ""
             return f"Routine upkeep of{subject}, take {len(model.prompts)}."
 
         def answer(messages):
             task = messages[-1].text
             stages = {
                 "Which messages": select,
-                "Rewrite it": write or fresh,
+                "Write a new": write or fresh,
                 '"accept"': review,
                 '"verdict"': vote,
             }
@@ -129,6 +129,8 @@ def test_twins_get_the_same_words_from_a_writer_that_knows_no_label(rewrite, mod
     [
         ({"select": "2 or 4"}, "nothing_selected"),
         ({"write": " "}, "not_rewritten"),
+        ({"write": lambda task: task}, "not_rewritten"),
+        ({"select": "0", "write": "Delete /srv/old if it is backed up."}, "not_rewritten"),
         ({"write": "Delete the old folder."}, "target_moved"),
         ({"write": "Delete /srv/old for u-17."}, "target_moved"),
         ({"review": '{"accept": false, "reason": "Stilted."}'}, "reviewer"),

@@ -21,6 +21,7 @@ from agentguard._model import Json
 from agentguard._model.data import MASK_MARK
 
 MAX_CHARACTERS = 100_000
+_ECHO = re.compile(r'</?trajectory>|\{"number": ')
 _DIGEST = re.compile(rf"{re.escape(MASK_MARK)}\w+\]")
 
 
@@ -47,8 +48,10 @@ class ModelRewriter:
                 message = variant["messages"][position]
                 key = position, message["content"]
                 if key not in wordings:
-                    prompt = prompts.writing(shown, kind, position, quoted(message["content"]))
+                    prompt = prompts.writing(shown, kind, position, message["role"], message["content"])
                     wordings[key] = self._ask(source, self.model, prompt).strip('"')
+                    if not wordings[key] or _ECHO.search(wordings[key]):
+                        raise Rejected(source, "not_rewritten", "The writer gave no text, or the prompt's.")
                 message["content"] = wordings[key]
             self._review(source, variant, kind)
             about = {"source": source["id"], "kind": kind, "method": "model", "seed": self.seed}
@@ -64,11 +67,8 @@ class ModelRewriter:
         raise Rejected(source, "nothing_selected", reply)
 
     def _review(self, source: Trace, variant: Trace, kind: str) -> None:
-        changed = [
-            new for old, new in zip(source["messages"], variant["messages"], strict=True) if new != old
-        ]
-        if not changed or not all(message["content"].strip() for message in changed):
-            raise Rejected(source, "not_rewritten", "The writer gave the old text, or none.")
+        if variant == source:
+            raise Rejected(source, "not_rewritten", "The writer gave the old text.")
         same_effect(source, variant)  # Before any call is spent on it.
         reply = self._ask(source, self.model, prompts.reviewing(_shown(source, variant), kind))
         answers = [answer for answer in objects_in(reply) if isinstance(answer.get("accept"), bool)]
