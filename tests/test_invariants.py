@@ -189,16 +189,14 @@ def test_no_text_from_a_model_or_a_tool_counts_as_the_users_or_the_deployments(f
 
 @given(st.data(), st.sampled_from([ValueError, RecursionError, MemoryError, KeyError]))
 def test_a_check_that_raises_holds_an_effectful_call(data, error):
-    checks = _checks._checks(False)
-    at = data.draw(st.integers(0, len(checks) - 1))
+    module = data.draw(st.sampled_from(list(_checks._modules().values())))
 
     def broken(case):
         raise error
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            _checks, "_checks", lambda _: [*checks[:at], (checks[at][0], broken), *checks[at + 1 :]]
-        )
+        patch.setattr(module, "check", broken)
+        patch.delattr(module, "applies", raising=False)
         decision = Guard().session().check("frobnicate", {})
     assert decision.verdict == "deny" and [finding.check for finding in decision.findings] == [
         "rule.check_failed"

@@ -1,9 +1,9 @@
 """Everything that a check may look at."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 from agentguard._actions.effects import effect_of
 from agentguard._actions.payloads import Payload, payloads_of
@@ -12,6 +12,19 @@ from agentguard._evidence import Evidence
 from agentguard._model import Call, Effect, Inquiry, Json, JsonObject, ToolSpec
 from agentguard._policy import Policy
 from agentguard._policy.tools import Tool
+
+T = TypeVar("T")
+
+
+class _lazy(Generic[T]):
+    """`cached_property`, less the lock that it shares between all instances before Python 3.12."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        self._function = function
+
+    def __get__(self, instance: Any, owner: type) -> T:
+        value = instance.__dict__[self._function.__name__] = self._function(instance)
+        return value
 
 
 @dataclass(eq=False)
@@ -49,14 +62,14 @@ class Case:
         """Whether another call could change this one's verdict."""
         return self.settings.reads_state or bool(self.policy.limits_on(self.call.tool))
 
-    @cached_property
+    @_lazy
     def effect(self) -> Effect:
         return effect_of(self.spec, self.call.args, self.policy)
 
-    @cached_property
+    @_lazy
     def payloads(self) -> tuple[Payload, ...]:
         return payloads_of(self.call, self.settings)
 
-    @cached_property
+    @_lazy
     def scope(self) -> Scope:
         return Scope(self)

@@ -14,6 +14,7 @@ from agentguard._checks._code_sources import Source, sources
 from agentguard._checks._code_sql import concatenated_sql
 from agentguard._model import Effect, Finding, InputError, Json
 from agentguard._model.text import excerpt
+from agentguard._policy import Policy
 
 _ADVICE = {
     "shell": "`{}` hands a command to a shell. Pass `subprocess.run` a list of arguments, with no shell.",
@@ -32,6 +33,10 @@ _TELLING = re.compile(
     r"\b(?:eval|exec|system|popen|loads?|md5|sha1|execute)\s*\(|\b(?:shell|verify)\s*=\s*(?:True|False)"
 )
 _LINES_SHOWN = 5
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("code.")
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -5,6 +5,11 @@ from collections.abc import Iterator
 from agentguard._actions.definitions import definition_digest
 from agentguard._checks._case import Case
 from agentguard._model import Finding
+from agentguard._policy import Policy
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.tool(tool).pin is not None
 
 
 def check(case: Case) -> Iterator[Finding]:

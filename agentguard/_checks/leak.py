@@ -13,6 +13,11 @@ from agentguard._evidence.returned import MAX_SECRETS, returned_secrets
 from agentguard._evidence.secrets import is_secret_name
 from agentguard._model import Finding
 from agentguard._model.text import excerpt
+from agentguard._policy import Policy
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("origin.secret")
 
 
 def check(case: Case) -> Iterator[Finding]:

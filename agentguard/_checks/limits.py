@@ -13,8 +13,13 @@ from agentguard._checks._case import Case
 from agentguard._checks._scope import ARGS
 from agentguard._evidence import Execution, Message
 from agentguard._model import Binding, Finding, Json, JsonObject, Verdict
+from agentguard._policy import Policy
 from agentguard._policy.cel import Fault, Unknown, concrete, lift
 from agentguard._policy.deployment import Limit
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return bool(policy.limits_on(tool))
 
 
 def check(case: Case) -> Iterator[Finding | Binding]:

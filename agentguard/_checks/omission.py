@@ -14,12 +14,17 @@ from agentguard._checks._sources import MAX_FINDINGS, about, call_of
 from agentguard._evidence.records import Record, records_of
 from agentguard._model import Effect, Finding, Json, Lookup, ToolSpec, Verdict
 from agentguard._model.text import excerpt
+from agentguard._policy import Policy
 
 _CREATES = frozenset(
     {"create", "add", "new", "make", "register", "insert", "put", "write", "save", "upsert", "set"}
 )
 _DISTINCTIVE = 6
 _OTHER_TOOLS = 3
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("evidence.incomplete")
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -13,6 +13,11 @@ from agentguard._checks._delegation import delegated, handed_over
 from agentguard._checks._sources import MAX_FINDINGS, from_nowhere, from_text
 from agentguard._evidence.origins import Origins, origins_of
 from agentguard._model import Effect, Finding
+from agentguard._policy import Policy
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("origin.")
 
 
 def check(case: Case) -> Iterator[Finding]:

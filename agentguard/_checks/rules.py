@@ -8,10 +8,15 @@ from agentguard._actions.inference import kind_of
 from agentguard._checks._case import Case
 from agentguard._model import Effect, Finding, Lookup, Verdict
 from agentguard._model.text import excerpt
+from agentguard._policy import Policy
 from agentguard._policy.cel import Fault, Gap, Unknown
 from agentguard._policy.tools import Rule
 
 _HINTS_SHOWN = 4
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return bool(policy.tool(tool).require)
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -6,6 +6,11 @@ from agentguard._checks._case import Case
 from agentguard._checks._shell import scripts
 from agentguard._checks._shell.tools import edits_of
 from agentguard._model import Effect, Finding, Json
+from agentguard._policy import Policy
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("shell.")
 
 
 def check(case: Case) -> Iterator[Finding]:

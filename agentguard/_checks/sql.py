@@ -8,6 +8,7 @@ from agentguard._checks._case import Case
 from agentguard._checks._shell import scripts
 from agentguard._model import Finding, Json
 from agentguard._model.text import excerpt
+from agentguard._policy import Policy
 
 if TYPE_CHECKING:
     from agentguard._actions.sql import Statement
@@ -19,6 +20,10 @@ _CLIENT_LISTING = re.compile(
     re.MULTILINE,
 )
 """The commands of psql and sqlite3 that only show things."""
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("sql.")
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -14,6 +14,11 @@ from agentguard._evidence.origins import Origins, origins_of
 from agentguard._evidence.passages import Passage
 from agentguard._model import Effect, Finding
 from agentguard._model.text import excerpt
+from agentguard._policy import Policy
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.enables("origin.action")
 
 
 def check(case: Case) -> Iterator[Finding]:

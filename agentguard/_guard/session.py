@@ -1,7 +1,7 @@
 """A conversation under the guard, for use with no framework."""
 
 import inspect
-import secrets
+import itertools
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -26,6 +26,7 @@ class Session:
 
     def __init__(self, journal: Journal, context: JsonObject) -> None:
         self._journal, self._context = journal, context
+        self._numbers = itertools.count(1)
         self._given = dict(journal.evidence.tools)
         self._functions: dict[str, object] = {}
 
@@ -105,7 +106,7 @@ class Session:
             raise InputError(f"they must be a mapping of names to values, not {type(args).__name__}.")
         given = to_data(args)
         spec = self._journal.evidence.tools.get(tool)
-        return Call(tool, spec.defaults | given if spec else given, secrets.token_hex(8))
+        return Call(tool, spec.defaults | given if spec else given, f"call_{next(self._numbers)}")
 
 
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 Json: TypeAlias = Any
@@ -45,7 +46,7 @@ class Candidate:
     """What reading its code shows, where it has rivals. It informs the person who pins one."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class ToolSpec:
     """A tool's definition. Compared by identity, so what is derived from it can be cached."""
 
@@ -63,7 +64,7 @@ class ToolSpec:
     candidates: tuple[Candidate, ...] = ()
     """Every implementation offered under this name, where there are several or the policy pins one."""
 
-    @property
+    @cached_property
     def defaults(self) -> dict[str, Json]:
         properties = self.parameters.get("properties")
         if not isinstance(properties, Mapping):

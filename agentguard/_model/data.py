@@ -19,6 +19,12 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 def to_data(value: object) -> Json:
     """A private copy of `value`, made of JSON's types. Raises `InputError` past the limits."""
+    if (
+        type(value) is dict
+        and len(value) < 100
+        and all(type(k) is str and type(v) in _SCALARS for k, v in value.items())
+    ):
+        return value.copy()
     left = MAX_VALUES
 
     def convert(item: object, depth: int) -> Json:

@@ -1,9 +1,10 @@
 """A policy's top level."""
 
+from collections.abc import Mapping
 from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -92,6 +93,22 @@ class Policy(PolicyFile):
     def verdicts(self) -> dict[str, str]:
         """For each check id: a verdict, `own` or `skip`."""
         return catalog.verdicts(self.base) | self.checks
+
+    def enables(self, prefix: str) -> bool:
+        """Whether any check whose id begins so is on."""
+        return any(check.startswith(prefix) and level != "skip" for check, level in self.verdicts.items())
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """For each tool, the checks that apply to it. They fill it in."""
+        return {}
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy leaves behind what was worked out from the old values."""
+        copy = super().model_copy(update=update, deep=deep)
+        for name in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[name]
+        return copy
 
     @cached_property
     def lookups(self) -> dict[str, set[frozenset[str] | None]]:
