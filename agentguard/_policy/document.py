@@ -138,6 +138,10 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
             return f"unknown key `{name}`. {suggest(str(place[-1]), _keys(model, place[:-1]))}"
         case "missing":
             return f"`{name}` is required."
+        case "literal_error" if problem["input"] == context["expected"]:
+            return f"`{name}` is a number. Write it without quotes."
+        case _ if problem["input"] is None and problem["type"].endswith("_type"):
+            return f"`{name}` has no value. Give one, or remove the key."
         case "enum" | "literal_error":
             choices = re.findall(r"'([^']*)'", context["expected"]) or [context["expected"]]
             return f"`{name}` cannot be `{problem['input']}`. {suggest(str(problem['input']), choices)}"

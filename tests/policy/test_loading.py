@@ -20,6 +20,9 @@ RULE = HEAD + FACT + "    require:\n      - that: "
     ("text", "line", "words"),
     [
         ("version: 1\ntool: {}", 2, "Did you mean `tools`?"),
+        ("version: '1'", 1, "without quotes"),
+        ("version: 1\nextends:", 2, "has no value"),
+        (RULE + "db.state ==\u00a0\u201cup\u201d", 8, "straight quotes"),
         ("version: 2", 1, "`version` cannot be `2`"),
         ("version: 1\nmode: observ", 2, "Did you mean `observe`?"),
         ("version: 1\nextends: strikt", 2, "Did you mean `strict`?"),

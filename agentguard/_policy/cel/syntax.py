@@ -22,6 +22,7 @@ _HINTS = {
     r"\bor\b": "Write `||` for `or`.",
     r"\bnot\b": "Write `!` for `not`.",
     r"[^=!<>]=[^=]": "Write `==` to compare.",
+    r"[^\x00-\x7f]": "Outside straight quotes, use only ASCII, and plain spaces.",
 }
 
 
