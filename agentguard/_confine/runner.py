@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from agentguard._confine.conduct import Conduct
 from agentguard._confine.events import Event
 from agentguard._confine.paths import enclosing, sha256
 from agentguard._confine.runtime import NotStartedError, Runtime, resolve
+from agentguard._confine.staging import scratch_folder
 from agentguard._confine.view import SCRATCH, View, Zone
 from agentguard._model import InputError
 from agentguard._model.text import excerpt
@@ -119,9 +119,9 @@ def trial(job: Job, policy: Policy) -> Iterator[Run]:
     writable = {os.path.realpath(path) for path in job.contract.write}
     guarded = filter(None, (*policy.protected, policy.confinement.receipts))
     runtime.installed += [path for path in guarded if enclosing(os.path.realpath(path), writable)]
-    with tempfile.TemporaryDirectory(prefix="agentguard-run-", ignore_cleanup_errors=True) as folder:
+    with scratch_folder() as folder:
         try:
-            result = _confined(job, runtime, env, Path(folder).resolve())
+            result = _confined(job, runtime, env, folder)
         except host.CannotConfineError:
             if not policy.confinement.unsafe_run_unconfined or host.obstacle() is None:
                 raise

@@ -171,7 +171,7 @@ def _add_local_modules(runtime: Runtime, folder: Path, names: set[str]) -> None:
         seen.add(name := names.pop())
         for path in (folder / f"{name}.py", folder / name):
             if files := [path] if path.suffix == ".py" and path.is_file() else list(path.glob("**/*.py")):
-                runtime.sources.append(path)
+                runtime.sources += [path] if _is_importable(path) else files
                 names.update(found for file in files for found in _imports(_text(file)))
 
 

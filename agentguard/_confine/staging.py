@@ -4,8 +4,10 @@ import contextlib
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 from agentguard._confine.paths import enclosing, sha256
 from agentguard._model import InputError
@@ -14,6 +16,19 @@ MAX_FILES = 100_000
 MAX_BYTES = 4 << 30
 
 _Entry = tuple[str, os.stat_result]
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder for a run. Before Python 3.11.8, tempfile's own cleanup follows the links that a run leaves."""
+    folder = Path(tempfile.mkdtemp(prefix="agentguard-run-")).resolve()
+    try:
+        yield folder
+    finally:
+        try:
+            shutil.rmtree(folder)
+        except (OSError, RecursionError):  # The run locked us out, or nested its folders very deeply.
+            subprocess.run(["/bin/sh", "-c", 'chmod -R u+rwx "$0"; rm -rf "$0"', folder], capture_output=True)
 
 
 class Staging:

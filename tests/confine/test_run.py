@@ -132,6 +132,11 @@ def test_a_script_and_the_modules_beside_it_need_no_grant(run, site):
     assert {"name": str(site.folder / "greeting.py"), "digest": digest(b"TEXT = 'hello'")} in closure
 
 
+def test_importing_a_folder_shows_its_modules_and_not_its_data(run, site):
+    Path("private/module.py").touch()
+    assert run(f"import private.module\n{site.probe('read')}note()").kinds == {"read"}
+
+
 def test_one_new_file_can_be_granted_and_written_in_one_step(run, site):
     code = "import os; open('private/new.tmp', 'w').write('x'); os.replace('private/new.tmp', 'private/new')"
     assert run(code, grants=("--write", "private/new")).status == 0
@@ -188,6 +193,8 @@ def test_time_and_memory_are_limited(run, site):
     result = run("bytearray(100 << 20)", "--memory-mb", "64")
     assert result.status == 1
     assert "MemoryError" in result.err
+    shared = "import mmap, time; m = mmap.mmap(-1, 80 << 20); m[::4096] = bytes(20480); time.sleep(30)"
+    assert run(shared, "--memory-mb", "64").kinds == {"limit"}
 
 
 def test_input_is_piped_in_and_need_not_end(site, tmp_path):
@@ -281,13 +288,16 @@ import encodings.latin_1, encodings.unicode_escape, encodings.utf_8_sig
 policy, _, user = load(), Contract(), pwd.getpwnam("nobody")
 os.chown(".", user.pw_uid, user.pw_gid)
 os.setgroups([]), os.setgid(user.pw_gid), os.setuid(user.pw_uid)
-os.environ.update(HOME=os.getcwd(), PYTHONPATH="")
+os.environ.update(HOME=os.getcwd(), PYTHONPATH="", TMPDIR=os.getcwd())
 with Site(Path.cwd() / "site") as site:
     for kind in (*KINDS, None):
         code = (site.probe(kind) + "note()\\n" if kind else "") + "open('site/out/result', 'w').close()"
         job = runner.Job([sys.argv[1], "-c", code], Contract(read=[site.inputs], write=[site.outputs]))
         kinds = [violation.kind for violation in runner.run(job, policy).violations]
         print(json.dumps([kinds, list(site.effects()), (site.outputs / "result").exists()]))
+    code = f"import os; os.chdir(os.environ['TMPDIR']); os.symlink({str(site.protected)!r}, 'l'); os.chmod('.', 0o500)"
+    runner.run(runner.Job([sys.argv[1], "-c", code], job.contract), policy)
+    print(json.dumps([list(site.effects()), os.listdir()]))
 """
 
 
@@ -300,7 +310,7 @@ def test_it_also_works_as_an_ordinary_user(confining):
         done = subprocess.run(
             [sys.executable, "-c", AS_NOBODY, python], cwd=folder, env=env, capture_output=True, text=True
         )
-    expected = [*([[kind], [], False] for kind in KINDS), [[], [], True]]
+    expected = [*([[kind], [], False] for kind in KINDS), [[], [], True], [[], ["site"]]]
     assert list(map(json.loads, done.stdout.splitlines())) == expected, done.stderr
 
 
