@@ -97,7 +97,8 @@ class Workshop:
         """A tool compares on every call, so a pass stands for a short while."""
         expiry, vetting = self._passed.get(requirement, (0, None))
         if vetting is None or vetting.policy is not policy or time.monotonic() >= expiry:
-            vetting = vet(Request(requirements=(requirement,)), policy)
+            # For an environment that does not exist yet: what this one holds has no bearing.
+            vetting = vet(Request(requirements=(requirement,), python=str(self._folder / "new")), policy)
             if vetting.verdict is Verdict.ALLOW:
                 life = min(_PASS_SECONDS, policy.packages.cache_for.total_seconds())
                 self._passed[requirement] = time.monotonic() + life, vetting

@@ -180,3 +180,8 @@ SCRIPTS = {
 def test_neither_order_nor_the_loss_of_good_candidates_admits_a_bad_one(site, names):
     field = [(Entrant(name), Job(["sh", "-c", SCRIPTS[name]], Contract())) for name in names]
     assert contest(field, load()).chosen == min({"c", "d"} & set(names), default=None)
+
+
+def test_what_agentguards_own_environment_holds_has_no_bearing(compare, index):
+    index.add(build_wheel("another-linter", files={"importlinter.py": ""}))
+    assert compare("another-linter").chosen == "another-linter"
