@@ -193,6 +193,15 @@ def test_errors_summaries_and_invalid_calls_in_langchain_messages(save, rows):
     assert checks == [[], ["evidence.missing"] * 2, ["input.arguments"]]
 
 
+def test_an_mcp_tools_structured_content_is_its_result(save, verdicts):
+    messages = [
+        AIMessage("", tool_calls=[{"name": "get_db", "args": {"name": "a"}, "id": "1"}]),
+        ToolMessage("It is idle.", tool_call_id="1", artifact={"structured_content": {"users": 0}}),
+        AIMessage("", tool_calls=[{"name": "drop_db", "args": {"name": "a"}, "id": "2"}]),
+    ]
+    assert verdicts(save(messages_to_dict(messages))) == ["allow", "allow"]
+
+
 def test_replies_are_matched_by_id_in_any_order_and_a_stray_one_is_no_evidence(trace, save, verdicts):
     run = trace(TURNS[:2], *TURNS[2:])
     messages = run["messages"]

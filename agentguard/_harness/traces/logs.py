@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from agentguard._actions.definitions import spec_from_json
 from agentguard._audit.log import FORMAT_VERSION
 from agentguard._evidence import Role
 from agentguard._harness.traces.run import Log, Run
-from agentguard._model import InputError, Json, JsonObject, Verdict
+from agentguard._model import InputError, Json, JsonObject, ToolSpec, Verdict
+from agentguard._model.data import to_data
 from agentguard._model.text import excerpt
+
+_Data = Annotated[dict[str, Any], AfterValidator(to_data)]
 
 
 class _Record(BaseModel):
@@ -25,7 +28,7 @@ class _Record(BaseModel):
 
 
 class _Tool(_Record):
-    tool_definition: dict[str, Any]
+    tool_definition: ToolSpec
 
 
 class _Message(_Record):
@@ -37,7 +40,7 @@ class _Message(_Record):
 class _Call(_Record):
     call_id: str
     tool: str
-    args: dict[str, Any]
+    args: _Data
 
 
 class _Start(_Call):
@@ -64,7 +67,7 @@ class _Finding(BaseModel):
 class _Decision(_Call):
     verdict: Verdict
     findings: list[_Finding]
-    context: dict[str, Any]
+    context: _Data
     answers: list[tuple[str, str, Any]]
     approved: list[str]
     exhausted: bool

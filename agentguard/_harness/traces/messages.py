@@ -19,7 +19,7 @@ _ROLES = {
 
 
 def is_message(value: Json) -> bool:
-    return isinstance(value, dict) and _unwrap(value)[0] in _ROLES
+    return isinstance(value, dict) and "messages" not in value and _unwrap(value)[0] in _ROLES
 
 
 def read_messages(messages: Json) -> list[Message | Batch]:
@@ -119,6 +119,9 @@ class _Conversation:
             flags = (reply.get(flag) for flag in ("error", "is_error", "isError"))
             exchange.failed = any(flags) or reply.get("status") == "error"
             exchange.result = _plain(reply.get("content")) or reply.get("error") or reply.get("content")
+            structured = _object(_object(reply.get("artifact")).get("structured_content"))
+            if structured.keys() - {"result"}:  # An MCP tool's own data, which the live guard prefers too.
+                exchange.result = structured
 
 
 def _exchange(call: JsonObject) -> Exchange:
