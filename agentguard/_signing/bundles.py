@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from cryptography import x509
 from cryptography.hazmat import asn1
 from pydantic import ValidationError
+from sigstore.errors import CertValidationError
 from sigstore.hashes import Hashed
 from sigstore.models import Bundle
 from sigstore_models.common.v1 import HashAlgorithm
@@ -80,6 +81,10 @@ def failing_closed() -> Iterator[None]:
         raise SignatureError(f"malformed at {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     except json.JSONDecodeError as error:
         raise SignatureError(f"malformed JSON: {error}") from error
+    except CertValidationError as error:
+        raise SignatureError(
+            "its certificate was not issued under the trusted root, or was not valid then"
+        ) from error
     except Exception as error:
         raise SignatureError(excerpt(str(error) or type(error).__name__, 200)) from error
 

@@ -6,16 +6,21 @@ import os
 import ssl
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http.client import responses
 from pathlib import Path
 from time import monotonic, sleep
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
+from urllib.request import getproxies, proxy_bypass, url2pathname
 
-import httpx
+import certifi
+import urllib3
+from urllib3.exceptions import HTTPError, ReadTimeoutError
+from urllib3.exceptions import TimeoutError as TimedOut
 
 from agentguard._model import AgentGuardError, Json
 from agentguard._model.text import excerpt
@@ -27,6 +32,7 @@ MIB = 2**20
 MAX_REDIRECTS = 5
 MAX_RETRIES = 2
 CONNECT_SECONDS = 4.0
+_HEADERS = {"user-agent": "agentguard", "accept-encoding": "gzip"}
 
 
 class FetchError(AgentGuardError):
@@ -63,14 +69,14 @@ class Fetcher:
     def __init__(self, settings: Packages) -> None:
         self._timeout = settings.timeout.total_seconds()
         self.deadline = monotonic() + settings.deadline.total_seconds()
-        self._clients: dict[bool, httpx.Client] = {}
+        self._pools: dict[object, urllib3.PoolManager] = {}
         self._dead: dict[object, str] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
         self.deadline = 0
-        for client in self._clients.values():
-            client.close()
+        for pool in list(self._pools.values()):
+            pool.clear()
 
     @contextmanager
     def open(
@@ -93,35 +99,40 @@ class Fetcher:
                 with local_path(url).open("rb") as file:
                     yield Reply(url, 200, "", _limited(iter(lambda: file.read(MIB), b""), shown, limit, stop))
                 return
-            response = self._send(url, shown, source, headers or {}, query, stop)
-            try:
-                length = response.headers.get("content-length", "")
-                if length.isdecimal() and int(length) > limit:
+            url, response = self._send(url, source, _HEADERS | (headers or {}), query, stop)
+            with closing(response):
+                if (response.length_remaining or 0) > limit:
                     raise FetchError(shown, f"is over the size limit of {limit / MIB:g} MiB")
-                chunks = _limited(response.iter_bytes(), shown, limit, stop)
-                yield Reply(
-                    str(response.url), response.status_code, response.headers.get("content-type", ""), chunks
-                )
-            finally:
-                response.close()
-        except httpx.TimeoutException:
-            raise FetchError(shown, f"gave no answer within {self._timeout:g} s") from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            raise FetchError(shown, f"could not be read: {excerpt(redact(str(error)))}") from None
+                # `read1` returns what has arrived, so that a server which drips cannot outlast the deadline.
+                chunks = _limited(iter(lambda: response.read1(MIB), b""), shown, limit, stop)
+                yield Reply(url, response.status, response.headers.get("content-type", ""), chunks)
+        except (HTTPError, OSError, UnicodeError) as error:
+            raise FetchError(shown, f"could not be read: {self._cause(error)}") from None
 
     def _send(
-        self, url: str, shown: str, source: Source, headers: dict[str, str], query: Json, stop: float
-    ) -> httpx.Response:
-        redirects = retries = 0
+        self, url: str, source: Source, headers: dict[str, str], query: Json, stop: float
+    ) -> tuple[str, urllib3.BaseHTTPResponse]:
+        shown, redirects, retries = source.shown(url), 0, 0
         while True:
-            response = self._send_once(url, shown, source, headers, query, stop)
-            if response.is_success:
-                return response
+            if not url.startswith(("http://", "https://")):
+                raise FetchError(shown, "leads to something other than an http or https URL")
+            if monotonic() >= stop:
+                raise FetchError(shown, "was not fetched: the time for vetting (`packages.deadline`) ran out")
+            if cause := self._dead.get(_origin(url)):
+                raise FetchError(shown, cause)
+            try:
+                response = self._request(url, headers | _login(url, source), query)
+            except (
+                TimedOut
+            ) as error:  # A closure has many packages, and one wait for a dead server is enough.
+                self._dead[_origin(url)] = cause = f"cannot be reached ({self._cause(error)})"
+                raise FetchError(shown, cause) from None
+            if 200 <= (status := response.status) < 300:
+                return url, response
             response.close()
-            status = response.status_code
-            if response.has_redirect_location and redirects < MAX_REDIRECTS:
+            if (location := response.get_redirect_location()) and redirects < MAX_REDIRECTS:
                 redirects += 1
-                url = str(response.url.join(response.headers["location"]))
+                url = urljoin(url, urllib3.util.parse_url(location).url)
             elif status in {429, 502, 503, 504} and retries < MAX_RETRIES:
                 retries += 1
                 pause = _retry_after(response.headers.get("retry-after"), default=0.1 * retries)
@@ -129,62 +140,71 @@ class Fetcher:
                     self._dead[_origin(url)] = (
                         f"answered {status} and asks to be left alone for {pause:.0f} s"
                     )
-                    raise FetchError(shown, self._dead[_origin(url)], status)
-                sleep(pause)
+                else:
+                    sleep(pause)
             else:
                 hint = "; check the credentials" if status in {401, 403} else ""
                 raise FetchError(
-                    shown, f"answered {status} {httpx.codes.get_reason_phrase(status)}{hint}", status
+                    shown, f"answered {status} {responses.get(status, '')}".strip() + hint, status
                 )
 
-    def _send_once(
-        self, url: str, shown: str, source: Source, headers: dict[str, str], query: Json, stop: float
-    ) -> httpx.Response:
-        if not url.startswith(("http://", "https://")):
-            raise FetchError(shown, "leads to something other than an http or https URL")
-        if monotonic() >= stop:
-            raise FetchError(shown, "was not fetched: the time for vetting (`packages.deadline`) ran out")
-        origin = _origin(url)
-        if cause := self._dead.get(origin):
-            raise FetchError(shown, cause)
-        client = self._client(plain=url.startswith("http:") and is_local(url))
-        request = client.build_request("GET" if query is None else "POST", url, headers=headers, json=query)
-        credentials = (source.credentials or _netrc(url)) if origin == _origin(source.url) else None
-        try:
-            return client.send(request, stream=True, auth=credentials)
-        except (httpx.ConnectError, httpx.TimeoutException) as error:
-            # A closure has many packages, and one wait for a dead server is enough.
-            self._dead[origin] = f"cannot be reached ({excerpt(redact(str(error)) or 'timed out')})"
-            raise FetchError(shown, self._dead[origin]) from None
-
-    def _client(self, *, plain: bool) -> httpx.Client:
-        """Plain HTTP on loopback needs neither certificates, which are slow to load, nor a proxy."""
+    def _request(self, url: str, headers: dict[str, str], query: Json) -> urllib3.BaseHTTPResponse:
         with self._lock:
-            if plain not in self._clients:
-                self._clients[plain] = httpx.Client(
-                    verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _certificates(),
-                    trust_env=not plain,
-                    timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS)),
-                    headers={"user-agent": "agentguard"},
-                )
-            return self._clients[plain]
+            if (pool := self._pools.get(_origin(url))) is None:
+                pool = self._pools[_origin(url)] = _pool(url)
+        return pool.request(
+            "GET" if query is None else "POST",
+            url,
+            headers=headers,
+            json=query,
+            timeout=urllib3.Timeout(connect=min(self._timeout, CONNECT_SECONDS), read=self._timeout),
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+
+    def _cause(self, error: Exception) -> str:
+        """urllib3's own messages quote the URL, so the system's reason is given."""
+        if isinstance(error, ReadTimeoutError):
+            return f"no answer within {self._timeout:g} s"
+        reason = error.__cause__ or error
+        return (
+            excerpt(reason.strerror or str(reason)) if isinstance(reason, OSError) else type(error).__name__
+        )
 
 
-def _certificates() -> ssl.SSLContext | bool:
-    bundle = pip_settings().get("cert") or os.environ.get("REQUESTS_CA_BUNDLE")
-    return ssl.create_default_context(cafile=bundle) if bundle and Path(bundle).is_file() else True
+def _pool(url: str) -> urllib3.PoolManager:
+    settings: dict[str, Any] = {"maxsize": 16}
+    scheme, host, _ = _origin(url)
+    if scheme == "https":
+        named = [pip_settings().get("cert"), *map(os.environ.get, ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"))]
+        settings["ssl_context"] = ssl.create_default_context(
+            cafile=next(filter(None, named), certifi.where())
+        )
+    proxy = (
+        None if is_local(url) or proxy_bypass(host) else getproxies().get(scheme) or getproxies().get("all")
+    )
+    if not proxy:
+        return urllib3.PoolManager(**settings)
+    login = urllib3.make_headers(proxy_basic_auth=unquote(urllib3.util.parse_url(proxy).auth or "") or None)
+    return urllib3.ProxyManager(
+        proxy if "://" in proxy else f"http://{proxy}", proxy_headers=login, **settings
+    )
 
 
 def _origin(url: str) -> tuple[str, str, int | None]:
-    parsed = httpx.URL(url)
-    return parsed.scheme, parsed.host, parsed.port
+    parsed = urllib3.util.parse_url(url)
+    return parsed.scheme or "", parsed.host or "", parsed.port
 
 
-def _netrc(url: str) -> tuple[str, str] | None:
+def _login(url: str, source: Source) -> dict[str, str]:
+    if _origin(url) != _origin(source.url):
+        return {}
+    credentials = source.credentials
     with suppress(OSError, netrc.NetrcParseError):
-        if entry := netrc.netrc(os.environ.get("NETRC")).hosts.get(httpx.URL(url).host):
-            return entry[0], entry[2] or ""
-    return None
+        if not credentials and (entry := netrc.netrc(os.environ.get("NETRC")).hosts.get(_origin(url)[1])):
+            credentials = entry[0], entry[2] or ""
+    return urllib3.make_headers(basic_auth=":".join(credentials)) if credentials else {}
 
 
 def _retry_after(header: str | None, default: float) -> float:

@@ -78,6 +78,9 @@ def _publisher(identity: Json) -> Publisher:
 def _pylock(path: Path, document: Json, wanted: Wanted, request: Request) -> None:
     if str(document["lock-version"]).partition(".")[0] != "1":
         raise InputError(f"its lock-version is {document['lock-version']}, and only 1 is understood")
+    fits = any(map(wanted.applies, document.get("environments") or [None]))
+    if not (fits and wanted.target.accepts(document.get("requires-python"))):
+        raise InputError("it is for another platform or version of Python")
     wanted.publishers |= _publishers(document)
     extras = frozenset(selected(document.get("extras", ()), request.extras))
     groups = {

@@ -49,6 +49,7 @@ def test_an_index_that_a_person_names_is_compared(vet, write, other):
         ("needs.txt", "demo\n" * 5001, "limit"),
         ("pylock.toml", "lock-version = '2.0'\npackages = []", "lock-version"),
         ("pylock.toml", "lock-version = '1.0'\n[[packages]]\nversion = '1'", "lacks 'name'"),
+        ("pylock.toml", "lock-version = '1.0'\nrequires-python = '<3'\npackages = []", "another platform"),
         ("pylock.toml", "[", "no valid TOML"),
         ("pyproject.toml", "[project]\ndependencies = 1", "cannot be read"),
     ],

@@ -1,5 +1,6 @@
 """Indexes and advisory sources that fail, and the cache."""
 
+import gzip
 import json
 import time
 
@@ -176,3 +177,19 @@ def test_a_token_in_an_index_path_stays_out_of_the_lock(index, demo, cli, policy
         "lock", "demo", "--policy", policy(index=index.url.replace("simple", "${TOKEN}/simple"))
     )
     assert status == 0 and "hunter2" not in out + (tmp_path / "pylock.toml").read_text()
+
+
+def test_a_compressed_page_is_read_and_limited_by_what_it_expands_to(index, demo, vet, monkeypatch):
+    page = gzip.compress(f'<a href="/files/{demo.filename}">x</a>'.encode() + b" " * 2**21)
+    intercept(index, "simple", Answer(page, content_type="text/html", headers={"content-encoding": "gzip"}))
+    assert vet("demo").held == {}
+    monkeypatch.setattr(pages, "MAX_PAGE", 2**20)
+    assert "size limit" in vet("demo").message("package.unavailable")
+
+
+def test_a_proxy_from_the_environment_is_used(index, demo, vet, monkeypatch):
+    link = Answer(f'<a href="/files/{demo.filename}">x</a>'.encode(), content_type="text/html")
+    intercept(index, "http://index.invalid/simple/demo/", link)
+    intercept(index, "http://index.invalid/files/", Answer(demo.content))
+    monkeypatch.setenv("http_proxy", index.url.removesuffix("/simple"))
+    assert vet("demo", index="http://index.invalid/simple").held == {}

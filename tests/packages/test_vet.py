@@ -63,6 +63,7 @@ def test_absent_invalid_and_unchecked_attestations_differ(index, signer, vet):
     assert vet("demo", attestations="required").held == {"package.attestation_absent": "deny"}
     assert vet("demo", publishers=PIN).held == {"package.attestation_absent": "deny"}
     signed(index, Signer())
+    assert "not issued under the trusted root" in vet("demo").message("package.attestation_invalid")
     assert vet("demo", top={"extends": "none"}).held == {"package.attestation_invalid": "deny"}
     wheel = signed(index, signer)
     assert "publisher is unchecked" in vet("demo").message("package.signed")
