@@ -143,7 +143,8 @@ class Journal:
 
     def flush(self, *, required: bool = False) -> None:
         """Write the records that wait. Only `start` and `finish` do so themselves."""
-        self._log.write(required=required)
+        if self._log.enabled:
+            self._log.write(required=required)
 
     def restore(self, events: Iterable[JsonObject]) -> None:
         """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""

@@ -1,10 +1,8 @@
 """What is running in the current thread or task, for the code beneath it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from agentguard._guard.turns import Ticket
 from agentguard._model import Decision
@@ -37,10 +35,14 @@ def current_policy() -> Policy | None:
     return running.policy if running else None
 
 
-@contextmanager
-def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+class setting(Generic[T]):
+    """Gives a context variable a value within a `with` block."""
+
+    def __init__(self, variable: ContextVar[T], value: T) -> None:
+        self._variable, self._value = variable, value
+
+    def __enter__(self) -> None:
+        self._token = self._variable.set(self._value)
+
+    def __exit__(self, *error: object) -> None:
+        self._variable.reset(self._token)

@@ -1,11 +1,11 @@
 """OpenTelemetry spans and metrics, through its API alone. Arguments and results stay out of them.
 
-An application that collects telemetry has imported the API. In any other, nothing is imported or done.
+In an application that has set no provider, nothing is imported or done.
 """
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,11 @@ _BUCKETS = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
 
 
 def _active() -> bool:
-    return "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
+    """Whether a provider has been set. The API's own way to ask costs more than a decision."""
+    tracing = getattr(sys.modules.get("opentelemetry.trace"), "_TRACER_PROVIDER", None)
+    return bool(
+        tracing or getattr(sys.modules.get("opentelemetry.metrics._internal"), "_METER_PROVIDER", None)
+    )
 
 
 @cache
@@ -35,11 +39,14 @@ def _instruments() -> tuple[Any, Any, Any]:
     )
 
 
+def span(
+    call: Call, conversation: str, pauses: tuple[type[BaseException], ...]
+) -> AbstractContextManager[None]:
+    return _span(call, conversation, pauses) if _active() else nullcontext()
+
+
 @contextmanager
-def span(call: Call, conversation: str, pauses: tuple[type[BaseException], ...]) -> Iterator[None]:
-    if not _active():
-        yield
-        return
+def _span(call: Call, conversation: str, pauses: tuple[type[BaseException], ...]) -> Iterator[None]:
     from opentelemetry.trace import StatusCode
 
     attributes = {

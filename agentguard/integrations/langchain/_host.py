@@ -67,11 +67,11 @@ class ToolCallHost(Host):
         spec: ToolSpec,
         call_id: str | None,
         arguments: Callable[[], JsonObject],
-        proceed: Callable[[JsonObject, JsonObject], Awaitable[Any]],
+        proceed: Callable[[JsonObject], Awaitable[Any]],
     ) -> Any:
         """The tool's output, or the reply that says why it did not run.
 
-        `proceed` gets the arguments that were decided on, and those among them that the guard rewrote.
+        `proceed` gets the arguments that the guard rewrote.
         """
         self._call_id = call_id or secrets.token_hex(8)
         pauses = self._pauses = self._pauses_of_task() if self._place.saver else None
@@ -95,23 +95,22 @@ class ToolCallHost(Host):
         spec: ToolSpec,
         call_id: str | None,
         arguments: Callable[[], JsonObject],
-        proceed: Callable[[JsonObject, JsonObject], Awaitable[Any]],
+        proceed: Callable[[JsonObject], Awaitable[Any]],
     ) -> Any:
         run = self._run
         for name in self._tools.keys() - run.journal.evidence.tools.keys():
             run.journal.define(self._tools[name].implementation.spec)
         run.journal.define(spec)
         try:
-            given = arguments()
-            call = Call(spec.name, to_data(given), self._call_id)
+            call = Call(spec.name, to_data(arguments()), self._call_id)
         except InputError as problem:
             decision = unreadable(run.journal, self.context, Call(spec.name, {}, self._call_id), problem)
             if not decision.held:
-                return await proceed({}, {})
+                return await proceed({})
             return self._refusal(HeldError(held_message(decision), decision), spec.name, call_id)
 
         self._proceed = lambda final: proceed(
-            given, {k: v for k, v in final.args.items() if v is not call.args.get(k)}
+            {k: v for k, v in final.args.items() if v is not call.args.get(k)}
         )
         try:
             with setting(ENCLOSING, (*ENCLOSING.get(), run)):

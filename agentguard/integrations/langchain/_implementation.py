@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import Runnable
-from langchain_core.tools import BaseTool, Tool
+from langchain_core.tools import BaseTool, StructuredTool, Tool
 from langchain_core.utils.pydantic import get_fields, model_json_schema
 from pydantic import TypeAdapter
 
@@ -17,6 +17,26 @@ from agentguard._guard.candidates import candidate_of, with_effects
 from agentguard._guard.host import Outcome
 from agentguard._model import Candidate, InputError, JsonObject, ToolSpec
 from agentguard._model.text import excerpt
+
+
+class Validated(dict[str, Any]):
+    """The model's arguments, with what validation made of them."""
+
+    def __init__(self, given: JsonObject, parsed: JsonObject, injected: frozenset[str]) -> None:
+        super().__init__(given)
+        self.parsed, self.injected = parsed, injected
+
+
+class _ValidatedOnce(StructuredTool):
+    """Runs on the very values that were decided on, and spares the call a second validation."""
+
+    def _to_args_and_kwargs(
+        self, tool_input: Any, tool_call_id: str | None
+    ) -> tuple[tuple[str, ...], dict[str, Any]]:
+        return (), dict(tool_input.parsed)
+
+    def _filter_injected_args(self, tool_input: Any) -> dict[str, Any]:
+        return {name: value for name, value in tool_input.items() if name not in tool_input.injected}
 
 
 @dataclass(eq=False)
@@ -63,21 +83,33 @@ class Implementation:
         schema = self.tool.args_schema
         return get_fields(schema) if isinstance(schema, type) else {}
 
-    def arguments(self, given: str | JsonObject, call_id: str | None) -> dict[str, Any]:
+    @cached_property
+    def validated_once(self) -> BaseTool | None:
+        """A copy that takes `Validated` input. Other kinds of tool may have state, so they run themselves."""
+        if type(self.tool) is not StructuredTool or not self._fields:
+            return None
+        copy = self.tool.model_copy()
+        object.__setattr__(copy, "__class__", _ValidatedOnce)
+        return copy
+
+    def validate(self, given: str | JsonObject, call_id: str | None) -> str | dict[str, Any]:
         """What the tool's code will get, after its own validators. Raises `InputError`."""
         try:
-            parsed = self.tool._parse_input(given if isinstance(given, str) else dict(given), call_id)
+            return self.tool._parse_input(given if isinstance(given, str) else dict(given), call_id)
         except Exception as error:
             raise InputError(_problems(error)) from None
+
+    def visible(self, parsed: str | JsonObject) -> dict[str, Any]:
+        """Validated input as rules see it."""
         if isinstance(parsed, str):
             return {**self.spec.defaults, next(iter(self.tool.args), "input"): parsed}
         visible = {name: value for name, value in parsed.items() if name not in self.injected}
         return visible if self._fields else self.spec.defaults | visible
 
     def lookup_arguments(self, given: JsonObject) -> dict[str, Any]:
-        """As `arguments`, before anything is injected."""
+        """As rules see them, before anything is injected."""
         if not self.injected:
-            return self.arguments(given, None)
+            return self.visible(self.validate(given, None))
         schema: Any = self.tool.tool_call_schema
         return self.spec.defaults | dict(given) if isinstance(schema, dict) else dict(schema(**given))
 

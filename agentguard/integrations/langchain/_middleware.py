@@ -1,5 +1,6 @@
 """The guard as agent middleware: it hears the user, keeps the ledger and covers every tool of the agent."""
 
+import operator
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired
@@ -93,15 +94,17 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
             run.journal.message("user", "")  # The user can be seen, and has asked for nothing.
         tools = [self._guarded(tool) for tool in request.runtime.tools]
         offers = {tool.name: wrapping for tool in tools if (wrapping := wrapping_of(tool))}
-        batch = Batch(self._guard, place.task, _earlier(request), offers)
+        earlier = _earlier(request) if self._guard._policy.reads_state else ()
         # Middleware further in, such as a reviewer's edit, may pick another of the runtime's tools.
-        request = replace(request, runtime=replace(request.runtime, tools=tools))
-        with setting(BATCH, batch):
+        if any(map(operator.is_not, tools, request.runtime.tools)):
+            request = replace(request, runtime=replace(request.runtime, tools=tools))
+        with setting(BATCH, Batch(self._guard, place.task, earlier, offers)):
             if request.tool:
-                output = await handler(request.override(tool=self._guarded(request.tool)))
+                tool = self._guarded(request.tool)
+                output = await handler(request if tool is request.tool else request.override(tool=tool))
             else:  # Either there is no such tool, or a middleware further in supplies it.
 
-                def proceed(decided: JsonObject, rewritten: JsonObject) -> Awaitable[Any]:
+                def proceed(rewritten: JsonObject) -> Awaitable[Any]:
                     return handler(
                         request.override(tool_call={**call, "args": {**call["args"], **rewritten}})
                     )

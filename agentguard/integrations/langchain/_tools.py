@@ -12,7 +12,7 @@ from agentguard._guard.guard import Guard
 from agentguard._guard.runners import Runner, Tasks, Threads, drive
 from agentguard._model import JsonObject
 from agentguard.integrations.langchain._host import ToolCallHost
-from agentguard.integrations.langchain._implementation import Implementation, candidate
+from agentguard.integrations.langchain._implementation import Implementation, Validated, candidate
 from agentguard.integrations.langchain._place import Place
 
 
@@ -128,19 +128,27 @@ class _Guarded:
 async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation, call_id = wrapping.implementation, kwargs.get("tool_call_id")
 
-    async def proceed(decided: JsonObject, rewritten: JsonObject) -> Any:
+    parsed: Any = None
+
+    def arguments() -> JsonObject:
+        nonlocal parsed
+        parsed = implementation.validate(given, call_id)
+        return implementation.visible(parsed)
+
+    async def proceed(rewritten: JsonObject) -> Any:
+        tool, final = implementation.tool, given
         if isinstance(given, str):
-            final: Any = next(iter(rewritten.values()), given)
-        else:
+            final = next(iter(rewritten.values()), given)
+        elif parsed is not None and implementation.validated_once and not rewritten:
+            tool, final = implementation.validated_once, Validated(given, parsed, implementation.injected)
+        elif parsed is not None:
             generated = {
-                key: decided[name] for name, key in implementation.generated.items() if name in decided
+                key: parsed[name] for name, key in implementation.generated.items() if name in parsed
             }
             final = {**generated, **given, **rewritten}
         if isinstance(runner, Tasks):
-            return await implementation.tool.arun(final, *args, **kwargs)
-        return implementation.tool.run(final, *args, **kwargs)
+            return await tool.arun(final, *args, **kwargs)
+        return tool.run(final, *args, **kwargs)
 
     host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.siblings)
-    return await host.guard(
-        implementation.spec, call_id, lambda: implementation.arguments(given, call_id), proceed
-    )
+    return await host.guard(implementation.spec, call_id, arguments, proceed)
