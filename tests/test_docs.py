@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from agentguard._policy import catalog, load
+from agentguard.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -30,6 +31,7 @@ def named(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "example", module := types.ModuleType("example"))
+    module.model, module.tools = ScriptedModel(), []  # The reader's own.
     for language, text in BLOCK.findall(page.read_text()):
         name = re.match(r"# ([\w./-]+\.\w+)\n", text)
         file = tmp_path / (name[1] if name else "unnamed.yaml")
