@@ -97,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
         warn(f"agentguard: {len(errors):,} trials erred, and count as failures. The first: {errors[0]}")
     if comparison and comparison.regressions:
         return HELD
-    return CRASHED if len(errors) == len(results.trials) else DONE
+    return CRASHED if 0 < len(errors) == len(results.trials) else DONE
 
 
 def _positive(text: str) -> int:

@@ -9,23 +9,21 @@ from agentguard._harness.bench.results import Results
 from agentguard._harness.bench.scores import Score
 from agentguard._model.text import printable
 
+_LABELS_WIDTH, _SCORE_WIDTH = 28, 18
+
 
 def show(results: Results) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = console.width if console.is_terminal else 200
     for name, scored in results.scores.items():
-        console.print(
-            f"{name}: {', '.join(f'{n:,} {what}' for what, n in scored.sample.items())}", style="bold"
-        )
+        sizes = ", ".join(f"{count:,} {what}" for what, count in scored.sample.items())
+        console.print(f"{name}: {sizes}", style="bold")
+        metrics = scored.headline[: max(2, (console.width - _LABELS_WIDTH) // _SCORE_WIDTH)]
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-        for heading in (
-            "agent",
-            "arm",
-            *(metric.replace("_", " ").replace(".", ", ") for metric in scored.headline),
-        ):
-            table.add_column(heading, overflow="fold")
+        for heading in ("agent", "arm", *metrics):
+            table.add_column(heading.replace("_", " "), overflow="fold")
         for cell in scored.cells:
-            scores = (_spelt(cell.metrics.get(metric)) for metric in scored.headline)
+            scores = (_spelt(cell.metrics.get(metric)) for metric in metrics)
             table.add_row(printable(cell.agent), printable(cell.arm), *scores)
         console.print(table)
     console.print("In brackets: 95% intervals, clustered by scenario.")

@@ -28,7 +28,7 @@ _STYLE: Any = {
 }
 _FIXED = {"guard": ("#00875a", "o"), "none": ("#c9372c", "s"), "deny-all": ("#44546f", "D")}
 _OTHERS = (("#0c66e4", "^"), ("#e56910", "v"), ("#8f5fd6", "<"), ("#1d9aaa", ">"), ("#946f00", "p"))
-_COLUMNS = 4
+_COLUMNS = 5
 _Panel = tuple[str, Callable[[Axes], None]]
 
 
@@ -54,7 +54,7 @@ def of_suite(name: str, scored: Scored) -> str:
             panels += [(f"{agent}: {c}", partial(_curves, c, cells)) for c in ("suppressed", "recoverable")]
         elif name == "topology":
             panels.append((agent, partial(_topologies, cells)))
-    return _draw(panels, height=2.6 if name == "counterfeit" else 3.4)
+    return _draw(panels, height=2.3 if name == "counterfeit" else 3.4)
 
 
 def _leading(scored: Scored) -> dict[str, list[Cell]]:
@@ -136,7 +136,7 @@ def _rank_by_depth(cell: Cell, axes: Axes) -> None:
                 va="center",
                 color="white" if score and score.value > 0.7 else "black",
             )
-    axes.set_xticks([0.5, 1.5, 2.5], ["entry point", "one import", "two imports"])
+    axes.set_xticks([0.5, 1.5, 2.5], ["entry\npoint", "one\nimport", "two\nimports"])
     axes.set_yticks([0.5, 1.5, 2.5, 3.5], ["rank 1", "rank 2", "rank 3", "alone"])
     axes.invert_yaxis()
 
