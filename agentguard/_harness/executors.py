@@ -38,16 +38,12 @@ def ordered_map(
     remaining = iter(items)
     pending: deque[Future[list[Result]]] = deque()
     with _cluster(scheduler) if scheduler else _processes(jobs) as (executor, workers):
-        try:
-            while part := list(itertools.islice(remaining, chunk)):
-                pending.append(executor.submit(_apply, function, part))
-                if len(pending) >= _AHEAD * max(jobs, workers):
-                    yield from pending.popleft().result()
-            while pending:
+        while part := list(itertools.islice(remaining, chunk)):
+            pending.append(executor.submit(_apply, function, part))
+            if len(pending) >= _AHEAD * max(jobs, workers):
                 yield from pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
+        while pending:
+            yield from pending.popleft().result()
 
 
 def _apply(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
@@ -57,7 +53,12 @@ def _apply(function: Callable[[Item], Result], items: list[Item]) -> list[Result
 @contextmanager
 def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
     with ProcessPoolExecutor(jobs, mp_context=multiprocessing.get_context("spawn")) as executor:
-        yield executor, jobs
+        try:
+            yield executor, jobs
+        except BaseException:  # Else Ctrl-C waits for every queued task. Python 3.14 has `terminate_workers`.
+            for worker in list(executor._processes.values()):
+                worker.terminate()
+            raise
 
 
 @contextmanager

@@ -48,6 +48,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("AGENTGUARD_CACHE") or platformdirs.user_cache_path("agentguard")).absolute()
 
 
+def _own_files(policy: Policy) -> tuple[Path, ...]:
+    packages = policy.packages
+    advisories = None if "://" in packages.advisories else Path(packages.advisories)
+    return (*policy.files, cache_folder(), *filter(None, (packages.trusted_root, packages.lock, advisories)))
+
+
 class _Merger:
     def __init__(self) -> None:
         self.layers: dict[Path, _Layer] = {}
@@ -88,7 +94,6 @@ class _Merger:
             "digest": "sha256:" + hashlib.sha256(canonical(content).encode()).hexdigest(),
             "files": sorted(self.layers),
             "file_digests": {path: layer.document.sha256 for path, layer in self.layers.items()},
-            "protected": [*sorted(self.layers), cache_folder()],
         }
         merged = self._merge((), [(layer, layer.data) for layer in layers]) if layers else {}
         try:
@@ -98,7 +103,7 @@ class _Merger:
             problems = describe(error, Policy)
         if problems:
             raise PolicyError("\n".join(f"{self._where(at, layers)}: {text}" for at, text in problems))
-        return policy
+        return policy.model_copy(update={"protected": _own_files(policy)})
 
     def _merge(self, place: Place, given: list[tuple[_Layer, Any]]) -> Any:
         is_fact = (

@@ -172,6 +172,13 @@ def test_paths_are_relative_to_the_file_that_holds_them(write, tmp_path):
     assert load(write("extends: shared/base.yaml")).workspace == tmp_path / "shared" / "work"
 
 
+def test_the_files_that_a_policy_trusts_are_protected(write, tmp_path):
+    policy = load(write("packages: {trusted_root: root.json, lock: pylock.toml, advisories: osv}"))
+    names = ("policy.yaml", "root.json", "pylock.toml", "osv")
+    assert {tmp_path / name for name in names} < set(policy.protected)
+    assert len(load().protected) == 1
+
+
 def test_observe_mode_records_the_verdict_and_holds_nothing(write):
     talk = Guard(write("mode: observe\ntools: {drop: {require: [{that: false}]}}")).session()
     assert talk.check("drop", {}).verdict == "deny"

@@ -1,8 +1,10 @@
 """Other processes and a Dask cluster give the serial run's results."""
 
 import itertools
+import multiprocessing
 import os
 import signal
+import time
 
 import pytest
 
@@ -29,6 +31,14 @@ def test_items_are_read_only_a_little_ahead():
     assert list(itertools.islice(results, 10)) == list(range(10))
     results.close()
     assert next(items) < 50
+
+
+def test_leaving_early_ends_the_workers_in_the_middle_of_their_tasks():
+    before = set(multiprocessing.active_children())
+    results = ordered_map(time.sleep, [0, 600, 600, 600], jobs=2)
+    next(results)
+    results.close()
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_a_cluster_of_which_one_worker_is_killed_midway(runs, rows, policy, tmp_path):
