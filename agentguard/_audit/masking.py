@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 
-from agentguard._evidence.secrets import is_secret_name, secrets_in
+from agentguard._evidence.secrets import fields_of, secrets_in
 from agentguard._model import Json
 from agentguard._model.data import MASK_MARK
 
@@ -27,7 +27,7 @@ class Masker:
         hidden = sorted(self._known | found, key=len, reverse=True)
         while len(self._known) > _REMEMBERED:
             del self._known[next(iter(self._known))]
-        return self._replace(value, hidden, named=False)
+        return self._replace(value, hidden, "")
 
     def mask_result(self, result: Json) -> Json:
         """As `mask`, but JSON text stays JSON, whatever its escapes and numbers."""
@@ -40,15 +40,15 @@ class Masker:
             return result if masked == data else json.dumps(masked, ensure_ascii=False)
         return self.mask(result)
 
-    def _replace(self, value: Json, hidden: list[str], *, named: bool) -> Json:
+    def _replace(self, value: Json, hidden: list[str], label: str) -> Json:
         if isinstance(value, dict):
             return {
-                self._text(key, hidden): self._replace(child, hidden, named=is_secret_name(key))
-                for key, child in value.items()
+                self._text(key, hidden): self._replace(child, hidden, name)
+                for key, child, name in fields_of(value, label)
             }
         if isinstance(value, list):
-            return [self._replace(child, hidden, named=named) for child in value]
-        if named and value not in ("", None) and not isinstance(value, bool):
+            return [self._replace(child, hidden, label and "value") for child in value]
+        if label and value not in ("", None) and not isinstance(value, bool):
             return value if str(value).startswith(MASK_MARK) else self._digest(str(value))
         return self._text(value, hidden) if isinstance(value, str) else value
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from agentguard._model import Json
+from agentguard._model import Json, JsonObject
 from agentguard._model.data import MASK_MARK
 
 _NAME = re.compile(
-    r"(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookies?|token|cvv|cvc|ssn"
+    r"(?:^|_)(?:[a-z]*passw(?:or)?ds?|pass(?:phrase|code)?|pwd|secrets?|credentials?|authorization|cookies?|token|cvv|cvc|ssn"
     r"|(?:api|access|private|secret|signing|encryption|license)_?keys?|(?:card|security)_(?:number|code))"
     r"(?:_(?:value|hash|string))?$"
 )
@@ -30,6 +30,15 @@ _VALUE = re.compile(
     (?:\\?"(?P<double>[^"\\\n]{1,4000})|'(?P<single>[^'\n]{1,4000})|(?P<bare>[^\s"'\\,;&(){}\[\]<>]{4,4000}))""",
     re.VERBOSE,
 )
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:[a-z]+[-_])?(?:your|my(?=.*here$)|insert|replace)[-_ ][a-z_ -]+|redacted|placeholder|todo|[x*.]+"
+    r"|<[^<>]+>|\$?\{\{? ?[a-z_][\w.]* ?\}\}?|(?-i:\$[A-Z_]+)|%(?:\(\w+\))?s"
+)
+_EXPRESSION = re.compile(
+    r"""[A-Za-z_]\w*(?:\.\w+)*[(\[](?:\\?["')\n]|[A-Za-z_]+[\])\[,.=](?!\w{0,9}\d))"""
+    r"|(?:self|cls|os|args|settings|config|process\.env)\.[A-Za-z_]"
+)
+_COLLECTION = re.compile(r"(?i)(?:secret|password|key|cookie)s$")
 
 
 @lru_cache(maxsize=4096)
@@ -38,15 +47,32 @@ def is_secret_name(name: str) -> bool:
     return bool(_NAME.search(words)) and not _NOT_SECRET.search(words)
 
 
-def secrets_in(value: Json, *, named: bool = False) -> Iterator[str]:
-    """Every secret inside `value`. `named` says that it stands under a secret's name."""
+def fields_of(record: JsonObject, label: str) -> Iterator[tuple[str, Json, str]]:
+    """Each field, with the secret's name under which it stands, or "". `label` is that of the record itself.
+
+    In a collection such as `secrets` all text is secret. Any other record that has a secret's name holds it
+    as `value`, and its other fields, such as an expiry, are for rules to read.
+    """
+    in_collection = label and _COLLECTION.search(label)
+    for key, child in record.items():
+        if is_secret_name(key) or (in_collection and isinstance(child, str)):
+            yield key, child, key
+        elif key in ("value", "Value"):
+            name = str(record.get("name") or record.get("key") or record.get("Name"))
+            yield key, child, key if label or is_secret_name(name) else ""
+        else:
+            yield key, child, ""
+
+
+def secrets_in(value: Json, label: str = "") -> Iterator[str]:
+    """Every secret inside `value`. `label` is the secret's name under which it stands."""
     if isinstance(value, dict):
-        for key, child in value.items():
-            yield from secrets_in(child, named=is_secret_name(key))
+        for _, child, name in fields_of(value, label):
+            yield from secrets_in(child, name)
     elif isinstance(value, list):
         for child in value:
-            yield from secrets_in(child, named=named)
-    elif named and value not in ("", None) and not isinstance(value, bool):
+            yield from secrets_in(child, label and "value")
+    elif label and value not in ("", None) and not isinstance(value, bool):
         yield str(value)
     elif isinstance(value, str):
         yield from (secret for secret in _in_text(value) if MASK_MARK not in secret)
@@ -64,5 +90,12 @@ def _in_text(text: str) -> Iterator[str]:
             continue
         bare = (found["bare"] or "").rstrip(".")
         is_word = " is" in found[0] and bare.isalpha()  # "The password is wrong."
-        if not is_word and not bare.startswith("$") and bare.lower() not in ("null", "none", "true", "false"):
-            yield found["double"] or found["single"] or bare
+        is_code = bare and (
+            bare.startswith("$")
+            or bare.lower() in ("null", "none", "true", "false")
+            or (bare == name and "_" in name)  # api_key=api_key
+            or _EXPRESSION.match(text, found.start("bare"), found.start("bare") + 200)
+        )
+        secret = found["double"] or found["single"] or bare
+        if not (is_word or is_code or _PLACEHOLDER.fullmatch(secret[:200])):
+            yield secret
