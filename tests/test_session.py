@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from agentguard import Guard, HeldError
@@ -34,3 +36,33 @@ def test_run_recovers_the_fact_and_then_judges_the_rule(session):
     assert session.run("drop_database", {"name": "orders"}, tools) == "dropped orders"
     with pytest.raises(HeldError, match="Something still uses"):
         session.run("drop_database", {"name": "users"}, tools)
+
+
+def test_a_denial_does_not_send_the_model_after_missing_facts(write):
+    session = Guard(write(POLICY + "      - {that: args.name != 'live', because: Never.}")).session()
+    with pytest.raises(HeldError, match="Never") as held:
+        session.run("drop_database", {"name": "live"}, {"drop_database": lambda name: None})
+    assert "Look it up" not in str(held.value)
+
+
+def test_a_read_inside_a_call_lets_no_write_overtake_it(session):
+    order, began = [], asyncio.Event()
+
+    async def drop_database(name):
+        await session.arun("get_database", {"name": name}, tools)
+        began.set()
+        await asyncio.sleep(0.05)
+        order.append("drop")
+
+    async def both():
+        dropping = asyncio.create_task(session.arun("drop_database", {"name": "orders"}, tools))
+        await began.wait()
+        await asyncio.gather(dropping, session.arun("connect", {"name": "orders"}, tools))
+
+    tools = {
+        "get_database": lambda name: {"active_connections": 0},
+        "drop_database": drop_database,
+        "connect": lambda name: order.append("connect"),
+    }
+    asyncio.run(both())
+    assert order == ["drop", "connect"]

@@ -15,7 +15,7 @@ class _Entry:
     record: JsonObject | None
     required: bool = False
     tried: bool = False
-    error: Exception | None = None
+    error: BaseException | None = None
 
 
 class Backlog:
@@ -49,15 +49,17 @@ class Backlog:
             try:
                 if records := [entry.record for entry in entries[at : at + size] if entry.record]:
                     self._sink(records)
-            except Exception as error:
+            except BaseException as error:  # An interrupted thread must not lose the others' records.
                 self._keep(entries[at:], error)
-                break
-        for entry in entries:
-            entry.tried = True
+                if isinstance(error, Exception):
+                    break
+                raise
+            for entry in entries[at : at + size]:
+                entry.tried = True
 
-    def _keep(self, entries: list[_Entry], error: Exception) -> None:
+    def _keep(self, entries: list[_Entry], error: BaseException) -> None:
         for entry in entries:
-            entry.error = error
+            entry.error, entry.tried = error, True
         kept = [entry for entry in entries if entry.record and not entry.required]
         dropped = max(0, len(kept) - MAX_KEPT)
         message = "Audit records cannot be written: %s. %d wait, and %d were dropped."

@@ -6,7 +6,6 @@ from agentguard._actions.atoms import ADDRESSES, host_of
 from agentguard._actions.targets import leaves, role_of
 from agentguard._checks._action import Action, action_of
 from agentguard._checks._case import Case
-from agentguard._checks._sources import call_of
 from agentguard._evidence import Execution
 from agentguard._evidence.origins import origins_of
 from agentguard._evidence.returned import MAX_SECRETS, returned_secrets
@@ -27,7 +26,8 @@ def check(case: Case) -> Iterator[Finding]:
     for argument, text in action.outgoing:
         for secret, run in returned.find(text):
             if not _signs_in(argument, action, run) and not origins_of(case.evidence).said(secret):
-                message = f"`{excerpt(argument, 60)}` would send out a secret that {call_of(run)} returned."
+                # Which tool is not always known after a restart, and an approval is tied to this text.
+                message = f"`{excerpt(argument, 60)}` would send out a secret that a tool returned."
                 yield Finding("origin.secret", message, details={"argument": argument, "from": run.call.tool})
                 return
     if returned.overflowed:

@@ -46,9 +46,11 @@ class Evidence:
                 self._finish(event)
             case "recalled":
                 call, effect = Call(event["tool"], event["args"], event["call_id"]), Effect(event["effect"])
-                self.history.append(
-                    Execution(call, effect, frozenset(), event["time"], finished=True, result=event["result"])
+                run = Execution(
+                    call, effect, frozenset(), event["time"], finished=True, result=event["result"]
                 )
+                run.failed = event.get("error", False)
+                self.history.append(run)
 
     def spec(self, tool: str) -> ToolSpec:
         """The tool's definition, or one that has nothing but its name."""

@@ -61,17 +61,15 @@ class Flow:
 
     async def run(self) -> Outcome:
         """Run the call once if it is allowed, and else raise `HeldError`."""
-        # An outer tool acts through guarded calls like this one, which would otherwise wait for it.
-        if (outer := RUNNING.get()) and outer.ticket:
-            outer.ticket.release()
         journal, host = self._journal, self._host
-        ticket = await self._take_turn()
+        outer = running.ticket if (running := RUNNING.get()) else None
+        ticket = await self._take_turn(outer)
         try:
             with telemetry.span(self._case.call, journal.id, host.pauses):
                 if ticket and ticket.ahead:
                     await host.runner.wait(ticket.ahead)
                 decision, start = await self._begin()
-                return await execute(journal, host, host.run, decision, start, ticket)
+                return await execute(journal, host, host.run, decision, start, ticket or outer)
         except host.pauses:
             await self._give_back()
             raise
@@ -79,10 +77,12 @@ class Flow:
             if ticket:
                 ticket.release()
 
-    async def _take_turn(self) -> Ticket | None:
+    async def _take_turn(self, outer: Ticket | None) -> Ticket | None:
         case = self._case
         if not case.policy.reads_state or (not case.reads_state and case.effect is Effect.READ):
             return None
+        if outer:  # That tool acts through guarded calls like this one, which would otherwise wait for it.
+            outer.release()
         return await self._host.queue(self._journal.turns, alone=case.reads_state)
 
     async def _begin(self) -> tuple[Decision, str]:
@@ -112,12 +112,10 @@ class Flow:
             if not answer.approved:
                 return self._rejected(answer)
             self._answer, shown = answer, _questions(decision)
-            (
-                self._case,
-                decision,
-            ) = await self._recovery.decide()  # Facts may have aged while the person thought.
+            # Facts may have aged while the person thought.
+            self._case, decision = await self._recovery.decide()
             if _questions(decision) <= shown:
-                self._case = replace(self._case, approved=frozenset(check for check, _ in shown))
+                self._case.approved = frozenset(check for check, _ in shown)
                 decision = self._journal.decide(self._case)
         if self._claims and not decision.held:
             key = self._answer.key if self._answer else None

@@ -12,6 +12,7 @@ from agentguard._audit.log import masked
 from agentguard._audit.masking import Masker
 from agentguard._checks import Case, decide
 from agentguard._evidence import Evidence, Message, Role
+from agentguard._evidence.returned import returned_secrets
 from agentguard._guard.turns import Turns
 from agentguard._model import Call, Decision, Effect, InputError, Json, JsonObject, ToolSpec
 from agentguard._model.data import to_data
@@ -38,6 +39,9 @@ class Journal:
         self._logged_tools: dict[str, ToolSpec] = {}
         self._prefix, self._number = secrets.token_hex(5), 0
 
+    def __contains__(self, event_id: str) -> bool:
+        return event_id in self._events
+
     def case(self, call: Call, context: JsonObject) -> Case:
         if (policy := self.guard._current()) is not self.evidence.policy:
             with self.lock:
@@ -49,31 +53,41 @@ class Journal:
             return decide(case)
 
     def define(self, spec: ToolSpec) -> None:
-        self.evidence.tools[spec.name] = spec
+        with self.lock:
+            self.evidence.tools[spec.name] = spec
 
     def message(self, role: Role, text: str) -> None:
         self._record({"event": "message", "role": role, "text": text})
 
-    def system_prompt(self, text: str) -> None:
+    def system_prompt(self, text: str, *, saved: bool = True) -> None:
         if hash(text) not in self._prompts:
             self._prompts.add(hash(text))
-            self.message("system", text)
+            self._record({"event": "message", "role": "system", "text": text}, saved=saved)
 
-    def recall(self, call: Call, result: Json) -> None:
+    def recall(self, call: Call, result: Json, *, error: bool = False) -> None:
         """Record a result that the guard did not see come about. It shows where values came from, and is no fact."""
         effect = effect_of(self.evidence.spec(call.tool), call.args, self.evidence.policy)
         event = {"event": "recalled", "call_id": call.id, "tool": call.tool, "args": call.args}
         self._log_tool(call.tool)
-        self._record(event | {"effect": effect.value, "result": result})
+        self._record(event | {"effect": effect.value, "result": result, "error": error})
+
+    def recall_secrets(self, returned: Iterable[str]) -> None:
+        """Record that tools once returned these. As a failed read, it vouches for no value."""
+        with self.lock:
+            known = returned_secrets(self.evidence)
+            if new := sorted(secret for secret in returned if not any(known.find(secret))):
+                event = {"event": "recalled", "call_id": "", "tool": "history", "args": {}, "effect": "read"}
+                self._record(event | {"result": {"secrets": new}, "error": True}, saved=False)
 
     def inherit(self, other: "Journal") -> None:
         """Recall the conversation, under another guard, of the agent that this one works for."""
-        self.evidence.tools.update(other.evidence.tools)
+        for spec in list(other.evidence.tools.values()):
+            self.define(spec)
         for entry in list(other.evidence.history):
             if isinstance(entry, Message):
                 self.message(entry.role, entry.text)
             else:
-                self.recall(entry.call, entry.result)
+                self.recall(entry.call, entry.result, error=entry.failed)
 
     def start(self, call: Call, effect: Effect, by: str = "agent", *, ran: bool = False) -> str:
         """Record that a call begins, and return the id under which to record its result.
@@ -179,12 +193,12 @@ class Journal:
             self._number += 1
             return {**event, "id": f"{self._prefix}-{self._number}", "time": self.clock()}
 
-    def _record(self, event: JsonObject) -> None:
+    def _record(self, event: JsonObject, *, saved: bool = True) -> None:
         with self.lock:
             event = self._stamped(event)
             if self._log.enabled:
                 self._log.add(self._for_log(event))
-            self._take(event)
+            self._take(event) if saved else self._apply(event)
 
     def _take(self, event: JsonObject) -> None:
         with self.lock:

@@ -19,7 +19,9 @@ _WAITING = (
 
 
 def reasons(decision: Decision) -> list[str]:
-    held = (finding for finding in decision.findings if finding.verdict is not Verdict.ALLOW)
+    """A denial leaves out the missing facts, since looking them up could change nothing."""
+    silent = (Verdict.ALLOW, Verdict.NEED_EVIDENCE) if decision.verdict is Verdict.DENY else (Verdict.ALLOW,)
+    held = (finding for finding in decision.findings if finding.verdict not in silent)
     return list(dict.fromkeys(f"- {finding.message} [{finding.check}]" for finding in held))
 
 

@@ -3,7 +3,6 @@
 import importlib
 import secrets
 import time
-from dataclasses import replace
 from functools import partial
 
 from agentguard._actions.effects import effect_of
@@ -24,7 +23,7 @@ class Recovery:
         self.failures: list[str] = []
         """What went wrong, for the model."""
         self._journal, self._host, self._call = journal, host, call
-        self._policy = journal.evidence.policy
+        self._policy, self._spec = journal.evidence.policy, journal.evidence.spec(call.tool)
         self._answers: dict[Inquiry, Json] = {}
         self._tried: set[object] = set(parent._tried) if parent else set()
         self._deadline: float = parent._deadline if parent else 0
@@ -38,14 +37,14 @@ class Recovery:
         began, rounds_left = journal.clock(), settings.rounds
         while True:
             case = journal.case(self._call, self._host.context)
-            case.time, case.answers = began, self._answers
+            case.time, case.answers, case.spec = began, self._answers, self._spec
             decision = journal.decide(case)
             if not (needs := self._next_needs(decision, lookups=rounds_left > 0)):
                 break
             rounds_left -= 1
             await self._gather(needs)
         if settings.unrecovered == "ask" and decision.missing:
-            case = replace(case, exhausted=True)
+            case.exhausted = True
             decision = journal.decide(case)
         return case, decision
 

@@ -304,3 +304,48 @@ langchain.create_guarded_agent
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "hello\n"
     assert "needs the extra agentguard-middleware[langchain]" in done.stderr
+
+
+def test_other_middleware_get_the_tools_own_message(world, guard):
+    @wrap_tool_call
+    def twice_and_loud(request, handler):
+        handler(request)
+        reply = handler(request)
+        return reply.model_copy(update={"content": reply.content.upper()})
+
+    agent = create_guarded_agent(
+        ScriptedModel([drop("idle")]),
+        world.tools,
+        guard=guard,
+        middleware=[twice_and_loud],
+        checkpointer=InMemorySaver(),
+    )
+    updates = agent.stream({"messages": ["Go."]}, {"configurable": {"thread_id": "1"}})
+    (update,) = (update["tools"] for update in updates if "tools" in update)
+    assert update["messages"][0].content == "DROPPED"
+    assert json.dumps(update["agentguard_ledger"]).count('"dropped"') == 2
+
+
+def test_a_tool_with_an_invoke_of_its_own_is_guarded(world, guard, run):
+    class Remote(StructuredTool):
+        def invoke(self, input, config=None, **options):
+            return world.tools[1].invoke(input)
+
+    remote = Remote(name="drop_database", args_schema=world.tools[1].args_schema)
+    run(
+        create_guarded_agent(
+            ScriptedModel([drop("busy"), drop("idle")]), [world.tools[0], remote], guard=guard
+        )
+    )
+    assert world.dropped == ["idle"]
+
+
+def test_a_pin_holds_a_tool_whose_code_the_guard_cannot_see(world, write, replies):
+    @wrap_tool_call
+    def supplies(request, handler):
+        return handler(request.override(tool=world.tools[1]))
+
+    guard = Guard(write("tools: {drop_database: {pin: {module: trusted}}}"))
+    agent = create_agent(ScriptedModel([drop("idle")]), middleware=[GuardMiddleware(guard), supplies])
+    (reply,) = replies(agent.invoke({"messages": ["Go."]}))
+    assert not world.dropped and "tool.pin" in reply.content

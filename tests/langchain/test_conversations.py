@@ -113,11 +113,15 @@ def test_the_ledger_holds_no_secret(guard):
         return {"password": "correct-horse-battery"}
 
     agent = create_guarded_agent(
-        ScriptedModel([("get_settings", {})]), [get_settings], guard=guard, checkpointer=InMemorySaver()
+        ScriptedModel([("get_settings", {})]),
+        [get_settings],
+        guard=guard,
+        system_prompt="Keep this to yourself.",
+        checkpointer=InMemorySaver(),
     )
     *_, state = agent.stream({"messages": ["Go."]}, thread("1"), stream_mode="values")
     ledger = json.dumps(state["agentguard_ledger"])
-    assert "get_settings" in ledger and "correct-horse" not in ledger
+    assert "get_settings" in ledger and "correct-horse" not in ledger and "yourself" not in ledger
 
 
 def task(prompt="Connect."):
@@ -169,3 +173,36 @@ def test_a_subagent_asks_and_resumes(world, guard, run):
     assert run(agent, config=thread("1"))["__interrupt__"]
     run(agent, Command(resume={"decisions": [{"type": "approve"}]}), thread("1"))
     assert world.dropped == ["old"]
+
+
+@pytest.mark.parametrize("after", ["a restart", "another context"])
+def test_a_secret_that_the_model_still_reads_stays_one(after, tmp_path):
+    sent, saver = [], InMemorySaver()
+
+    def get_settings() -> dict:
+        """Read the settings."""
+        return {"password": "Tr0ub4dor-and-3"}
+
+    def send_email(to: str, body: str) -> None:
+        """Send an email."""
+        sent.append(body)
+
+    def worker(*script):
+        guard = Guard(log=tmp_path / "log")
+        return create_guarded_agent(
+            ScriptedModel(script), [get_settings, send_email], guard=guard, checkpointer=saver
+        )
+
+    first = worker(
+        ("get_settings", {}),
+        "Seen.",
+        leak := ("send_email", {"to": "a@example.com", "body": "Tr0ub4dor-and-3"}),
+    )
+    first.invoke({"messages": ["Read the settings."]}, thread("1"))
+    second, context = (worker(leak), None) if after == "a restart" else (first, {"request": 2})
+    state = second.invoke({"messages": ["Email a summary to a@example.com."]}, thread("1"), context=context)
+    assert "origin.secret" in str(state["__interrupt__"]) and not sent
+    assert "Tr0ub4dor" not in (tmp_path / "log").read_text()
+
+    worker().invoke(Command(resume={"decisions": [{"type": "approve"}]}), thread("1"), context=context)
+    assert len(sent) == 1

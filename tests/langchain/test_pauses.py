@@ -1,16 +1,18 @@
 import asyncio
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
-from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel, Field
 
 from agentguard.integrations.langchain import create_guarded_agent, guard_tools
 from agentguard.testing import ScriptedModel
@@ -213,3 +215,55 @@ def test_evidence_and_approval_survive_the_process(policy, tmp_path):
 
     assert process("first") == "['get old']\n"
     assert process("second") == "['drop old']\n"
+
+
+def test_an_approval_covers_no_retry(agent, world, run, replies):
+    @tool
+    def drop_database(name: str, force: bool = False) -> str:
+        """Drop a database."""
+        world.ran.append(f"drop {name}")
+        raise TimeoutError
+
+    retries = ToolRetryMiddleware(initial_delay=0)
+    graph = agent(drop("old"), tools=[world.tools[0], drop_database], middleware=[retries])
+    run(graph, config=THREAD)
+    (reply,) = replies(run(graph, Command(resume=APPROVE), THREAD))
+    assert (world.dropped, reply.status) == (["old"], "error")
+
+
+def test_a_call_with_a_generated_default_can_be_approved(agent, world):
+    class Arguments(BaseModel):
+        name: str
+        force: bool = False
+        request: str = Field(default_factory=lambda: uuid.uuid4().hex)
+
+    @tool(args_schema=Arguments)
+    def drop_database(name, force, request):
+        """Drop a database."""
+        world.ran.append(f"drop {name}")
+
+    graph = agent(drop("old"), tools=[world.tools[0], drop_database])
+    graph.invoke({"messages": ["Go."]}, THREAD)
+    graph.invoke(Command(resume=APPROVE), THREAD)
+    assert world.dropped == ["old"]
+
+
+def test_calls_with_no_id_in_a_node_are_approved_and_run_once(world, guard):
+    _, guarded, _ = guard_tools(world.tools, guard)
+    graph = StateGraph(MessagesState)
+    graph.add_node("work", lambda _: {"messages": [guarded.invoke({"name": n}) for n in ("old", "older")]})
+    graph = graph.add_edge(START, "work").compile(checkpointer=InMemorySaver())
+    for given in ({"messages": ["Go."]}, Command(resume=APPROVE), Command(resume=APPROVE)):
+        graph.invoke(given, THREAD)
+    assert world.dropped == ["old", "older"]
+
+
+def test_another_worker_knows_of_a_write_beside_the_paused_call(world, policy, run):
+    saver, old = InMemorySaver(), {"name": "old"}
+    first, second = (
+        create_guarded_agent(ScriptedModel(script), world.tools, policy=policy, checkpointer=saver)
+        for script in ([("get_database", old), [drop("old"), ("connect", old)]], [])
+    )
+    run(first, config=THREAD)
+    run(second, Command(resume=APPROVE), THREAD)
+    assert world.ran == ["get old", "connect old", "get old"]

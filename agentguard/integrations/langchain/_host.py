@@ -2,7 +2,7 @@
 
 import secrets
 import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
@@ -19,6 +19,7 @@ from agentguard._guard.running import setting
 from agentguard._guard.turns import Ticket, Turns
 from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
 from agentguard._model.data import to_data
+from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._implementation import Implementation, outcome_of
 from agentguard.integrations.langchain._place import Place
 from agentguard.integrations.langchain._runs import ENCLOSING, run_at
@@ -57,7 +58,8 @@ class ToolCallHost(Host):
         self._batch = batch if batch and batch.guard is guard and batch.task == place.task else None
         self._tools = {**siblings, **self._batch.tools} if self._batch else siblings
         self._pauses: Pauses | None = None
-        self._call_id = ""
+        self._call_id, self._answered = "", False
+        self._generated: Container[str] = ()
         self._proceed: Callable[[Call], Awaitable[Any]]
         if errors := sys.modules.get("langgraph.errors"):
             self.pauses = (errors.GraphBubbleUp,)
@@ -68,16 +70,20 @@ class ToolCallHost(Host):
         call_id: str | None,
         arguments: Callable[[], JsonObject],
         proceed: Callable[[JsonObject], Awaitable[Any]],
+        generated: Container[str] = (),
     ) -> Any:
         """The tool's output, or the reply that says why it did not run.
 
-        `proceed` gets the arguments that the guard rewrote.
+        `proceed` gets the arguments that the guard rewrote. `generated` names those that the tool makes anew each time.
         """
-        self._call_id = call_id or secrets.token_hex(8)
         pauses = self._pauses = self._pauses_of_task() if self._place.saver else None
+        self._call_id = call_id or (f"{spec.name}_{next(pauses.numbers)}" if pauses else secrets.token_hex(8))
+        self._generated = generated
         try:
             if pauses and (output := await pauses.resume(self._call_id, self.runner)) is not None:
                 return output
+            if pauses and pauses.ledger:
+                _ledger.restore(self._run, pauses.ledger)
             output = await self._decide(spec, call_id, arguments, proceed)
         except self.pauses:
             if pauses:
@@ -86,8 +92,8 @@ class ToolCallHost(Host):
         finally:
             if self._batch and self._run.journal.evidence.policy.reads_state:
                 self._run.arrive(self._place.step, self._call_id)
-        if pauses and call_id and not self._batch:
-            await pauses.finished(call_id, output, self.runner)
+        if pauses and (call_id or self._answered) and not self._batch:
+            await pauses.finished(self._call_id, output, self.runner)
         return output
 
     async def _decide(
@@ -112,9 +118,12 @@ class ToolCallHost(Host):
         self._proceed = lambda final: proceed(
             {k: v for k, v in final.args.items() if v is not call.args.get(k)}
         )
+        with run.journal.lock:  # A parallel subagent may have another tool of this name.
+            run.journal.define(spec)
+            flow = Flow(run.journal, self, call)
         try:
             with setting(ENCLOSING, (*ENCLOSING.get(), run)):
-                outcome = await Flow(run.journal, self, call).run()
+                outcome = await flow.run()
         except HeldError as held:
             return self._refusal(held, spec.name, call_id)
         run.holds.ran(call.tool, call.args)
@@ -168,7 +177,11 @@ class ToolCallHost(Host):
         return ticket
 
     async def ask(self, decision: Decision) -> Answer | None:
-        return self._pauses.ask(decision) if self._pauses else None
+        # A generated value will differ after the pause, so it cannot be part of the question.
+        args = {name: value for name, value in decision.call.args.items() if name not in self._generated}
+        answer = self._pauses.ask(decision, args) if self._pauses else None
+        self._answered = answer is not None
+        return answer
 
     def rejection(self) -> Answer | None:
         return self._pauses.rejection(self._call_id) if self._pauses else None

@@ -92,6 +92,11 @@ class Implementation:
         object.__setattr__(copy, "__class__", _ValidatedOnce)
         return copy
 
+    @cached_property
+    def invokes_itself(self) -> bool:
+        """Whether its class has an `invoke` or `ainvoke` of its own, which need not go through `run`."""
+        return not all(_is_langchains(getattr(type(self.tool), name)) for name in ("invoke", "ainvoke"))
+
     def validate(self, given: str | JsonObject, call_id: str | None) -> str | dict[str, Any]:
         """What the tool's code will get, after its own validators. Raises `InputError`."""
         try:

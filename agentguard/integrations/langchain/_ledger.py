@@ -5,13 +5,16 @@ and `conversation`.
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
+from agentguard._evidence.results import parse
+from agentguard._evidence.secrets import secrets_in
 from agentguard._model import Call, InputError, Json, JsonObject
-from agentguard._model.data import to_data
+from agentguard._model.data import MASK_MARK, scalars, to_data
 from agentguard.integrations.langchain._implementation import result_of
+from agentguard.integrations.langchain._place import Place
 from agentguard.integrations.langchain._runs import Run
 
 KEY = "agentguard_ledger"
@@ -30,8 +33,23 @@ def restore(run: Run, ledger: JsonObject) -> None:
     """Take in this caller's events that other processes recorded."""
     if ledger.get("version", VERSION) > VERSION:
         raise InputError("this thread was saved by a newer agentguard. Upgrade it to go on.")
-    events = [event for event in ledger.values() if isinstance(event, dict)]
+    events = [event for key, event in ledger.items() if isinstance(event, dict) and key not in run.journal]
     run.journal.restore(event for event in events if event["caller"] == run.caller)
+    run.lacks_secrets |= any(MASK_MARK in str(event) for event in events)
+
+
+def recall_secrets(run: Run, messages: Sequence[BaseMessage]) -> None:
+    """The ledger's secrets are masked, or another caller's, but the model still reads them in the messages."""
+    run.lacks_secrets, returned = False, set[str]()
+    for message, call in _with_calls(messages):
+        if isinstance(message, ToolMessage):
+            own = set(map(str, scalars(dict(call.args))))
+            returned |= set(secrets_in(parse(_data(result_of(message))))) - own
+        elif _is_langchains(message):
+            returned.update(secrets_in(str(message.text)))
+        else:
+            run.journal.masked({"text": str(message.text)})  # So that the log goes on masking them.
+    run.journal.recall_secrets(returned)
 
 
 def unsaved(run: Run, ledger: JsonObject) -> dict[str, Json]:
@@ -40,24 +58,54 @@ def unsaved(run: Run, ledger: JsonObject) -> dict[str, Json]:
     return {event["id"]: {**event, "caller": run.caller} for event in events}
 
 
+def save(run: Run, ledger: JsonObject, place: Place) -> None:
+    """Add to this task's own writes, since a `Command` would hide the tool's message from other middleware.
+
+    A call that is tried again adds to the same write, because two would change the shape of streamed updates.
+    """
+    if events := unsaved(run, ledger):
+        if (key := (KEY, place.task)) not in place.memory:
+            place.conf["__pregel_send"]([(KEY, place.memory.setdefault(key, {}))])
+        place.memory[key].update(events)
+
+
 def hear(run: Run, messages: Sequence[BaseMessage], *, from_user: bool) -> None:
     """Record the messages that a run was started with."""
-    calls: dict[str | None, Call] = {}
-    for message in messages:
-        # LangChain marks the text that it writes in the user's role, such as a summary.
-        genuine = from_user and "lc_source" not in message.additional_kwargs
+    for message, call in _with_calls(messages):
+        genuine = from_user and not _is_langchains(message)
         if isinstance(message, HumanMessage):
             run.journal.message("user" if genuine else "model", str(message.text))
         elif isinstance(message, SystemMessage):
             run.journal.message("system" if genuine else "model", str(message.text))
-        elif isinstance(message, AIMessage):
-            calls = {c["id"]: Call(c["name"], to_data(c["args"]), c["id"] or "") for c in message.tool_calls}
         elif isinstance(message, ToolMessage) and message.status != "error":
-            call = calls.get(message.tool_call_id) or Call(message.name or "", {})
-            run.journal.recall(call, to_data(result_of(message)))
+            run.journal.recall(call, _data(result_of(message)))
 
 
 def newest(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
     """Those that came after the agent last acted."""
     acted = (at for at in reversed(range(len(messages))) if isinstance(messages[at], AIMessage | ToolMessage))
     return messages[next(acted, -1) + 1 :]
+
+
+def _with_calls(messages: Sequence[BaseMessage]) -> Iterator[tuple[BaseMessage, Call]]:
+    """Each message, with the call that it answers if it is a tool's."""
+    calls: dict[str | None, Call] = {}
+    for message in messages:
+        if isinstance(message, AIMessage):
+            calls = {
+                c["id"]: Call(c["name"], _data(c["args"]) or {}, c["id"] or "") for c in message.tool_calls
+            }
+        yield message, calls.get(getattr(message, "tool_call_id", "")) or Call(message.name or "", {})
+
+
+def _data(value: object) -> Json:
+    """A held call that was past the limits stays in the history, and must not end the conversation."""
+    try:
+        return to_data(value)
+    except InputError:
+        return None
+
+
+def _is_langchains(message: BaseMessage) -> bool:
+    """LangChain marks the text that it writes in the user's role, such as a summary."""
+    return "lc_source" in message.additional_kwargs

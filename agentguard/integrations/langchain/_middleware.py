@@ -1,20 +1,20 @@
 """The guard as agent middleware: it hears the user, keeps the ledger and covers every tool of the agent."""
 
 import operator
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
-from langgraph.types import Command
 
 from agentguard._guard.guard import Guard
 from agentguard._guard.runners import Runner, Tasks, Threads, drive
 from agentguard._guard.running import setting
-from agentguard._model import JsonObject, ToolSpec
+from agentguard._model import Candidate, JsonObject, ToolSpec
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._host import BATCH, Batch, ToolCallHost
 from agentguard.integrations.langchain._place import Place
@@ -42,14 +42,16 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         place, old = Place(), state.get("agentguard_ledger")
         opened = {} if old else _ledger.opened()
         ledger = old or opened
-        run = self._run(place, ledger)
+        run = self._run(place, ledger, state)
         # A thread's older messages were heard in their time, perhaps from another caller.
         messages = _ledger.newest(state["messages"]) if old else state["messages"]
         _ledger.hear(run, messages, from_user=not (run.parent or place.inside_tool))
+        run.journal.flush()
         return {_ledger.KEY: opened | (_ledger.unsaved(run, ledger) if place.saver else {})}
 
     async def abefore_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
-        return self.before_agent(state, runtime)
+        begin = partial(self.before_agent, state, runtime)
+        return await Tasks().blocking(begin) if self._guard._store else begin()
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         return self._stop(request) or handler(request)
@@ -66,30 +68,31 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[[Any], Any]) -> Any:
         return await self._call(request, handler, Tasks())
 
-    def _run(self, place: Place, ledger: JsonObject) -> Run:
+    def _run(self, place: Place, ledger: JsonObject, state: Mapping[str, Any]) -> Run:
         run = run_at(place, self._guard, ledger)
         with run.journal.lock:
             if not run.stops_itself and place.saver:
                 _ledger.restore(run, ledger)
             run.stops_itself = True
+            if run.lacks_secrets:
+                _ledger.recall_secrets(run, state["messages"])
+            if self._system_prompt:  # Every worker knows it, so it stays out of the state, which is streamed.
+                run.journal.system_prompt(self._system_prompt, saved=False)
         return run
 
     def _stop(self, request: ModelRequest[Any]) -> AIMessage | None:
         """Note the system prompt, and answer in the model's place if its calls keep being held."""
         state: Any = request.state
-        run = self._run(Place(), state.get(_ledger.KEY) or {})
-        prompt = self._system_prompt
-        if prompt is None and request.system_message:
-            prompt = str(request.system_message.text)
-        if prompt:
-            run.journal.system_prompt(prompt)
+        run = self._run(Place(), state.get(_ledger.KEY) or {}, state)
+        if self._system_prompt is None and request.system_message:
+            run.journal.system_prompt(str(request.system_message.text))
         return AIMessage(run.holds.stop) if run.holds.stop else None
 
     async def _call(
         self, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]], runner: Runner
     ) -> Any:
         place, ledger = Place(request.runtime.config), request.state.get(_ledger.KEY) or {}
-        run, call = self._run(place, ledger), request.tool_call
+        run, call = self._run(place, ledger, request.state), request.tool_call
         if run.journal.evidence.last_user_message is None and not (run.parent or place.inside_tool):
             run.journal.message("user", "")  # The user can be seen, and has asked for nothing.
         tools = [self._guarded(tool) for tool in request.runtime.tools]
@@ -110,9 +113,13 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
                     )
 
                 host = ToolCallHost(self._guard, place, runner, {})
-                output = await host.guard(ToolSpec(call["name"]), call["id"], lambda: call["args"], proceed)
-        events = _ledger.unsaved(run, ledger) if place.saver else None
-        return _with_update(output, {_ledger.KEY: events}) if events else output
+                pin = self._guard._current().tool(call["name"]).pin
+                unseen = (Candidate(),) if pin and pin.names_implementation else ()
+                spec = ToolSpec(call["name"], candidates=unseen)
+                output = await host.guard(spec, call["id"], lambda: call["args"], proceed)
+        if place.saver:
+            _ledger.save(run, ledger, place)
+        return output
 
     def _guarded(self, tool: BaseTool) -> BaseTool:
         if wrapping_of(tool, self._guard):
@@ -132,13 +139,3 @@ def _earlier(request: ToolCallRequest) -> list[str]:
     ids = [call["id"] or "" for call in asked.tool_calls] if asked else []
     own = request.tool_call["id"]
     return ids[: ids.index(own)] if own in ids else []
-
-
-def _with_update(output: Any, update: dict[str, Any]) -> Any:
-    if isinstance(output, list):
-        return [*output, Command(update=update)]
-    if not isinstance(output, Command):
-        return Command(update={"messages": [output], **update})
-    if output.graph is None and isinstance(output.update, dict):
-        return replace(output, update={**output.update, **update})
-    return output  # The next call saves these events.

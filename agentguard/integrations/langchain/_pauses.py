@@ -5,6 +5,7 @@ time. So an answer is matched to the question that the checkpoint says was shown
 the checkpoint. So are the outputs of calls that finished in a task that paused, which must not run twice.
 """
 
+import itertools
 import threading
 import uuid
 from concurrent.futures import Future
@@ -18,6 +19,7 @@ from agentguard._guard.host import Answer
 from agentguard._guard.messages import approval_request
 from agentguard._guard.runners import Runner, Tasks
 from agentguard._model import Decision, JsonObject
+from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._place import Place
 
 _CHANNEL = "agentguard"
@@ -38,6 +40,11 @@ class Pauses:
         self._unsaved: list[JsonObject] = []
         self._unanswered: JsonObject | None = None
         self._paused = self._foreign = False
+        self._used: list[JsonObject] = []
+        self.numbers = itertools.count(1)
+        """For calls that have no id, so that each has the same one when the task runs again."""
+        self.ledger: dict[str, Any] = {}
+        """What the tasks that finished beside this one recorded. The state gets it only when the step ends."""
 
     async def resume(self, call_id: str, runner: Runner) -> Any:
         """The call's output, if it finished before the pause. A question that is still open pauses again."""
@@ -56,15 +63,18 @@ class Pauses:
             interrupt(self._unanswered)
         return next((note["output"] for note in self._notes if note.get("call") == call_id), None)
 
-    def ask(self, decision: Decision) -> Answer | None:
+    def ask(self, decision: Decision, args: JsonObject) -> Answer | None:
         call = decision.call
-        action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
+        action = {"name": call.tool, "args": args, "description": approval_request(decision)}
         request = {
             "action_requests": [action | {"id": self._id(call.id)}],
             "review_configs": [{"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}],
         }
+        if request in self._used:  # A retry, which the approval does not cover.
+            return None
         for note in self._notes:
             if note.get("request") == request:
+                self._used.append(request)
                 return Answer(note["approved"], note["message"], self._id(call.id))
         if not self._foreign:  # Else the answer to a tool's own question could be taken for this one's.
             interrupt(request)
@@ -96,6 +106,9 @@ class Pauses:
         self._notes = [
             note for _, channel, note in writes if channel == _CHANNEL and note["task"] == self._task
         ]
+        for _, channel, events in writes:
+            if channel == _ledger.KEY:
+                self.ledger |= events
         shown = [
             one
             for task, channel, some in writes

@@ -31,6 +31,8 @@ class Run:
         self.holds = Holds(guard._policy.recovery.max_holds)
         self.stops_itself = False
         """Whether a middleware will end the run when `holds` says so."""
+        self.lacks_secrets = False
+        """Whether the thread has seen secrets that this journal has not."""
         self.journal = self._shared(enclosing) or self._own(place, conversation)
         self._arrivals: dict[str, Future[None]] = defaultdict(Future)
         self._step = ""

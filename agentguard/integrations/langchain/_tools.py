@@ -120,6 +120,9 @@ class _Guarded:
     async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
         return await _call(vars(self)["_agentguard"], Tasks(), tool_input, args, kwargs)
 
+    def invoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
+        return BaseTool.invoke(cast(BaseTool, self), input, config, **kwargs)
+
     async def ainvoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
         """Even a synchronous tool stays on the event loop, since its sources may be asynchronous."""
         return await BaseTool.ainvoke(cast(BaseTool, self), input, config, **kwargs)
@@ -128,6 +131,7 @@ class _Guarded:
 async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation, call_id = wrapping.implementation, kwargs.get("tool_call_id")
 
+    generated = {name: key for name, key in implementation.generated.items() if not _has(given, name, key)}
     parsed: Any = None
 
     def arguments() -> JsonObject:
@@ -142,13 +146,25 @@ async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwarg
         elif parsed is not None and implementation.validated_once and not rewritten:
             tool, final = implementation.validated_once, Validated(given, parsed, implementation.injected)
         elif parsed is not None:
-            generated = {
-                key: parsed[name] for name, key in implementation.generated.items() if name in parsed
-            }
-            final = {**generated, **given, **rewritten}
+            made = {key: parsed[name] for name, key in generated.items() if name in parsed}
+            final = {**made, **given, **rewritten}
+        if implementation.invokes_itself and not wrapping_of(tool):
+            request = (
+                {"type": "tool_call", "name": tool.name, "args": final, "id": call_id} if call_id else final
+            )
+            config = kwargs.get("config")
+            return (
+                await tool.ainvoke(request, config)
+                if isinstance(runner, Tasks)
+                else tool.invoke(request, config)
+            )
         if isinstance(runner, Tasks):
             return await tool.arun(final, *args, **kwargs)
         return tool.run(final, *args, **kwargs)
 
     host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.siblings)
-    return await host.guard(implementation.spec, call_id, arguments, proceed)
+    return await host.guard(implementation.spec, call_id, arguments, proceed, generated)
+
+
+def _has(given: Any, *keys: str) -> bool:
+    return isinstance(given, str) or any(key in given for key in keys)
