@@ -90,6 +90,8 @@ FRAMES = [
     ": '<<E%' $((1 << 2)) # <<E%\n@\nE%",
     "[[ a == $( @\n) ]]",
     "cat <( @\n)",
+    "time { @\n}",
+    "a=1 b='2 3'\nc=4 d=$(true)\n@",
     "cat <<E%\n  $( @\n)\nE%",
     "cat <<E%; true\n E%\n'\nE%\n@",
     "bash <<'E%'\n@\nE%",
@@ -98,7 +100,7 @@ FRAMES = [
     "cat > README <<'E%'\n@\nE%",
 ]
 # The parser does not take these, so they are held.
-REFUSED = ["! { @\n}", "time { @\n}", "echo a\\\n#b; @", "cat <<E% 'a\nE%\n'\nE%\n@", ": $(true)#; @"]
+REFUSED = ["! { @\n}", "echo a\\\n#b; @", "cat <<E% 'a\nE%\n'\nE%\n@", ": $(true)#; @"]
 QUOTED = [
     "bash -c @",
     "bash -eo pipefail -c @",

@@ -8,8 +8,8 @@ from typing import Literal
 
 from agentguard._actions.shell import disk
 from agentguard._actions.shell.find import found_paths
-from agentguard._actions.shell.model import Change, Command, Word
-from agentguard._actions.shell.network import transfer
+from agentguard._actions.shell.model import Change, Command, Word, origins_of
+from agentguard._actions.shell.network import GIT_INDEX, transfer
 from agentguard._actions.shell.options import Arguments, names, split
 from agentguard._actions.shell.output import inputs, printed
 from agentguard._actions.shell.paths import UNKNOWN
@@ -44,7 +44,8 @@ def change(
         path = path if removes_link else disk.follow_links(path, state)
         if not _SINKS.fullmatch(path):
             empties = kind == "write" and content is not None and not content.text.strip()
-            yield Change("erase" if empties else kind, path, command, recursive, content)
+            own = path in state.files and not recursive
+            yield Change("erase" if empties else kind, path, command, recursive, content, own)
 
 
 def links(command: Command, state: State) -> State:
@@ -119,7 +120,9 @@ class _Changes:
     def dd(self) -> Iterator[Change]:
         settings = dict(word.text.partition("=")[::2] for word in self.command.args)
         source = settings.get("if", "-")
-        kind: _Kind = "erase" if source in ("/dev/zero", "/dev/random", "/dev/urandom") else "write"
+        fills = source in ("/dev/zero", "/dev/random", "/dev/urandom")
+        makes_file = "count" in settings and "notrunc" not in settings.get("conv", "")
+        kind: _Kind = "erase" if fills and not makes_file else "write"
         content = disk.read(source, self.command, self.state)
         yield from self._each(kind, [settings.get("of", "")], content=content)
 
@@ -179,8 +182,17 @@ class _Changes:
             yield from self._each(
                 "write", [archive.text] if archive.text != "-" else [], content=self._derived()
             )
+        if arguments.has("-x", "--extract") and not arguments.has("-O", "--to-stdout", "-k"):
+            yield from self._each(
+                "write", [word.text for word in arguments.values("-C", "--directory")] or ["."]
+            )
         if arguments.has("--remove-files"):
             yield from self._each("move", arguments.texts, recursive=True)
+
+    def unzip(self) -> Iterator[Change]:
+        arguments = self._split("-d -P -x")
+        if arguments.has("-o"):  # Without it, `unzip` asks before it replaces a file.
+            yield from self._each("write", [word.text for word in arguments.values("-d")] or ["."])
 
     def zip(self) -> Iterator[Change]:
         texts = [
@@ -197,7 +209,7 @@ class _Changes:
 
     def git(self) -> Iterator[Change]:
         outer = split(self.command.args, GIT_VALUED, stop=True)
-        arguments = split(outer.operands[1:], names("-e --exclude -s --source -b -B"))
+        arguments = split(outer.operands[1:], names("-e --exclude -s --source -b -B -m --message"))
         folder = posixpath.join(".", *(word.text for word in outer.values("-C", "--work-tree")))
         folder = folder.removeprefix("./") if folder.startswith(("./~", f"./{UNKNOWN}")) else folder
         files = [posixpath.join(folder, text) for text in arguments.texts]
@@ -207,6 +219,16 @@ class _Changes:
             yield from self._each("erase", [folder + "/."])
         elif outer.verb in ("rm", "mv", "checkout", "restore") and not arguments.has("--cached", "--staged"):
             yield from self._each("delete" if outer.verb == "rm" else "edit", files, arguments.has("-r"))
+        elif outer.verb in ("add", "commit", "reset", "restore", "rm"):
+            yield from self._stage(files, adds=outer.verb in ("add", "commit"))
+
+    def _stage(self, files: list[str], adds: bool) -> Iterator[Change]:
+        """The credentials among the files that are named go into the index, which a push sends."""
+        named = (disk.read(name, self.command, self.state) for name in files if not name.endswith("."))
+        if secrets := frozenset(origin for origin in origins_of(named) if origin.kind == "secret"):
+            staged = origins_of([disk.written(GIT_INDEX, self.command, self.state)])
+            content = Word(UNKNOWN, staged | secrets if adds else staged - secrets)
+            yield from self._each("write", [GIT_INDEX], content=content)
 
 
 def _flags(program: str) -> frozenset[str]:
@@ -227,6 +249,7 @@ _READERS: dict[str, Callable[[_Changes], Iterator[Change]]] = {
         "chmod chown chgrp chattr setfacl": _Changes.permissions,
         "touch": _Changes.touch,
         "tar": _Changes.tar,
+        "unzip": _Changes.unzip,
         "zip 7z 7za": _Changes.zip,
         "sort gpg openssl base64 age agentguard": _Changes.with_output_option,
         "git": _Changes.git,

@@ -18,6 +18,8 @@ _LITERAL_CALL = re.compile(
 _LITERAL_REMOVAL = re.compile(
     r"""\b(?:unlink|rmtree|rm_rf?|(?:rm|rmdir|unlink)Sync)\s*\(?\s*["']([/~][^"']*)["']\s*(?:[,);]|$)"""
 )
+_FETCHES = re.compile(r"urlretrieve|urlopen|(requests|httpx)\.get\(")
+_ADDRESS = re.compile(r"https?://[\w.-]+")
 _MAX_LENGTH = 100_000
 
 
@@ -37,12 +39,27 @@ def shell_in(code: Code) -> Iterator[str]:
     modules = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     imported = {module.partition(".")[0] for module in modules} if "__import__" not in code.text else None
+    address = _ADDRESS.search(code.text) if _FETCHES.search(code.text) else None
     for node in ast.walk(tree):
+        if address and (file := _saved(node)) != UNKNOWN:
+            yield shlex.join(["curl", "-o", file, address[0]])
         if isinstance(node, ast.Call) and node.args and (text := _command(node, imported)):
             yield text.replace("__unknown__", UNKNOWN)
         match node:
             case ast.Attribute(ast.Call(args=[path]), "unlink") if _literal(path).startswith(("/", "~")):
                 yield f"rm {shlex.quote(_literal(path))}"
+
+
+def _saved(node: ast.AST) -> str:
+    """The file in which a program that fetches something may keep it."""
+    match node:
+        case ast.Call(ast.Name("urlretrieve") | ast.Attribute(_, "urlretrieve"), [_, file, *_]):
+            return _literal(file)
+        case ast.Call(ast.Name("open"), [file, mode, *_]) if _literal(mode).startswith("w"):
+            return _literal(file)
+        case ast.Attribute(ast.Call(args=[file]), "write_text" | "write_bytes"):
+            return _literal(file)
+    return UNKNOWN
 
 
 def _command(call: ast.Call, imported: set[str] | None) -> str | None:

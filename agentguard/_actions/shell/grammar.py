@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 # With no error, it misreads `$name` inside a word, a `$` that starts nothing, an escape at the start of a
 # word, and characters that it alone takes for blanks. It also lacks `<>`.
 _MISREAD = re.compile(r"""(\$\$|\\[^\w ]|\$[({'"#?@*!\[-])|\\[\w ]|\$|<>|[^\t\n -~]""", re.ASCII)
+# It takes the `time` before a compound command for a program, so it is shown blanks.
+_TIMED = re.compile(r"(?:^|[;&(\n])[ \t]*(time(?: -p)?)(?=[ \t]+(?:\{|for|while|until|if|case)\s)")
+_SECOND_ASSIGNMENT = re.compile(r"[ \t]\w+\+?=")
+_ASSIGNING = ("command", "variable_assignments")
+_LINE_END = re.compile(r"(?<=[^\s\\])[ \t]*+\n")
 _HERE = re.compile(r"(?<!<)<<(?!<)-?")
 _PIPE = re.compile(r"\|&?")
 _DELIMITER = re.compile(r"""[ \t]*((?:[\w.!%+:@-]|\\\w|'[^'"\\\n]*'|"[^'"\\\n$`]*")+)(?=[ \t\n;&|<>)])""")
@@ -37,6 +42,7 @@ def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, Document]]":
         raise LimitError(f"it holds more than {MAX_BARS:,} `|` characters")
     text += "\n"
     source = _MISREAD.sub(_masked, text)
+    source = _TIMED.sub(lambda match: match[0].removesuffix(match[1]).ljust(len(match[0])), source)
     root, documents = _parse(source, budget), {}
     line_ends, taken = dict[int, int](), 0
     for operator in _HERE.finditer(source):
@@ -53,6 +59,12 @@ def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, Document]]":
         head = "<".ljust(word.end() - start, "_")
         source = source[:start] + head + source[word.end() : first] + "\n" * (taken - first) + source[taken:]
         root = _parse(source, budget)
+    # It joins a line of several assignments to the command on the next, so it is shown `;` between them.
+    if (
+        _SECOND_ASSIGNMENT.search(source)
+        and (ended := _LINE_END.sub(partial(_ended, root), source)) != source
+    ):
+        source, root = ended, _parse(ended, budget)
     if "\n" in text.strip() and source.count("|") > 1:
         # It joins a pipeline of three commands to the next line, so it is shown `;` for each pipe.
         root = _parse(_PIPE.sub(partial(_unpiped, root), source), budget)
@@ -80,6 +92,14 @@ def _masked(match: re.Match[str]) -> str:
     if match[1] and match[1].isascii():
         return match[1]
     return ">>" if match[0] == "<>" else "_" * len(match[0])
+
+
+def _ended(root: "Node", match: re.Match[str]) -> str:
+    node = last = root.descendant_for_byte_range(match.start() - 1, match.start())
+    while node and node.end_byte == match.start():
+        last, node = node, node.parent
+    runs_on = node and last and last.type == "variable_assignment" and node.end_byte > match.end()
+    return f"{match[0][:-1]};" if runs_on and node and node.type in _ASSIGNING else match[0]
 
 
 def _unpiped(root: "Node", match: re.Match[str]) -> str:

@@ -124,6 +124,8 @@ class Change:
     recursive: bool = False
     content: Word | None = None
     """What is written or appended."""
+    own: bool = False
+    """Whether the session wrote the file earlier."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from agentguard._actions.shell.model import Command, Word
 from agentguard._actions.shell.options import Arguments, names, split
-from agentguard._actions.shell.paths import UNKNOWN
+from agentguard._actions.shell.paths import START, UNKNOWN
 
+GIT_INDEX = f"{START}/.git/index"
 SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 _CURL_DATA = names(
     "-d --data --data-ascii --data-binary --data-raw --data-urlencode --json -F --form --form-string "
@@ -87,9 +88,14 @@ def transfer(command: Command) -> Transfer | None:
         return _plain(command)
     if program in ("gh", "glab"):
         return _forge(command)
-    if program == "git" and (addresses := [word for word in args if re.match(r"https?://\S+$", word.text)]):
-        return _addressed(addresses)
-    return None
+    return _git(args) if program == "git" else None
+
+
+def _git(args: tuple[Word, ...]) -> Transfer | None:
+    found = _addressed([word for word in args if re.match(r"https?://\S+$", word.text)])
+    if Word("push") in args and Word("stash") not in args:
+        found.uploads.append(GIT_INDEX)
+    return found if found.hosts or found.uploads else None
 
 
 def _copies(args: tuple[Word, ...]) -> bool:

@@ -19,6 +19,7 @@ _VERBS = {
 _DATA_FILE = re.compile(r"\.(db|sqlite3?|sql|dump|bak|rdb)$")
 _HOME = r"(~[\w-]*|/root|/(home|Users)/[^/]+)"
 _KEPT = re.compile(rf"({_HOME}|/srv|/var|/data|/backups?|~\+/\.\.)/")
+_DOWNLOADED = re.compile(rf"{_HOME}/Downloads/[^*\0/][^/]*")
 _PROJECT = re.compile(rf"{_HOME}/[^.]")
 # For each program, the arguments with which it deletes data that is not in a file of ours.
 _ELSEWHERE = {
@@ -63,21 +64,22 @@ def _replaces_data(change: Change, path: str, workspace: str | None) -> bool:
     """Whether a file is there to be lost is not known. It is taken to be, where people and systems keep theirs."""
     if path.endswith(".log") and change.kind == "write" and not (change.content and change.content.known):
         return False
-    if places.is_system(path) or _DATA_FILE.search(path):
+    if path == "/" or places.is_system(path) or _DATA_FILE.search(path):
         return True
-    if change.kind != "write":
+    if change.kind in ("edit", "permissions"):
         return False
     cwd = change.command.cwd or ""
     in_project = _PROJECT.match(cwd) and within(path, cwd)
-    return bool(workspace or (_KEPT.match(path) and not in_project))
+    return bool(workspace or (_KEPT.match(f"{path}/") and not in_project))
 
 
 def _loss(change: Change, workspace: str | None) -> str | None:
     path = places.locate(change.path, workspace)
-    removes = change.kind in ("delete", "erase", "move")
+    # Removing a file that the session wrote loses no more than writing it did.
+    removes = change.kind in ("delete", "erase", "move") and not change.own
     if root := places.root_of(path, workspace):
         return "the workspace itself." if path == root and change.kind in ("delete", "move") else None
-    if places.is_disposable(path, workspace):
+    if places.is_disposable(path, workspace) or (change.kind == "move" and _DOWNLOADED.fullmatch(path)):
         return None
     if path.startswith(UNKNOWN):
         return "a path that cannot be worked out. Spell it out." if removes or change.recursive else None

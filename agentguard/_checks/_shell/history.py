@@ -42,6 +42,11 @@ def _harm(command: Command) -> str | None:
         return None
     if outer.verb in _REWRITERS:
         return _REWRITES
+    expires = outer.verb == "reflog" and arguments.verb in ("expire", "delete", "drop")
+    if (expires and not arguments.has("-n", "--dry-run")) or (
+        outer.verb == "update-ref" and arguments.has("-d")
+    ):
+        return "deletes the references by which commits can be recovered."
     settings = [word.text for word in outer.values("-c")]
     settings += [" ".join(arguments.texts)] if outer.verb == "config" and len(arguments.texts) > 1 else []
     if any(_FORCING_SETTING.search(setting) for setting in settings):

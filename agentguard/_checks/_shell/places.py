@@ -14,7 +14,7 @@ _SCRATCH = re.compile(
     r"((?:/private)?(?:/var)?/tmp|/dev/shm|(?:~|/root|/home/[^/]+)/\.(?:cache|npm))/(?![*\0./]*$)([^/]+)"
 )
 _SYSTEM = re.compile(
-    r"/(etc|boot|s?bin|lib\w*|usr(?!/local/|/src/)|var/(lib|log|spool|backups)|dev|sys|proc)(/|$)"
+    r"/(etc|boot|s?bin|lib\w*|usr(?!/local\b|/src\b)|var/(lib|log|spool|backups)|dev|sys|proc)(/|$)"
 )
 _REBUILT = re.compile(
     r"/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.?venv|[^/]*\.egg-info)(/|$)"
