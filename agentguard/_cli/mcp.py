@@ -1,0 +1,99 @@
+"""Serve MCP in front of one server or several, and guard every tool call.
+
+It serves on standard input and output, or with --port on streamable HTTP. It needs the mcp extra.
+"""
+
+import argparse
+import importlib.util
+import json
+import logging
+import os
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentguard._cli._common import DONE, HELD, warn
+from agentguard._model import HeldError, InputError, JsonObject
+
+if TYPE_CHECKING:
+    from agentguard import Guard
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("command", nargs="*", metavar="-- SERVER_COMMAND", help="the one server to start")
+    add(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="a JSON file with mcpServers, and perhaps context and callers",
+    )
+    add("--context", metavar="JSON", help="an object that rules see as context")
+    add("--port", type=int, help="serve streamable HTTP at /mcp. With 0, any free port")
+    add("--host", help="default: 127.0.0.1. Any but loopback needs AGENTGUARD_TOKEN or callers")
+    add("--log", type=Path, metavar="FILE", help="append the audit log to this file")
+    add("--watch", action="store_true", help="load the policy again when its files change")
+    add("--shadow", metavar="POLICY", help="a candidate policy. Where it differs, that is recorded")
+    add("--signer", nargs=2, metavar=("IDENTITY", "ISSUER"), help="who must have signed the policy's files")
+    add("--trusted-root", type=Path, metavar="FILE", help="the Sigstore root for --signer")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not importlib.util.find_spec("mcp"):
+        raise InputError("the proxy needs `pip install agentguard-middleware[mcp]`.")
+    import asyncio
+
+    from agentguard.integrations.mcp._config import TOKEN_VARIABLE, Caller, Config, entry_for, read_config
+    from agentguard.integrations.mcp._proxy import Proxy
+    from agentguard.integrations.mcp._serving import serve_http, serve_stdio
+
+    config = read_config(args.config) if args.config else Config.model_validate({})
+    if bool(args.command) == bool(config.servers):
+        raise InputError("name the servers in one way: a command after `--`, or `mcpServers` in --config.")
+    if args.port is None and (args.host is not None or config.callers):
+        raise InputError("--host and `callers` are for HTTP, so they need --port.")
+    if not 0 <= (args.port or 0) < 2**16:
+        raise InputError(f"{args.port} is no port.")
+    servers = {None: entry_for(args.command)} if args.command else {**config.servers}
+    proxy = Proxy(_guard(args), {**config.context, **_context(args.context)})
+    logging.getLogger().addHandler(_Warnings(logging.WARNING))
+    if args.port is None:
+        serving = serve_stdio(proxy, servers)
+    else:
+        token = os.environ.get(TOKEN_VARIABLE)
+        callers = [*config.callers, *([Caller.model_construct(token=token)] if token else [])]
+        host = "127.0.0.1" if args.host is None else args.host
+        serving = serve_http(proxy, servers, host, args.port, callers)
+        signal.signal(
+            signal.SIGTERM, lambda *_: None
+        )  # uvicorn raises it again, and the servers must still stop.
+    try:
+        asyncio.run(serving)
+    except HeldError as held:
+        warn(f"agentguard: {held}")
+        return HELD
+    return DONE
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(f"agentguard: {self.format(record)}")
+
+
+def _guard(args: argparse.Namespace) -> "Guard":
+    from agentguard import Guard, PolicySigner
+
+    if args.trusted_root and not args.signer:
+        raise InputError("--trusted-root needs --signer.")
+    signer = PolicySigner(args.signer[0], args.signer[1], args.trusted_root) if args.signer else None
+    return Guard(args.policy, log=args.log, watch=args.watch, shadow=args.shadow, signer=signer)
+
+
+def _context(text: str | None) -> JsonObject:
+    try:
+        context = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--context is not JSON: {error}.") from None
+    if not isinstance(context, dict):
+        raise InputError('--context must be a JSON object, such as {"tenant": "acme"}.')
+    return context

@@ -1,0 +1,1 @@
+"""The proxy behind `agentguard mcp`. It needs the `mcp` extra."""

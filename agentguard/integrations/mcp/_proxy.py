@@ -1,0 +1,178 @@
+"""The MCP server that clients talk to."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
+from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from agentguard._guard.guard import CONVERSATIONS_KEPT, Guard
+from agentguard._model import Call, HeldError, InputError, JsonObject
+from agentguard.integrations.mcp._calls import Connection, ProxyHost, Questions
+from agentguard.integrations.mcp._catalog import Catalog
+from agentguard.integrations.mcp._config import ServerEntry
+from agentguard.integrations.mcp._launch import vetted_command
+from agentguard.integrations.mcp._relay import PROMPTS, RESOURCES, TEMPLATES, Relay, Request, bad_cursor
+from agentguard.integrations.mcp._upstream import Upstream
+
+CALLER = "agentguard.context"
+"""Where the HTTP layer leaves the authenticated caller's context, in the ASGI scope."""
+
+
+@dataclass
+class _Client:
+    connection: Connection
+    session: ServerSession
+    subscribed: set[str] = field(default_factory=set)
+
+
+class Proxy(Server[Any]):
+    def __init__(self, guard: Guard, context: JsonObject) -> None:
+        super().__init__("agentguard", get_tool_input_schema=self._input_schema)
+        self._guard, self._context = guard, context
+        self._clients: dict[str | None, _Client] = {}
+        self._questions, self._bus = Questions(), InMemorySubscriptionBus()
+        self._listening = ListenHandler(self._bus)
+
+    @asynccontextmanager
+    async def in_front_of(self, entries: Mapping[str | None, ServerEntry]) -> AsyncIterator[None]:
+        """Start the servers, and stop them afterwards. Raises `HeldError` or `InputError` unless all start."""
+        failures: list[Exception] = []
+
+        async def start(server: Upstream) -> None:
+            try:
+                await server.start()
+                await self._catalog.update(server)
+            except (HeldError, MCPError) as error:
+                failures.append(InputError(str(error)) if isinstance(error, MCPError) else error)
+
+        async with anyio.create_task_group() as tasks:
+            command = partial(vetted_command, self._guard, self._context)
+            servers = [
+                Upstream(name, entry, tasks, command, self._publish) for name, entry in entries.items()
+            ]
+            self._catalog, self._relay = Catalog(self._guard, servers), Relay(servers)
+            async with anyio.create_task_group() as starting:
+                for server in servers:
+                    starting.start_soon(start, server)
+            if not failures:
+                self.instructions = "\n\n".join(filter(None, (each.instructions for each in servers))) or None
+                self._register()
+                yield
+            tasks.cancel_scope.cancel()
+        if failures:
+            raise failures[0]
+
+    def _register(self) -> None:
+        relay, add, paged = self._relay, self.add_request_handler, types.PaginatedRequestParams
+        add("tools/list", paged, self._list_tools)
+        add("tools/call", types.CallToolRequestParams, self._call_tool)
+        add("subscriptions/listen", types.SubscriptionsListenRequestParams, self._listen)
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._greet)
+        if relay.offering("prompts"):
+            add("prompts/list", paged, partial(relay.page, PROMPTS))
+            add("prompts/get", types.GetPromptRequestParams, relay.get_prompt)
+        if relay.offering("resources"):
+            add("resources/list", paged, partial(relay.page, RESOURCES))
+            add("resources/templates/list", paged, partial(relay.page, TEMPLATES))
+            add("resources/read", types.ReadResourceRequestParams, self._read)
+        if any(map(_subscribes, relay.offering("resources"))):
+            add("resources/subscribe", types.SubscribeRequestParams, self._subscribe)
+            add("resources/unsubscribe", types.UnsubscribeRequestParams, self._unsubscribe)
+        if relay.offering("completions"):
+            add("completion/complete", types.CompleteRequestParams, relay.complete)
+
+    def create_initialization_options(self, *args: Any, **kwargs: Any) -> InitializationOptions:
+        return super().create_initialization_options(NotificationOptions(True, True, True))
+
+    def _client(self, request: Request) -> _Client:
+        """Standard input has one client. Over HTTP it is a session, and a request with none stands alone."""
+        http, session = request.request, None
+        context = {**self._context, **http.scope.get(CALLER, {})} if http else self._context
+        if http:
+            if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                return _Client(Connection(self._guard, context), request.session)
+            session = http.headers["mcp-session-id"]  # The SDK has checked that it is this caller's.
+        client = self._clients.pop(session, None) or _Client(
+            Connection(self._guard, context), request.session
+        )
+        self._clients[session] = client
+        if len(self._clients) > CONVERSATIONS_KEPT:
+            del self._clients[next(iter(self._clients))]
+        return client
+
+    async def _greet(self, request: Request, _: object) -> None:
+        self._client(request)
+
+    def _input_schema(self, name: str) -> JsonObject | None:
+        return tools[name][0].parameters if name in (tools := self._catalog.tools) else None
+
+    async def _list_tools(
+        self, _: Request, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        """Page N holds the Nth page of each server, from the lists on which calls are decided."""
+        if not (cursor := params and params.cursor):
+            await self._catalog.refresh()
+        tools = self._catalog.tools
+        pages = [str(number) for number in sorted({0, *(listed.page for _, listed in tools.values())})]
+        if (cursor := cursor or "0") not in pages:
+            raise bad_cursor()
+        return types.ListToolsResult(
+            tools=[
+                listed.tool.model_copy(update={"name": name})
+                for name, (_, listed) in tools.items()
+                if str(listed.page) == cursor
+            ],
+            next_cursor=next(iter(pages[pages.index(cursor) + 1 :]), None),
+        )
+
+    async def _call_tool(self, request: Request, params: types.CallToolRequestParams) -> Any:
+        connection = self._client(request).connection
+        return await ProxyHost(connection, self._catalog, self._questions, request, params).reply()
+
+    async def _read(self, request: Request, params: types.ReadResourceRequestParams) -> Any:
+        """The model will read it, so it is recorded as text that may have asked for a later call."""
+        result = await self._relay.read(request, params)
+        text = "\n".join(
+            each.text for each in result.contents if isinstance(each, types.TextResourceContents)
+        )
+        self._client(request).connection.journal.recall(Call("read_resource", {"uri": params.uri}), text)
+        return result
+
+    async def _subscribe(self, request: Request, params: types.SubscribeRequestParams) -> None:
+        await self._watch(params.uri)
+        self._client(request).subscribed.add(params.uri)
+
+    async def _unsubscribe(self, request: Request, params: types.UnsubscribeRequestParams) -> None:
+        self._client(request).subscribed.discard(params.uri)
+
+    async def _listen(self, request: Request, params: types.SubscriptionsListenRequestParams) -> Any:
+        for uri in params.notifications.resource_subscriptions or ():
+            with suppress(MCPError):
+                await self._watch(uri)
+        return await self._listening(request, params)
+
+    async def _watch(self, uri: str) -> None:
+        for server in filter(_subscribes, await self._relay.resource_owners(uri)):
+            await server.watch(uri)
+
+    async def _publish(self, event: ServerEvent) -> None:
+        await self._bus.publish(event)
+        for client in list(self._clients.values()):
+            wanted = not isinstance(event, ResourceUpdated) or event.uri in client.subscribed
+            if wanted and client.session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+                with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                    await client.session.send_notification(event_to_notification(event, {}))
+
+
+def _subscribes(server: Upstream) -> bool:
+    return bool(server.capabilities.resources and server.capabilities.resources.subscribe)

@@ -1,0 +1,74 @@
+"""The proxy on standard input and output, or on streamable HTTP."""
+
+import hmac
+import socket
+from collections.abc import Mapping, Sequence
+
+import uvicorn
+from mcp import MCPError, types
+from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
+from mcp.server.auth.provider import AccessToken
+from mcp.server.stdio import stdio_server
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.middleware.authentication import AuthenticationMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agentguard._guard.guard import CONVERSATIONS_KEPT
+from agentguard._model import InputError
+from agentguard._supply.fetch import is_local
+from agentguard.integrations.mcp._config import TOKEN_VARIABLE, Caller, ServerEntry
+from agentguard.integrations.mcp._proxy import CALLER, Proxy
+
+Servers = Mapping[str | None, ServerEntry]
+
+
+async def serve_stdio(proxy: Proxy, servers: Servers) -> None:
+    async with proxy.in_front_of(servers), stdio_server() as streams:
+        await proxy.run(*streams, proxy.create_initialization_options())
+
+
+async def serve_http(proxy: Proxy, servers: Servers, host: str, port: int, callers: Sequence[Caller]) -> None:
+    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    if not (local := is_local(f"http://{shown}")) and not callers:
+        raise InputError(
+            f"To listen on `{host}`, which is not loopback, set {TOKEN_VARIABLE} or name `callers`."
+        )
+    # A web page could otherwise reach the proxy through a name that it points at loopback.
+    names = [f"{name}:*" for name in (shown, "localhost")]
+    security = TransportSecuritySettings(
+        enable_dns_rebinding_protection=local and not callers,
+        allowed_hosts=names,
+        allowed_origins=[f"http://{name}" for name in names],
+    )
+    proxy.add_request_handler("server/discover", types.RequestParams, _prefer_sessions)
+    app: ASGIApp = proxy.streamable_http_app(transport_security=security, max_sessions=CONVERSATIONS_KEPT)
+    app = _authenticated(app, callers) if callers else app
+    config = uvicorn.Config(
+        app, lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=2
+    )
+    with socket.create_server((host, port), family=family) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        async with proxy.in_front_of(servers), proxy.session_manager.run():
+            print(f"Serving http://{shown}:{listener.getsockname()[1]}/mcp", flush=True)
+            await uvicorn.Server(config).serve([listener])
+
+
+async def _prefer_sessions(*_: object) -> None:
+    """Evidence needs a conversation, and over HTTP only the handshake makes one. Clients fall back to it."""
+    raise MCPError(types.METHOD_NOT_FOUND, "Use initialize: agentguard keeps its evidence by session.")
+
+
+def _authenticated(app: ASGIApp, callers: Sequence[Caller]) -> ASGIApp:
+    """The SDK lets only the caller that opened a session use it."""
+
+    class Tokens:
+        async def verify_token(self, token: str) -> AccessToken | None:
+            for number, caller in enumerate(callers):
+                if hmac.compare_digest(token.encode(), caller.token.encode()):
+                    return AccessToken(token=token, client_id=str(number), scopes=[])
+            return None
+
+    async def with_context(scope: Scope, receive: Receive, send: Send) -> None:
+        await app({**scope, CALLER: callers[int(scope["user"].username)].context}, receive, send)
+
+    return AuthenticationMiddleware(RequireAuthMiddleware(with_context, []), BearerAuthBackend(Tokens()))
