@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
     from agentguard.integrations.mcp._config import TOKEN_VARIABLE, Caller, Config, entry_for, read_config
     from agentguard.integrations.mcp._proxy import Proxy
-    from agentguard.integrations.mcp._serving import serve_http, serve_stdio
+    from agentguard.integrations.mcp._serving import Servers, serve_http, serve_stdio
 
     config = read_config(args.config) if args.config else Config.model_validate({})
     if bool(args.command) == bool(config.servers):
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--host and `callers` are for HTTP, so they need --port.")
     if not 0 <= (args.port or 0) < 2**16:
         raise InputError(f"{args.port} is no port.")
-    servers = {None: entry_for(args.command)} if args.command else {**config.servers}
+    servers: Servers = {None: entry_for(args.command)} if args.command else dict(config.servers.items())
     proxy = Proxy(_guard(args), {**config.context, **_context(args.context)})
     logging.getLogger().addHandler(_Warnings(logging.WARNING))
     if args.port is None:

@@ -34,7 +34,7 @@ class Run:
 
     def __init__(self, guard: Guard, context: JsonObject, conversation: str | None = None) -> None:
         outer = _ENCLOSING.get()
-        self.context = context or (outer.context if outer else {})
+        self.context: JsonObject = context or (outer.context if outer else {})
         self.holds = Holds(guard._current().recovery.max_holds)
         self._delegated = RUNNING.get() is not None
         self.caller = guard._caller(self.context)

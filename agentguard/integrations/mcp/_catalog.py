@@ -96,7 +96,7 @@ class Catalog:
 
     async def _list(self, server: Upstream) -> list[tuple[ToolSpec, Listed]]:
         pages = await server.pages(Client.list_tools) if server.capabilities.tools else []
-        found = {}
+        found: dict[str, tuple[ToolSpec, Listed]] = {}
         for number, page in enumerate(pages):
             for tool in page.tools:
                 definition = tool.model_dump(by_alias=True, exclude_none=True)

@@ -23,8 +23,8 @@ Servers = Mapping[str | None, ServerEntry]
 
 
 async def serve_stdio(proxy: Proxy, servers: Servers) -> None:
-    async with proxy.in_front_of(servers), stdio_server() as streams:
-        await proxy.run(*streams, proxy.create_initialization_options())
+    async with proxy.in_front_of(servers), stdio_server() as (requests, replies):
+        await proxy.run(requests, replies, proxy.create_initialization_options())
 
 
 async def serve_http(proxy: Proxy, servers: Servers, host: str, port: int, callers: Sequence[Caller]) -> None:
