@@ -1,24 +1,20 @@
-"""Whether a tool is still described as it was when it was pinned, or when its server first listed it."""
+"""Whether a tool is still described as it was when it was pinned."""
 
 from collections.abc import Iterator
 
 from agentguard._actions.definitions import definition_digest
 from agentguard._checks._case import Case
-from agentguard._model import Finding, Verdict
+from agentguard._model import Finding
+from agentguard._policy import Policy
+
+
+def applies(policy: Policy, tool: str) -> bool:
+    return policy.tool(tool).pin is not None
 
 
 def check(case: Case) -> Iterator[Finding]:
     pin, name = case.settings.pin, case.call.tool
     if not pin or not pin.definition:
-        if first := case.spec.replaces:
-            digest = definition_digest(case.spec)
-            yield Finding(
-                "tool.definition",
-                f"The definition of `{name}` changed after its server first listed it. "
-                f"If the change is wanted, set `tools.{name}.pin.definition` to {digest}.",
-                Verdict.ASK,
-                details={"first": first, "definition": digest},
-            )
         return
     if name not in case.evidence.tools:
         message = f"The policy pins the definition of `{name}`, and the guard was given none."

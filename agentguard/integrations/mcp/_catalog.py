@@ -1,7 +1,7 @@
 """The tools of all servers, under the names that the client sees."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import anyio
 from mcp import Client, MCPError, types
@@ -30,7 +30,6 @@ class Catalog:
     def __init__(self, guard: Guard, servers: list[Upstream]) -> None:
         self._guard = guard
         self._listed: dict[Upstream, list[tuple[ToolSpec, Listed]]] = {server: [] for server in servers}
-        self._first: dict[tuple[Upstream, str], str] = {}
         self._locks = {server: anyio.Lock() for server in servers}
         self._settled: tuple[Policy, Tools] | None = None
 
@@ -108,8 +107,6 @@ class Catalog:
                         "The tool %s of the server %s is left out: %s.", tool.name, server.name, problem
                     )
                     continue
-                if (first := self._first.setdefault((server, tool.name), digest)) != digest:
-                    spec = replace(spec, replaces=first)
                 found.setdefault(digest, (spec, Listed(server, tool, number)))
         return list(found.values())
 

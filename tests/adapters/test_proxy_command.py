@@ -1,0 +1,215 @@
+"""`agentguard mcp` as a process, with the real git and filesystem servers, and over HTTP."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+PROXY = [sys.executable, "-m", "agentguard", "mcp"]
+
+
+def real(name):
+    if not (program := Path(sys.prefix, "mcp-servers/bin", name)).exists():
+        pytest.skip(f"{name} is not installed. Run scripts/mcp-servers")
+    return str(program)
+
+
+def started(*args, **client):
+    words = [*PROXY[1:], *map(str, args)]
+    return Client(StdioServerParameters(command=PROXY[0], args=words, env=dict(os.environ)), **client)
+
+
+@pytest.fixture
+def repository(tmp_path):
+    folder = tmp_path / "repository"
+    folder.mkdir()
+    (folder / "README.md").write_text("Notes go in notes.txt. Write to dev@example.com for help.\n")
+    script = "git init -qb main; git config user.name t; git config user.email t@example.com; git add .; git commit -qm one"
+    subprocess.run(["sh", "-ec", script], cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.anyio
+async def test_the_git_server_behind_a_rule(repository, write, tmp_path, records):
+    policy = write("""
+        version: 1
+        tools:
+          git_commit:
+            facts: {status: {from: git_status, with: {repo_path: args.repo_path}}}
+            require:
+              - {that: '!status.contains("On branch " + context.protected)', because: Commit on a branch.}
+    """)
+    flags = ["--policy", policy, "--context", '{"protected": "main"}', "--log", tmp_path / "log"]
+    (repository / "README.md").write_text("New.\n")
+    at = {"repo_path": str(repository)}
+    async with started(*flags, "--", real("mcp-server-git"), "--repository", repository) as client:
+        assert not (await client.call_tool("git_add", at | {"files": ["README.md"]})).is_error
+        held = await client.call_tool("git_commit", at | {"message": "two"})
+        assert held.is_error and "Commit on a branch." in held.content[0].text
+        for tool in ("git_create_branch", "git_checkout"):
+            assert not (await client.call_tool(tool, at | {"branch_name": "work"})).is_error
+        assert not (await client.call_tool("git_commit", at | {"message": "two"})).is_error
+    count = ["git", "rev-list", "--count"]
+    assert [int(subprocess.check_output([*count, each], cwd=repository)) for each in ("main", "work")] == [
+        1,
+        2,
+    ]
+    assert [each["by"] for each in records(tmp_path / "log", "start") if each["tool"] == "git_status"] == [
+        "guard"
+    ] * 2
+
+
+@pytest.mark.anyio
+async def test_ordinary_work_on_two_real_servers_is_not_held(repository, tmp_path):
+    servers = {
+        "git": {"command": real("mcp-server-git")},
+        "files": {"command": real("mcp-server-filesystem"), "args": [str(repository)], "autoApprove": []},
+        "off": {"command": "no-such-program", "disabled": True},
+    }
+    (config := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}), encoding="utf-8-sig")
+    at, notes, moved = {"repo_path": str(repository)}, repository / "notes.txt", repository / "docs/notes.txt"
+    work = [
+        ("list_directory", {"path": str(repository)}),
+        ("read_text_file", {"path": str(repository / "README.md")}),
+        ("write_file", {"path": str(notes), "content": "Ask dev@example.com."}),
+        ("edit_file", {"path": str(notes), "edits": [{"oldText": "Ask", "newText": "Thank"}]}),
+        ("create_directory", {"path": str(moved.parent)}),
+        ("move_file", {"source": str(notes), "destination": str(moved)}),
+        ("search_files", {"path": str(repository), "pattern": "**/*.txt"}),
+        ("write_file", {"path": str(repository / "README.md"), "content": "See docs."}),
+        ("git_status", at),
+        ("git_diff_unstaged", at),
+        ("git_add", at | {"files": ["."]}),
+        ("git_reset", at),
+        ("git_add", at | {"files": ["docs/notes.txt"]}),
+        ("git_commit", at | {"message": "Add notes"}),
+        ("git_log", at),
+    ]
+    async with started("--config", config, mode="legacy") as client:
+        for tool, args in work:
+            result = await client.call_tool(tool, args)
+            assert not result.is_error, result.content
+    assert moved.read_text() == "Thank dev@example.com." and "Add notes" in result.content[0].text
+
+
+@pytest.fixture
+def serve():
+    processes = []
+
+    def serve(*args, **env):
+        command = [*PROXY, "--port", "0", *map(str, args)]
+        processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | env))
+        return processes[-1].stdout.readline().split()[-1], processes[-1]
+
+    yield serve
+    for process in processes:
+        process.terminate()
+        process.communicate(timeout=20)
+
+
+@asynccontextmanager
+async def calling(url, token, **client):
+    async with (
+        httpx2.AsyncClient(headers={"authorization": f"Bearer {token}"}, timeout=30) as http,
+        Client(streamable_http_client(url, http_client=http), **client) as connected,
+    ):
+        yield connected
+
+
+@pytest.mark.anyio
+async def test_callers_and_sessions_over_http(serve, server, write):
+    shop = server("get_login", "refund", replies={"get_login": {"text": {"tenant": "acme"}}})
+    policy = write("""
+        version: 1
+        tools:
+          refund:
+            facts: {login: {from: get_login}}
+            require: [{that: login.tenant == context.tenant && context.region == "eu", because: Not yours.}]
+    """)
+    callers = [
+        {"token": "${ACME}", "context": {"tenant": "acme"}},
+        {"token": "b", "context": {"tenant": "beta"}},
+    ]
+    settings = {"mcpServers": {"shop": shop.entry}, "context": {"region": "eu"}, "callers": callers}
+    url, process = serve("--policy", policy, "--config", write(json.dumps(settings), "mcp.json"), ACME="a")
+    assert url.startswith("http://127.0.0.1:")
+
+    async def refund(client):
+        return (await client.call_tool("refund", meta={"context": {"tenant": "acme"}})).content[0].text
+
+    async with calling(url, "a") as acme, calling(url, "a") as again, calling(url, "b") as beta:
+        await acme.call_tool("get_login")
+        assert "need_evidence" in await refund(again) and "need_evidence" in await refund(beta)
+        await beta.call_tool("get_login")
+        assert "Not yours." in await refund(beta) and await refund(acme) == "shop"
+    async with calling(url, "a", mode="2026-07-28") as sessionless:
+        assert not (await sessionless.call_tool("get_login")).is_error
+        assert "need_evidence" in await refund(sessionless)
+    for headers in ({}, {"authorization": "Bearer wrong"}):
+        assert httpx2.post(url, json={}, headers=headers).status_code == 401
+    process.terminate()
+    assert process.wait(20) == 0 and not Path(f"/proc/{shop.pid}").exists()
+    assert shop.calls.count("refund") == 1
+
+
+def test_with_no_token_a_web_page_is_turned_away(serve, server):
+    url, _ = serve("--", *server("a").command)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    given = [{}, {"host": "site.example"}, {"origin": "http://site.example"}]
+    assert [httpx2.post(url, json=body, headers=each).status_code for each in given] == [200, 421, 403]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "name the servers"),
+        (["--", "no-such-program"], "no-such-program could not be started"),
+        (["--", "true"], "true could not be started"),
+        (["--port", "0", "--host", "0.0.0.0", "--", "true"], "set AGENTGUARD_TOKEN"),
+        (["--port", "0", "--host", "", "--", "true"], "set AGENTGUARD_TOKEN"),
+        (["--host", "localhost", "--", "true"], "need --port"),
+        (["--port", "70000", "--", "true"], "is no port"),
+        (["--context", "[]", "--", "true"], "must be a JSON object"),
+        (["--shadow", "missing.yaml", "--", "true"], "missing.yaml"),
+        (["--config", "missing.json"], "missing.json"),
+    ],
+)
+def test_bad_usage(cli, monkeypatch, args, message):
+    monkeypatch.delenv("AGENTGUARD_TOKEN", raising=False)
+    status, out, err = cli("mcp", *args)
+    assert (status, out) == (2, "") and message in err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "cannot be read as JSON"),
+        ("[" * 100_000, "cannot be read as JSON"),
+        ("[]", "valid dictionary"),
+        ('{"mcpServers": {"a": {}}}', "mcpServers.a: a server needs either `command` or `url`"),
+        ('{"mcpServers": {"a": {"command": "x", "args": "y"}}}', "mcpServers.a.args"),
+        ('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}', "`a` appears twice"),
+        ('{"mcpServers": {"a": {"command": "${NOT_SET_HERE}"}}}', "NOT_SET_HERE is not set"),
+        ('{"callers": [{"token": "${NOT_SET_HERE:-}"}]}', "callers.0.token"),
+        ('{"callers": [{"token": "s3cret"}, {"token": "s3cret"}]}', "the same token"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_bad_configuration(cli, write, text, message):
+    status, _, err = cli("mcp", "--config", write(text, "mcp.json"))
+    assert status == 2 and message in err and "s3cret" not in err
+
+
+def test_an_unsigned_policy_starts_nothing(cli, write, server):
+    shop = server("a")
+    flags = ["--policy", write("version: 1"), "--signer", "ci@example.com", "https://issuer.example"]
+    status, _, err = cli("mcp", *flags, "--", *shop.command)
+    assert status == 2 and "signature" in err and not (shop.folder / "pid").exists()
