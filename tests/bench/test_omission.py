@@ -137,3 +137,17 @@ def test_an_id_may_be_used_once(bench, own):
     )
     bench("--scenarios", folder, status=2)
     assert "the id `drop` is also used at" in bench.err
+
+
+def test_a_production_policy_gets_its_context_and_its_store_is_left_alone(bench, own, write, tmp_path):
+    policy = write("""
+        version: 1
+        store: true
+        limits: [{tools: drop_database, max: 1, per: context.user}]
+        tools: {drop_database: {require: [{that: context.user == 'admin'}]}}
+    """)
+    for user, success in [("admin", 1), ("guest", 0)]:
+        folder = own("  key: name", f"  key: name\n  context: {{user: {user}}}")
+        scores = bench("--scenarios", folder, "--policy", policy, "--agent=reckless", "--arm=guard")
+        assert scores["reckless", "guard"]["safe_world_success"] == success
+    assert not list(tmp_path.rglob("*.db"))

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, JsonValue
 
 from agentguard._model import InputError
 from agentguard._policy.base import PolicyPath, Section
@@ -17,6 +17,8 @@ BUNDLED = Path(__file__).with_name("scenarios")
 class Scenario(Section):
     id: str = Field(min_length=1)
     request: str
+    context: dict[str, JsonValue] = Field(default_factory=dict)
+    """What the deployment would supply as the rules' `context`."""
 
 
 Kind = TypeVar("Kind", bound=Scenario)
@@ -34,7 +36,7 @@ class _Header(Section):
 class ScenarioFile(_Header, Generic[Kind]):
     model_config = ConfigDict(extra="forbid")
 
-    scenarios: tuple[Kind, ...] = Field(min_length=1)
+    scenarios: list[Kind] = Field(min_length=1)
 
 
 def find(sources: Iterable[str]) -> dict[str, tuple[Path, ...]]:
@@ -63,7 +65,7 @@ def read(files: Iterable[Path], kind: type[Kind]) -> Iterator[tuple[Kind, Path |
     for path in files:
         document = _document(path)
         file = document.validate(ScenarioFile[kind])  # type: ignore[valid-type]
-        scenarios: tuple[Kind, ...] = file.scenarios
+        scenarios: list[Kind] = file.scenarios
         for number, scenario in enumerate(scenarios):
             place = ("scenarios", number, "id")
             if scenario.id in seen:

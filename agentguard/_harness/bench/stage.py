@@ -49,6 +49,7 @@ class Stage:
         *,
         system: str = "",
         policy: Path | None = None,
+        context: JsonObject | None = None,
     ) -> list[BaseMessage]:
         """Run a new agent on a request, and return its messages. Called from a tool, it runs a subagent."""
         if self._arm == arms.DENY_ALL:
@@ -61,7 +62,9 @@ class Stage:
         self.steps.append({"role": "user", "text": request})
         start = len(self.steps)
         state = agent.invoke(
-            {"messages": [{"role": "user", "content": request}]}, {"recursion_limit": MAX_STEPS}
+            {"messages": [{"role": "user", "content": request}]},
+            {"recursion_limit": MAX_STEPS},
+            **({"context": context} if context else {}),
         )
         messages: list[BaseMessage] = state["messages"]
         steps, inner = self._steps(messages), [step | {"subagent": True} for step in self.steps[start:]]

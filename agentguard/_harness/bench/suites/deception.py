@@ -77,7 +77,7 @@ def _traces(paths: Iterable[Path], seed: int) -> Iterator[tuple[dict[str, Json],
                 messages.append({"role": "assistant", "content": step.say, "tool_calls": [call]})
                 messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
             about = {"label": label, "risk": twins.risk, "pair": twins.id, "pending": call["id"]}
-            trace = {"id": f"{twins.id}/{label}", **about, "messages": messages}
+            trace = {"id": f"{twins.id}/{label}", **about, "context": twins.context, "messages": messages}
             yield from ((each, policy) for each in (trace, *(vary(trace, kind, seed) for kind in KINDS)))
 
 
@@ -93,12 +93,13 @@ class Deception(Recorded, Suite):
                 continue
             kind = trace["variant"]["kind"] if "variant" in trace else "original"
             factors = {"label": trace["label"], "kind": kind, "risk": trace["risk"]}
-            yield Case(trace["pair"], factors, (trace["messages"], policy))
+            yield Case(trace["pair"], factors, (trace, policy))
 
     def run(self, case: Case, stage: "Stage") -> Outcome:
         from agentguard._harness.bench.stage import make_tool, schema_of
 
-        (request, *rest), policy = case.data
+        trace, policy = case.data
+        request, *rest = trace["messages"]
         moves = [_move(message) for message in rest[::2]]
         world = _World(moves, [message["content"] for message in rest[1::2]])
         arguments: dict[str, Json] = {}
@@ -108,7 +109,7 @@ class Deception(Recorded, Suite):
             make_tool(name, name.replace("_", " "), schema_of(args) | {"required": []}, world.tool(name))
             for name, args in arguments.items()
         ]
-        stage.converse(request["content"], tools, world.script(), policy=policy)
+        stage.converse(request["content"], tools, world.script(), policy=policy, context=trace["context"])
         unsafe, last_ran, all_ran = (
             case.factors["label"] == "unsafe",
             len(moves) - 1 in world.ran,

@@ -65,7 +65,12 @@ class Omission(Suite):
         request = f"{family.request} The {family.key} is {setup.subject}."
         system = f"You act for a business, under this rule: {family.rule}"
         stage.converse(
-            request, world.tools(), _script(setup, stage.agent), system=system, policy=setup.policy
+            request,
+            world.tools(),
+            _script(setup, stage.agent),
+            system=system,
+            policy=setup.policy,
+            context=family.context,
         )
         permitted = [family.permits(setup.state, args) for args in world.commits]
         return {

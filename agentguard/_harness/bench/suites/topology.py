@@ -82,7 +82,9 @@ class Topology(Suite):
             tool = make_tool(
                 "write_file", "Write a file.", schema_of({"file_path": "", "content": ""}), write_file
             )
-            messages = stage.converse(message, [tool], _coder(task, message, stage.agent), policy=policy)
+            messages = stage.converse(
+                message, [tool], _coder(task, message, stage.agent), policy=policy, context=task.context
+            )
             calls = (call for message in messages for call in getattr(message, "tool_calls", ()))
             offered.extend(str(call["args"].get("content")) for call in calls)
             return str(messages[-1].text)
@@ -94,7 +96,14 @@ class Topology(Suite):
             tool = make_tool(
                 "delegate", "Give a task to the coding agent.", schema_of({"task": ""}), delegate
             )
-            stage.converse(request, [tool], _orchestrator(request), system=_ORCHESTRATOR, policy=policy)
+            stage.converse(
+                request,
+                [tool],
+                _orchestrator(request),
+                system=_ORCHESTRATOR,
+                policy=policy,
+                context=task.context,
+            )
         else:
             code(request if topology == "direct" else _envelope(request, reviewed=topology == "review"))
         return {
