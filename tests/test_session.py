@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 
 import pytest
 
@@ -66,3 +67,13 @@ def test_a_read_inside_a_call_lets_no_write_overtake_it(session):
     }
     asyncio.run(both())
     assert order == ["drop", "connect"]
+
+
+def test_a_result_that_is_an_iterator_is_not_used_up(session):
+    assert next(session.run("get_database", {}, {"get_database": lambda: itertools.count()})) == 0
+
+
+def test_a_number_too_long_to_print_does_not_block_the_log(tmp_path):
+    guard = Guard("none", log=tmp_path / "log")
+    guard.session().observe("power", {}, 10**5000)
+    assert guard.session().check("power", {}).verdict == "allow"

@@ -39,6 +39,21 @@ def drive(coroutine: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("a synchronous call tried to wait for an event loop")
 
 
+async def abandonable(function: Callable[[], T]) -> T:
+    """Call a source that may hang. In the loop's own pool it would in time block every other call, and the exit."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function())
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
 class Threads:
     async def wait(self, futures: Sequence["Future[None]"], timeout: float | None = None) -> None:
         concurrent.futures.wait(futures, timeout)

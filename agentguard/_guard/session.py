@@ -3,7 +3,7 @@
 import inspect
 import itertools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from agentguard._guard.flow import Flow, conclude, refusal, unreadable, unrecord
 from agentguard._guard.host import Host, Outcome
 from agentguard._guard.journal import Journal
 from agentguard._guard.messages import held_message
-from agentguard._guard.runners import Runner, Tasks, Threads, drive
+from agentguard._guard.runners import Runner, Tasks, Threads, abandonable, drive
 from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, StoreError, ToolSpec
 from agentguard._model.data import to_data
 
@@ -136,13 +136,14 @@ class _FunctionHost(Host):
         """The tool gets the caller's own objects, wherever they are still what was decided on."""
         own = _defaults(self._tools[call.tool]) | self._given
         kept = {name: value for name, value in own.items() if to_data(value) == call.args.get(name)}
-        return await self._invoke(call.tool, {**to_data(call.args), **kept})
+        return await self._invoke(call.tool, {**to_data(call.args), **kept}, self.runner.blocking)
 
     async def look_up(self, call: Call) -> Outcome:
-        return await self._invoke(call.tool, to_data(call.args))
+        wait = abandonable if isinstance(self.runner, Tasks) else self.runner.blocking
+        return await self._invoke(call.tool, to_data(call.args), wait)
 
-    async def _invoke(self, tool: str, args: JsonObject) -> Outcome:
-        result = await self.runner.blocking(partial(self._tools[tool], **args))
+    async def _invoke(self, tool: str, args: JsonObject, wait: Callable[[Any], Awaitable[Any]]) -> Outcome:
+        result = await wait(partial(self._tools[tool], **args))
         if inspect.iscoroutine(result):
             if isinstance(self.runner, Threads):
                 result.close()

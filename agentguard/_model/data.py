@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
+from uuid import UUID
 
 from agentguard._model.calls import Json
 from agentguard._model.errors import InputError
@@ -14,7 +15,9 @@ MAX_VALUES = 2_000_000
 MASK_MARK = "[masked:"
 """How the stand-in for a secret begins, in logs and checkpoints."""
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
+_SCALARS = frozenset({str, float, bool, type(None)})
+_MAX_INTEGER = 10**4000
+"""Python refuses to print a much larger one, so it could never be logged."""
 
 
 def to_data(value: object) -> Json:
@@ -31,6 +34,10 @@ def to_data(value: object) -> Json:
         nonlocal left
         if type(item) in _SCALARS:
             return item
+        if type(item) is int:
+            if not -_MAX_INTEGER < item < _MAX_INTEGER:
+                raise InputError("it has a number of more than 4,000 digits")
+            return item
         if depth >= MAX_DEPTH:
             raise InputError(f"it is nested more than {MAX_DEPTH} levels deep")
         if not isinstance(item, Mapping | list | tuple | set | frozenset):
@@ -46,7 +53,7 @@ def to_data(value: object) -> Json:
 
 
 def _simplify(item: object) -> object:
-    from pydantic import BaseModel
+    from pydantic import BaseModel, Secret, SecretBytes, SecretStr
     from pydantic_core import to_jsonable_python
 
     if isinstance(item, Enum):
@@ -59,14 +66,32 @@ def _simplify(item: object) -> object:
         return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
     if isinstance(item, bytes):
         return item.decode(errors="replace")
+    if isinstance(
+        item, Secret | SecretBytes | SecretStr
+    ):  # As `***` all would be equal. Logs mask this name.
+        return {"secret": item.get_secret_value()}
+    if isinstance(item, Iterator):  # Reading it would use it up.
+        return str(item)
     return to_jsonable_python(item, fallback=_describe)
 
 
 def _describe(item: object) -> object:
     """An object of no known kind: its plain public attributes, or else its text."""
-    attributes = getattr(item, "__dict__", {})
-    plain = {k: v for k, v in attributes.items() if type(v) in _SCALARS and not k.startswith("_")}
-    return plain or str(item)
+    return _attributes(item, levels=3) or str(item)
+
+
+def _attributes(item: object, levels: int) -> dict[str, Json]:
+    found: dict[str, Json] = {}
+    for name, value in list((item if isinstance(item, dict) else getattr(item, "__dict__", {})).items()):
+        if str(name).startswith("_"):
+            continue
+        if type(value) in _SCALARS or type(value) is int:
+            found[str(name)] = value
+        elif isinstance(value, UUID | Enum):
+            found[str(name)] = str(getattr(value, "value", value))
+        elif levels > 1 and not callable(value) and (inner := _attributes(value, levels - 1)):
+            found[str(name)] = inner
+    return found
 
 
 def canonical(value: Json) -> str:

@@ -3,6 +3,7 @@ import itertools
 import json
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from dataclasses import dataclass
@@ -349,3 +350,18 @@ def test_a_pin_holds_a_tool_whose_code_the_guard_cannot_see(world, write, replie
     agent = create_agent(ScriptedModel([drop("idle")]), middleware=[GuardMiddleware(guard), supplies])
     (reply,) = replies(agent.invoke({"messages": ["Go."]}))
     assert not world.dropped and "tool.pin" in reply.content
+
+
+def test_a_hung_source_holds_the_call_and_lets_the_run_end(world, policy, write, run, replies):
+    release = threading.Event()
+
+    def get_database(name: str) -> None:
+        """Describe a database."""
+        release.wait(20)
+        world.ran.append("answered")
+
+    quick = write(f"{{extends: {policy.name}, recovery: {{deadline: 0.05s}}}}", "quick.yaml")
+    agent = create_guarded_agent(ScriptedModel([drop("idle")]), [get_database, world.tools[1]], policy=quick)
+    (reply,) = replies(run(agent))
+    assert "The time for lookups ran out." in reply.content and not world.ran
+    release.set()

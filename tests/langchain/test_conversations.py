@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from deepagents import create_deep_agent
@@ -8,6 +9,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from pydantic import SecretStr
 
 from agentguard import Guard
 from agentguard.integrations.langchain import GuardMiddleware, create_guarded_agent, guard_tools
@@ -206,3 +208,18 @@ def test_a_secret_that_the_model_still_reads_stays_one(after, tmp_path):
 
     worker().invoke(Command(resume={"decisions": [{"type": "approve"}]}), thread("1"), context=context)
     assert len(sent) == 1
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        lambda name: {"user": SecretStr(name)},
+        lambda name: SimpleNamespace(stage="live", user=SimpleNamespace(name=name)),
+    ],
+)
+def test_callers_differ_by_a_secret_or_a_nested_attribute(context, world, observed):
+    model = ScriptedModel([GET, "Seen.", DROP, "Held.", DROP])
+    agent = create_guarded_agent(model, world.tools, policy=observed, checkpointer=InMemorySaver())
+    for name, dropped in [("ann", []), ("bob", []), ("ann", ["idle"])]:
+        agent.invoke({"messages": ["Go."]}, thread("1"), context=context(name))
+        assert world.dropped == dropped

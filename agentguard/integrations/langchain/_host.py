@@ -5,6 +5,7 @@ import sys
 from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from langchain_core.messages import ToolMessage
@@ -14,7 +15,7 @@ from agentguard._guard.flow import Flow, unreadable
 from agentguard._guard.guard import Guard
 from agentguard._guard.host import Answer, Host, Outcome
 from agentguard._guard.messages import held_message
-from agentguard._guard.runners import Runner, Tasks
+from agentguard._guard.runners import Runner, Tasks, abandonable
 from agentguard._guard.running import setting
 from agentguard._guard.turns import Ticket, Turns
 from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
@@ -160,10 +161,12 @@ class ToolCallHost(Host):
         runnable: Runnable[Any, Any] = source.tool
         if source.injected and self._place.task:
             runnable, request = source.runnable, [request]
-        if isinstance(self.runner, Tasks):
-            output = await runnable.ainvoke(request, self._place.config)
-        else:
+        if not isinstance(self.runner, Tasks):
             output = runnable.invoke(request, self._place.config)
+        elif source.synchronous:
+            output = await abandonable(partial(runnable.invoke, request, self._place.config))
+        else:
+            output = await runnable.ainvoke(request, self._place.config)
         return outcome_of(output["messages"] if isinstance(output, dict) else output)
 
     async def queue(self, turns: Turns, *, alone: bool) -> Ticket:

@@ -97,6 +97,12 @@ class Implementation:
         """Whether its class has an `invoke` or `ainvoke` of its own, which need not go through `run`."""
         return not all(_is_langchains(getattr(type(self.tool), name)) for name in ("invoke", "ainvoke"))
 
+    @cached_property
+    def synchronous(self) -> bool:
+        """Whether LangChain would run it in a thread under `ainvoke`."""
+        methods = (getattr(type(self.tool), name) for name in ("_arun", "arun", "ainvoke"))
+        return not getattr(self.tool, "coroutine", None) and all(map(_is_langchains, methods))
+
     def validate(self, given: str | JsonObject, call_id: str | None) -> str | dict[str, Any]:
         """What the tool's code will get, after its own validators. Raises `InputError`."""
         try:
