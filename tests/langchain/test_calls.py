@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import itertools
 import json
 import subprocess
@@ -365,3 +366,8 @@ def test_a_hung_source_holds_the_call_and_lets_the_run_end(world, policy, write,
     (reply,) = replies(run(agent))
     assert "The time for lookups ran out." in reply.content and not world.ran
     release.set()
+
+
+def test_a_deep_copy_stays_guarded(world, guard):
+    _, copied, _ = copy.deepcopy(guard_tools(world.tools, guard))
+    assert "did not run" in copied.invoke({"name": "busy"})

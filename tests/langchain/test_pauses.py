@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware
+from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
@@ -267,3 +268,12 @@ def test_another_worker_knows_of_a_write_beside_the_paused_call(world, policy, r
     run(first, config=THREAD)
     run(second, Command(resume=APPROVE), THREAD)
     assert world.ran == ["get old", "connect old", "get old"]
+
+
+def test_calls_that_share_an_id_get_no_reply_of_each_others(world, guard):
+    calls = [{"name": "drop_database", "args": {"name": name}, "id": "1"} for name in ("idle", "old")]
+    graph = StateGraph(MessagesState).add_node("tools", ToolNode(guard_tools(world.tools, guard)))
+    graph = graph.add_edge(START, "tools").compile(checkpointer=InMemorySaver())
+    graph.invoke({"messages": [AIMessage("", tool_calls=calls)]}, THREAD)
+    graph.invoke(Command(resume=APPROVE), THREAD)
+    assert world.dropped == ["idle", "old"]

@@ -80,45 +80,45 @@ class ToolCallHost(Host):
         pauses = self._pauses = self._pauses_of_task() if self._place.saver else None
         self._call_id = call_id or (f"{spec.name}_{next(pauses.numbers)}" if pauses else secrets.token_hex(8))
         self._generated = generated
+        journal = self._run.journal
+        for name in self._tools.keys() - journal.evidence.tools.keys():
+            journal.define(self._tools[name].implementation.spec)
         try:
-            if pauses and (output := await pauses.resume(self._call_id, self.runner)) is not None:
-                return output
-            if pauses and pauses.ledger:
-                _ledger.restore(self._run, pauses.ledger)
-            output = await self._decide(spec, call_id, arguments, proceed)
-        except self.pauses:
-            if pauses:
-                await pauses.paused(self.runner)
-            raise
+            try:
+                call = Call(spec.name, to_data(arguments()), self._call_id)
+            except InputError as problem:
+                journal.define(spec)
+                decision = unreadable(journal, self.context, Call(spec.name, {}, self._call_id), problem)
+                if not decision.held:
+                    return await proceed({})
+                return self._refusal(HeldError(held_message(decision), decision), spec.name, call_id)
+            self._proceed = lambda final: proceed(
+                {k: v for k, v in final.args.items() if v is not call.args.get(k)}
+            )
+            return await (
+                self._once(pauses, spec, call, call_id) if pauses else self._decide(spec, call, call_id)
+            )
         finally:
-            if self._batch and self._run.journal.evidence.policy.reads_state:
+            if self._batch and journal.evidence.policy.reads_state:
                 self._run.arrive(self._place.step, self._call_id)
-        if pauses and (call_id or self._answered) and not self._batch:
-            await pauses.finished(self._call_id, output, self.runner)
+
+    async def _once(self, pauses: "Pauses", spec: ToolSpec, call: Call, call_id: str | None) -> Any:
+        """A task that paused runs again from its top, but a call that had finished must not."""
+        try:
+            if (output := await pauses.resume(self._lasting(call), self.runner)) is not None:
+                return output
+            if pauses.ledger:
+                _ledger.restore(self._run, pauses.ledger)
+            output = await self._decide(spec, call, call_id)
+        except self.pauses:
+            await pauses.paused(self.runner)
+            raise
+        if (call_id or self._answered) and not self._batch:
+            await pauses.finished(self._lasting(call), output, self.runner)
         return output
 
-    async def _decide(
-        self,
-        spec: ToolSpec,
-        call_id: str | None,
-        arguments: Callable[[], JsonObject],
-        proceed: Callable[[JsonObject], Awaitable[Any]],
-    ) -> Any:
+    async def _decide(self, spec: ToolSpec, call: Call, call_id: str | None) -> Any:
         run = self._run
-        for name in self._tools.keys() - run.journal.evidence.tools.keys():
-            run.journal.define(self._tools[name].implementation.spec)
-        run.journal.define(spec)
-        try:
-            call = Call(spec.name, to_data(arguments()), self._call_id)
-        except InputError as problem:
-            decision = unreadable(run.journal, self.context, Call(spec.name, {}, self._call_id), problem)
-            if not decision.held:
-                return await proceed({})
-            return self._refusal(HeldError(held_message(decision), decision), spec.name, call_id)
-
-        self._proceed = lambda final: proceed(
-            {k: v for k, v in final.args.items() if v is not call.args.get(k)}
-        )
         with run.journal.lock:  # A parallel subagent may have another tool of this name.
             run.journal.define(spec)
             flow = Flow(run.journal, self, call)
@@ -129,6 +129,10 @@ class ToolCallHost(Host):
             return self._refusal(held, spec.name, call_id)
         run.holds.ran(call.tool, call.args)
         return outcome.output
+
+    def _lasting(self, call: Call) -> Call:
+        """Without the generated values, which will differ after a pause."""
+        return Call(call.tool, {k: v for k, v in call.args.items() if k not in self._generated}, call.id)
 
     def _refusal(self, held: HeldError, name: str, call_id: str | None) -> ToolMessage | str:
         holds = self._run.holds
@@ -180,9 +184,7 @@ class ToolCallHost(Host):
         return ticket
 
     async def ask(self, decision: Decision) -> Answer | None:
-        # A generated value will differ after the pause, so it cannot be part of the question.
-        args = {name: value for name, value in decision.call.args.items() if name not in self._generated}
-        answer = self._pauses.ask(decision, args) if self._pauses else None
+        answer = self._pauses.ask(self._lasting(decision.call), decision) if self._pauses else None
         self._answered = answer is not None
         return answer
 

@@ -18,7 +18,8 @@ from langgraph.types import interrupt
 from agentguard._guard.host import Answer
 from agentguard._guard.messages import approval_request
 from agentguard._guard.runners import Runner, Tasks
-from agentguard._model import Decision, JsonObject
+from agentguard._model import Call, Decision, JsonObject
+from agentguard._model.data import canonical
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._place import Place
 
@@ -46,7 +47,7 @@ class Pauses:
         self.ledger: dict[str, Any] = {}
         """What the tasks that finished beside this one recorded. The state gets it only when the step ends."""
 
-    async def resume(self, call_id: str, runner: Runner) -> Any:
+    async def resume(self, call: Call, runner: Runner) -> Any:
         """The call's output, if it finished before the pause. A question that is still open pauses again."""
         if not self._resuming:
             return None
@@ -59,13 +60,12 @@ class Pauses:
             self._loaded.set_result(None)
         await runner.wait([self._loaded])
         self._loaded.result()
-        if self._unanswered and _subject(self._unanswered) == self._id(call_id):
+        if self._unanswered and _subject(self._unanswered) == self._id(call.id):
             interrupt(self._unanswered)
-        return next((note["output"] for note in self._notes if note.get("call") == call_id), None)
+        return next((note["output"] for note in self._notes if note.get("call") == _key(call)), None)
 
-    def ask(self, decision: Decision, args: JsonObject) -> Answer | None:
-        call = decision.call
-        action = {"name": call.tool, "args": args, "description": approval_request(decision)}
+    def ask(self, call: Call, decision: Decision) -> Answer | None:
+        action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
         request = {
             "action_requests": [action | {"id": self._id(call.id)}],
             "review_configs": [{"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}],
@@ -86,8 +86,8 @@ class Pauses:
                 return Answer(False, note["message"])
         return None
 
-    async def finished(self, call_id: str, output: Any, runner: Runner) -> None:
-        self._unsaved.append({"call": call_id, "output": output})
+    async def finished(self, call: Call, output: Any, runner: Runner) -> None:
+        self._unsaved.append({"call": _key(call), "output": output})
         if self._paused:
             await self.paused(runner)
 
@@ -141,6 +141,11 @@ class Pauses:
         if isinstance(runner, Tasks):
             return await getattr(self._saver, f"a{method}")(self._where, *args)
         return getattr(self._saver, method)(self._where, *args)
+
+
+def _key(call: Call) -> str:
+    """Some models give every call of a batch the same id."""
+    return canonical([call.id, call.tool, call.args])
 
 
 def _subject(request: Any) -> str:

@@ -47,6 +47,10 @@ class Wrapping:
         self.guard, self.rivals, self.siblings = guard, rivals, siblings
         self._settled = guard._policy, _settle(rivals, guard)
 
+    def __deepcopy__(self, memo: object) -> "Wrapping":
+        """A copy of a tool stays under the same guard."""
+        return self
+
     @property
     def implementation(self) -> Implementation:
         if self._settled[0] is not self.guard._current():  # A reloaded policy may pin another.
