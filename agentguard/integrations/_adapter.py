@@ -2,13 +2,15 @@
 
 import secrets
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TypeVar
 
 from agentguard._checks.tool import choose
-from agentguard._evidence import Role
+from agentguard._evidence import Execution, Message
+from agentguard._evidence.results import text_of
 from agentguard._guard.flow import Flow, unreadable
 from agentguard._guard.guard import Guard
 from agentguard._guard.holds import Holds
@@ -17,7 +19,7 @@ from agentguard._guard.journal import Journal
 from agentguard._guard.messages import held_message, reasons
 from agentguard._guard.runners import Tasks
 from agentguard._guard.running import RUNNING, setting
-from agentguard._model import Call, Candidate, Decision, HeldError, InputError, JsonObject, ToolSpec
+from agentguard._model import Call, Candidate, Decision, HeldError, InputError, Json, JsonObject, ToolSpec
 from agentguard._model.data import to_data
 from agentguard._policy import Policy
 
@@ -50,14 +52,30 @@ class Run:
         for spec in specs:
             self.journal.define(spec)
 
-    def hear(self, role: Role, text: str) -> None:
-        """Beneath a tool call, a model wrote the prompt."""
-        if self._delegated:
-            self.journal.message("model", text)
-        elif role == "system":
-            self.journal.system_prompt(text)
-        else:
-            self.journal.message(role, text)
+    def catch_up(self, history: Iterable[Message | tuple[Call, object]]) -> None:
+        """Record what is new in the messages and results that a run was started with."""
+        journal, last = self.journal, None
+        with journal.lock:
+            known: set[object] = journal.evidence.scan(Run, set(), _note)
+        for entry in history:
+            if not isinstance(entry, Message):
+                if entry[0].id not in known:
+                    with suppress(InputError):
+                        journal.recall(entry[0], to_data(entry[1]))
+                continue
+            role = (
+                "model" if self._delegated else entry.role
+            )  # Beneath a tool call, a model wrote the prompt.
+            last = entry.text if role == "user" else last
+            if (role, entry.text) not in known:
+                journal.message(role, entry.text)
+        if last is not None and last != journal.evidence.last_user_message:  # They have said it before.
+            journal.message("user", last)
+
+
+def _note(known: set[object], entry: Message | Execution) -> set[object]:
+    known.add((entry.role, entry.text) if isinstance(entry, Message) else entry.call.id)
+    return known
 
 
 def settle(
@@ -75,6 +93,15 @@ def settle(
         chosen = min(range(len(rivals)), key=lambda at: (repr(candidates[at]), rivals[at][0].description))
     spec, tool = rivals[chosen]
     return replace(spec, candidates=candidates), tool
+
+
+def mcp_result(structured: Json, blocks: Json) -> Json:
+    """Servers wrap a result that is no object in one: `{"result": [...]}`, or `{"content": TEXT}` for a file."""
+    if isinstance(structured, Mapping) and len(structured) == 1:
+        ((key, value),) = structured.items()
+        if key == "result" or (isinstance(value, str) and value == text_of(blocks)):
+            return value
+    return blocks if structured is None else structured
 
 
 def was_shown(decision: Decision, shown: Iterable[str]) -> bool:

@@ -15,7 +15,7 @@ from agentguard._guard.host import Answer, Outcome
 from agentguard._guard.messages import approval_request, reasons
 from agentguard._model import Call, Decision, HeldError, Json, JsonObject, ToolSpec
 from agentguard._model.text import printable
-from agentguard.integrations._adapter import CallHost, Run, was_shown
+from agentguard.integrations._adapter import CallHost, Run, mcp_result, was_shown
 from agentguard.integrations.mcp._catalog import Catalog, Tools
 from agentguard.integrations.mcp._relay import passed_on
 from agentguard.integrations.mcp._upstream import Unavailable
@@ -134,7 +134,8 @@ class ProxyHost(CallHost):
         result = await listed.server.send(
             lambda client: client.call_tool(listed.tool.name, args, **options), restart=restart
         )
-        return Outcome(result, _evidence(result), bool(result.is_error))
+        evidence = mcp_result(result.structured_content, [_block(each) for each in result.content])
+        return Outcome(result, evidence, bool(result.is_error))
 
     async def ask(self, decision: Decision) -> Answer | None:
         request = self._request
@@ -167,18 +168,8 @@ class ProxyHost(CallHost):
         return self._answer if self._answer and not self._answer.approved else None
 
 
-def _evidence(result: types.CallToolResult) -> Json:
-    """Servers wrap a result that is no object in one: `{"result": [...]}`, or `{"content": TEXT}` for a file."""
-    structured = result.structured_content
-    blocks = [_block(block.model_dump(by_alias=True, exclude_none=True)) for block in result.content]
-    if isinstance(structured, dict) and len(structured) == 1:
-        ((key, value),) = structured.items()
-        if key == "result" or [value] == [block.get("text") for block in blocks]:
-            return value
-    return blocks if structured is None else structured
-
-
-def _block(block: JsonObject) -> JsonObject:
+def _block(content: types.ContentBlock) -> JsonObject:
+    block = content.model_dump(by_alias=True, exclude_none=True)
     return (
         {"type": "text", "text": block["resource"]["text"]} if "text" in block.get("resource", ()) else block
     )

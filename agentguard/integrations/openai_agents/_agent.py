@@ -1,0 +1,188 @@
+"""An agent whose tools are guarded each time that the SDK lists them."""
+
+import copy
+import inspect
+import json
+import secrets
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+import agents
+from agents import Agent, FunctionTool, RunContextWrapper
+from agents.tool import _DEFAULT_FAILURE_HANDLED_ATTR, maybe_invoke_function_tool_failure_error_function
+from agents.tool_context import ToolContext
+
+from agentguard._evidence import Message
+from agentguard._guard.guard import Guard, context_data
+from agentguard._guard.host import Answer, Outcome
+from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
+from agentguard.integrations._adapter import CallHost, Refused, Run, settle
+from agentguard.integrations.openai_agents import _tools
+
+A = TypeVar("A", bound=Agent[Any])
+Ask = Callable[[Decision], bool | Awaitable[bool]]
+Tools = dict[str, tuple[ToolSpec, FunctionTool]]
+_UNGUARDABLE = (agents.ComputerTool, agents.CustomTool, agents.ApplyPatchTool, agents.LocalShellTool)
+
+
+def guard_agent(agent: A, guard: Guard, *, ask: Ask | None = None) -> A:
+    """Put the agent under the guard, in place, and return it.
+
+    That covers its function tools, its MCP servers, and the agents that it hands off to or uses as tools,
+    unless they have a guard of their own. The run's `context` is the rules' `context`.
+
+    Args:
+        ask: Is given a decision that needs a person's approval, and says whether they gave it.
+    """
+    if not hasattr(agent, "_agentguard"):
+        agent.__class__ = _guarded_class(agent.__class__, _Settings(guard, ask))
+    elif agent._agentguard.guard is not guard:
+        raise InputError(f"the agent {agent.name} already has another guard.")
+    return agent
+
+
+@dataclass(frozen=True)
+class _Settings:
+    guard: Guard
+    ask: Ask | None
+
+
+def _guarded_class(base: Any, settings: _Settings) -> Any:
+    """The settings are the class's, so that `clone` keeps them."""
+
+    async def get_all_tools(agent: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Any]:
+        return await _guarded_tools(settings, agent, run_context, base)
+
+    return type(base.__name__, (base,), {"_agentguard": settings, "get_all_tools": get_all_tools})
+
+
+async def _guarded_tools(
+    settings: _Settings, agent: Agent[Any], wrapper: RunContextWrapper[Any], base: Any
+) -> list[Any]:
+    for server in agent.mcp_servers:
+        _tools.watch_results(server)
+    policy, named, hosted = settings.guard._current(), dict[str, list[tuple[ToolSpec, FunctionTool]]](), []
+    for tool in await base.get_all_tools(agent, wrapper):
+        if isinstance(tool, FunctionTool):
+            named.setdefault(tool.qualified_name, []).append((_tools.spec_of(tool), tool))
+        elif policy.mode == "enforce" and (isinstance(tool, _UNGUARDABLE) or getattr(tool, "executor", None)):
+            raise InputError(f"{type(tool).__name__} cannot be guarded. Offer it as a function tool.")
+        else:
+            hosted.append(tool)
+    tools = {name: settle(policy, rivals, _tools.candidate) for name, rivals in named.items()}
+    for other in _reachable(agent, tools):
+        if isinstance(other, Agent) and not hasattr(other, "_agentguard"):
+            guard_agent(other, settings.guard, ask=settings.ask)
+    turn = _Turn(settings, agent, tools, vars(wrapper).setdefault("_agentguard_runs", {}))
+    return [*(turn.wrap(tool) for _, tool in tools.values()), *hosted]
+
+
+def _reachable(agent: Agent[Any], tools: Tools) -> Iterator[object]:
+    for handoff in agent.handoffs:
+        yield handoff if isinstance(handoff, Agent) else handoff._agent_ref and handoff._agent_ref()
+    yield from (tool._agent_instance for _, tool in tools.values())
+
+
+@dataclass(eq=False)
+class _Turn:
+    """The tools of one turn of one agent."""
+
+    settings: _Settings
+    agent: Agent[Any]
+    tools: Tools
+    runs: dict[Guard, Run]
+    """Kept on the SDK's run context, which all turns and handoffs share."""
+    id: str = field(default_factory=secrets.token_hex)
+    _ready: bool = False
+
+    def wrap(self, tool: FunctionTool) -> FunctionTool:
+        async def invoke(ctx: ToolContext[Any], text: str) -> Any:
+            host = _Host(self, tool, ctx, text)
+            arguments = partial(_tools.arguments, self.tools[tool.qualified_name][0], tool, text)
+            try:
+                return (await host.guard(tool.qualified_name, arguments, ctx.tool_call_id, self.id)).output
+            except Refused as refusal:
+                setattr(
+                    ctx, _DEFAULT_FAILURE_HANDLED_ATTR, True
+                )  # So it need not fit the tool's output schema.
+                return str(refusal)
+            except HeldError:
+                raise
+            except Exception as error:
+                told = await maybe_invoke_function_tool_failure_error_function(
+                    function_tool=tool, context=ctx, error=error
+                )
+                if told is None:
+                    raise
+                return told
+
+        guarded = copy.copy(tool)
+        guarded.on_invoke_tool = invoke
+        return guarded
+
+    def run_of(self, ctx: ToolContext[Any]) -> Run:
+        guard = self.settings.guard
+        if guard not in self.runs:
+            group = ctx.run_config.group_id if ctx.run_config else None
+            self.runs[guard] = Run(guard, context_data(ctx.context), group and f"group {group}")
+        run = self.runs[guard]
+        if not self._ready:
+            self._ready = True
+            run.define(spec for spec, _ in self.tools.values())
+            static = [Message("system", text)] if isinstance(text := self.agent.instructions, str) else []
+            run.catch_up([*static, *_history(ctx.turn_input)])
+        return run
+
+
+def _history(items: list[Any]) -> Iterator[Message | tuple[Call, object]]:
+    calls = {}
+    for item in items:
+        if (role := item.get("role")) in ("user", "system", "developer"):
+            parts = [{"text": content}] if isinstance(content := item["content"], str) else content
+            yield Message("user" if role == "user" else "system", "\n".join(p.get("text", "") for p in parts))
+        elif item.get("type") == "function_call":
+            with suppress(InputError):
+                calls[item["call_id"]] = Call(item["name"], _tools.parsed(item["arguments"]), item["call_id"])
+        elif item.get("type") == "function_call_output":
+            yield calls.get(item["call_id"], Call("", {}, item["call_id"])), _tools.result_of(item["output"])
+
+
+class _Host(CallHost):
+    def __init__(self, turn: _Turn, tool: FunctionTool, ctx: ToolContext[Any], text: str) -> None:
+        super().__init__(turn.run_of(ctx))
+        self._turn, self._tool, self._ctx, self._text = turn, tool, ctx, text
+
+    def spec(self, tool: str) -> ToolSpec | None:
+        """A lookup would go around a tool's own approval and guardrails, so such a tool is no source."""
+        spec, source = self._turn.tools.get(tool, (None, None))
+        gated = source and (
+            source.needs_approval or source.tool_input_guardrails or source.tool_output_guardrails
+        )
+        return None if gated else spec
+
+    def prepare(self, tool: str, args: JsonObject) -> JsonObject:
+        return _tools.arguments(*self._turn.tools[tool], json.dumps(args))
+
+    async def proceed(self, rewritten: JsonObject) -> Outcome:
+        changes = {
+            **{k: self._decided[k] for k in _tools.generated(self._tool) if k in self._decided},
+            **rewritten,
+        }
+        text = json.dumps({**_tools.parsed(self._text), **changes}) if changes else self._text
+        return await _tools.invoke(self._tool, self._ctx, text)
+
+    async def look_up(self, call: Call) -> Outcome:
+        ctx, text, tool = self._ctx, json.dumps(call.args), self._turn.tools[call.tool][1]
+        own = ToolContext(
+            ctx.context, ctx.usage, tool.name, call.id, text, agent=ctx.agent, run_config=ctx.run_config
+        )
+        return await _tools.invoke(tool, own, text)
+
+    async def ask(self, decision: Decision) -> Answer | None:
+        if (ask := self._turn.settings.ask) is None:
+            return None
+        answer = await self.runner.blocking(partial(ask, decision))
+        return Answer((await answer if inspect.isawaitable(answer) else answer) is True)

@@ -1,0 +1,135 @@
+"""One of the SDK's function tools as the guard sees it: its definition, its real arguments and its result."""
+
+import copy
+import json
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any
+
+from agents import FunctionTool, ToolOutputText
+from agents.function_schema import function_schema
+from agents.tool import (
+    get_function_tool_origin,
+    invoke_function_tool,
+    set_function_tool_failure_error_function,
+)
+from agents.tool_context import ToolContext
+from pydantic import BaseModel, ValidationError
+
+from agentguard._actions.definitions import wire_hints
+from agentguard._guard.candidates import candidate_of
+from agentguard._guard.host import Outcome
+from agentguard._guard.running import setting
+from agentguard._model import Candidate, InputError, Json, JsonObject, ToolSpec
+from agentguard.integrations._adapter import mcp_result
+
+_MCP_RESULTS: ContextVar[list[Any]] = ContextVar("agentguard_mcp_results")
+
+
+def spec_of(tool: FunctionTool) -> ToolSpec:
+    origin = get_function_tool_origin(tool)
+    return ToolSpec(
+        tool.qualified_name,
+        tool.description,
+        tool.params_json_schema,
+        tool.output_json_schema,
+        wire_hints(dict(tool.mcp_annotations or {})),
+        origin.mcp_server_name if origin else None,
+    )
+
+
+def candidate(tool: FunctionTool) -> Candidate:
+    if server := spec_of(tool).server:
+        return Candidate(server=server)
+    return _located(getattr(tool, "__wrapped__", tool.on_invoke_tool))
+
+
+@lru_cache(maxsize=1024)
+def _located(function: Callable[..., Any]) -> Candidate:
+    """Tools are listed on every turn, and this reads files."""
+    return candidate_of(function)
+
+
+def parsed(text: str) -> dict[str, Json]:
+    try:
+        given = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"they are not JSON: {error}.") from None
+    if not isinstance(given, dict):
+        raise InputError("they must be a JSON object.")
+    return given
+
+
+def arguments(spec: ToolSpec, tool: FunctionTool, text: str) -> JsonObject:
+    """What the tool's code will get, after its own validators. Raises `InputError`."""
+    if (model := _model_of(tool)) is None:
+        return spec.defaults | parsed(text)
+    try:
+        return dict(model(**parsed(text)))
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
+        raise InputError("; ".join(problems) + ".") from None
+
+
+def generated(tool: FunctionTool) -> list[str]:
+    """The arguments whose default is made anew on each validation."""
+    model = _model_of(tool)
+    return [name for name, field in model.model_fields.items() if field.default_factory] if model else []
+
+
+def _model_of(tool: FunctionTool) -> type[BaseModel] | None:
+    function = getattr(tool, "__wrapped__", None)
+    return _parameters(function) if function else None
+
+
+@lru_cache(maxsize=1024)
+def _parameters(function: Callable[..., Any]) -> type[BaseModel]:
+    schema = function_schema(
+        function, name_override="tool", use_docstring_info=False, strict_json_schema=False
+    )
+    return schema.params_pydantic_model
+
+
+async def invoke(tool: FunctionTool, ctx: ToolContext[Any], text: str) -> Outcome:
+    """It raises where the SDK would make a message of the failure, which would then pass for a result."""
+    bare = set_function_tool_failure_error_function(copy.copy(tool), None)
+    bare.timeout_seconds = None  # The guarded copy has it.
+    served: list[Any] = []
+    with setting(_MCP_RESULTS, served):
+        output = await invoke_function_tool(function_tool=bare, context=ctx, arguments=text)
+    if not served:
+        return Outcome(output, result_of(output))
+    return Outcome(
+        output, mcp_result(served[0].structured_content, result_of(output)), bool(served[0].is_error)
+    )
+
+
+def watch_results(server: Any) -> None:
+    """The SDK tells only a server's `custom_data_extractor` whether a result is an error."""
+    if getattr(own := server.custom_data_extractor, "_agentguard", False):
+        return
+
+    def extractor(context: Any) -> Any:
+        _MCP_RESULTS.get([]).append(context)
+        return own(context) if own else None
+
+    vars(extractor)["_agentguard"] = True
+    server.custom_data_extractor = extractor
+
+
+def result_of(output: Any) -> Any:
+    """The SDK's forms of text as content blocks."""
+    if isinstance(output, list):
+        return [_block(item) or item for item in output]
+    return [block] if (block := _block(output)) else output
+
+
+def _block(item: Any) -> JsonObject | None:
+    data = dict(item) if isinstance(item, ToolOutputText) else item
+    is_text = (
+        isinstance(data, dict)
+        and data.get("type") in ("text", "input_text")
+        and set(data) == {"type", "text"}
+    )
+    return {**data, "type": "text"} if is_text else None

@@ -1,0 +1,210 @@
+"""Guard a Pydantic AI agent. It needs the `pydantic-ai` extra."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolFailed, ToolReturn, messages
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+from agentguard._actions.definitions import wire_hints
+from agentguard._evidence import Message
+from agentguard._guard.candidates import candidate_of
+from agentguard._guard.guard import Guard, context_data
+from agentguard._guard.host import Answer, Outcome
+from agentguard._guard.journal import Journal
+from agentguard._guard.messages import approval_request, reasons
+from agentguard._model import Call, Candidate, Decision, JsonObject, ToolSpec
+from agentguard._model.data import to_data
+from agentguard.integrations._adapter import CallHost, Refused, Run, settle, was_shown
+
+__all__ = ["GuardCapability"]
+
+_SHOWN: WeakKeyDictionary[Journal, dict[str | None, list[str]]] = WeakKeyDictionary()
+"""For each call that waits for approval, the reasons that were given."""
+_located = lru_cache(maxsize=1024)(candidate_of)
+
+
+@dataclass
+class GuardCapability(AbstractCapability[Any]):
+    """Guards every tool that the agent runs. The run's `deps` are the rules' `context`.
+
+    Args:
+        defer: Whether a call that needs a person's approval becomes a deferred tool request. The agent must
+            have `DeferredToolRequests` among its output types, or a handler for them.
+    """
+
+    guard: Guard
+    _: KW_ONLY
+    defer: bool = False
+    _run: Run | None = field(default=None, repr=False)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def for_run(self, ctx: RunContext[Any]) -> "GuardCapability":
+        name = ctx.conversation_id and f"conversation {ctx.conversation_id}"
+        return replace(self, _run=Run(self.guard, context_data(ctx.deps), name))
+
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        """Later messages in the user's role are not the user's: a tool's `content`, or a summary."""
+        assert self._run
+        prompt = [] if ctx.prompt is None else [Message("user", _text(ctx.prompt))]
+        self._run.catch_up([*_history(ctx.messages), *prompt])
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """Only the agent's own fixed instructions are trusted. Others may hold retrieved text, or a server's."""
+        assert self._run
+        parts = request_context.model_request_parameters.instruction_parts or ()
+        own = (
+            part for part in parts if not part.dynamic and part.id and part.id.source.kind in ("agent", "run")
+        )
+        self._run.catch_up(Message("system", part.content) for part in own)
+        return request_context
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return _GuardedToolset(toolset, self)
+
+
+@dataclass
+class _GuardedToolset(WrapperToolset[Any]):
+    capability: GuardCapability
+    tools: dict[str, ToolsetTool[Any]] = field(default_factory=dict)
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        self.tools = await self.wrapped.get_tools(ctx)
+        if run := self.capability._run:
+            policy = self.capability.guard._current()
+            run.define(
+                settle(policy, [(_spec(n, tool), tool)], _candidate)[0] for n, tool in self.tools.items()
+            )
+        return self.tools
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        host = _Host(self, name, tool_args, ctx, tool)
+        try:
+            outcome = await host.guard(
+                name, lambda: host.defaults | tool_args, ctx.tool_call_id, ctx.run_step
+            )
+        except Refused as refusal:
+            raise ToolFailed(str(refusal)) from None
+        return outcome.output
+
+
+class _Host(CallHost):
+    pauses = (ApprovalRequired, CallDeferred)
+
+    def __init__(
+        self,
+        toolset: _GuardedToolset,
+        name: str,
+        args: dict[str, Any],
+        ctx: RunContext[Any],
+        tool: ToolsetTool[Any],
+    ) -> None:
+        assert toolset.capability._run
+        super().__init__(toolset.capability._run)
+        self._toolset, self._name, self._args, self._ctx, self._tool = toolset, name, args, ctx, tool
+        self.defaults = self._run.journal.evidence.spec(name).defaults
+        self._waiting = _SHOWN.setdefault(self._run.journal, {})
+        passed_back = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
+        self._shown = self._waiting.pop(ctx.tool_call_id, None) or passed_back.get("agentguard", [])
+
+    def spec(self, tool: str) -> ToolSpec | None:
+        """A lookup would go around a tool's own approval and checks, so such a tool is no source."""
+        source, manager = self._toolset.tools.get(tool), self._ctx.tool_manager
+        offered = (manager.tools or {}).get(tool) if manager else None
+        if not (source and offered) or offered.tool_def.kind != "function" or source.args_validator_func:
+            return None
+        return self._run.journal.evidence.spec(tool)
+
+    def prepare(self, tool: str, args: JsonObject) -> JsonObject:
+        return super().prepare(tool, self._validated(tool, args))
+
+    def _validated(self, tool: str, args: JsonObject) -> dict[str, Any]:
+        validator = self._toolset.tools[tool].args_validator
+        return dict(validator.validate_python(to_data(args), context=self._ctx.validation_context))
+
+    async def proceed(self, rewritten: JsonObject) -> Outcome:
+        args = {**self._args, **rewritten}
+        return self._outcome(await self._toolset.wrapped.call_tool(self._name, args, self._ctx, self._tool))
+
+    async def look_up(self, call: Call) -> Outcome:
+        ctx = replace(
+            self._ctx,
+            tool_name=call.tool,
+            tool_call_id=call.id,
+            tool_call_approved=False,
+            tool_call_metadata=None,
+        )
+        args, tool = self._validated(call.tool, call.args), self._toolset.tools[call.tool]
+        try:
+            return self._outcome(await self._toolset.wrapped.call_tool(call.tool, args, ctx, tool))
+        except self.pauses:
+            return Outcome(None, "The tool deferred the call.", error=True)
+
+    async def ask(self, decision: Decision) -> Answer | None:
+        ctx = self._ctx
+        if not self._toolset.capability.defer:
+            return None
+        if ctx.tool_call_approved and was_shown(decision, self._shown):
+            return Answer(True, key=f"{self._run.journal.id} {ctx.tool_call_id} {self._shown}")
+        self._waiting[ctx.tool_call_id] = reasons(decision)
+        raise ApprovalRequired({"description": approval_request(decision), "agentguard": reasons(decision)})
+
+    def _outcome(self, output: Any) -> Outcome:
+        if not isinstance(output, ToolReturn):
+            return Outcome(output, output)
+        if output.content:  # The model reads it too, so it may be where a later call comes from.
+            self._run.journal.recall(Call("read_attachment", {}), _text(output.content))
+        return Outcome(output, output.return_value)
+
+
+def _spec(name: str, tool: ToolsetTool[Any]) -> ToolSpec:
+    definition = tool.tool_def
+    hints = asdict(definition.annotations) if definition.annotations else {}
+    return ToolSpec(
+        name,
+        definition.description or "",
+        definition.parameters_json_schema,
+        definition.return_schema,
+        wire_hints({f"{key}_hint": value for key, value in hints.items()}),
+        None if _function(tool) else definition.toolset_id,
+    )
+
+
+def _function(tool: Any) -> Any:
+    while hasattr(tool, "source_tool"):
+        tool = tool.source_tool
+    return getattr(getattr(getattr(tool, "call_func", None), "__self__", None), "function", None)
+
+
+def _candidate(tool: ToolsetTool[Any]) -> Candidate:
+    return _located(function) if (function := _function(tool)) else Candidate(server=tool.tool_def.toolset_id)
+
+
+def _text(content: Any) -> str:
+    parts = [content] if isinstance(content, str) else content
+    texts = (part.content if isinstance(part, messages.TextContent) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _history(history: list[messages.ModelMessage]) -> Iterator[Message | tuple[Call, object]]:
+    calls = {}
+    for message in history:
+        answers = any(isinstance(part, messages.ToolReturnPart) for part in message.parts)
+        for part in message.parts:
+            if isinstance(part, messages.UserPromptPart):
+                yield Message("model" if answers else "user", _text(part.content))
+            elif isinstance(part, messages.ToolCallPart):
+                calls[part.tool_call_id] = Call(part.tool_name, part.args_as_dict(), part.tool_call_id)
+            elif isinstance(part, messages.ToolReturnPart) and part.outcome == "success":
+                yield calls.get(part.tool_call_id, Call(part.tool_name, {}, part.tool_call_id)), part.content
