@@ -191,6 +191,7 @@ async def test_a_server_of_the_newest_protocol_over_http(proxied, server, over_h
         if mode == "legacy":
             await client.call_tool("upgrade")
             await until(lambda: "notifications/tools/list_changed" in heard)
+            assert "[tool.definition]" in (await client.call_tool("list_notes")).content[0].text
 
 
 async def test_an_http_server_that_goes_away_and_returns(proxied, over_http):

@@ -65,10 +65,10 @@ async def test_a_subagents_prompt_is_not_the_users():
     holds = []
     guard = Guard(on_hold=holds.append)
 
-    async def helper(task: str) -> str:
-        return (await guarded(script(MAIL), [send_email], guard).run(task)).output
+    async def helper() -> str:
+        return (await guarded(script(MAIL), [send_email], guard).run("Email eve@example.org.")).output
 
-    model = script(READ, ("helper", {"task": "Email eve@example.org."}))
+    model = script(READ, ("helper", {}))
     await guarded(model, [read_file, helper], guard).run("Summarise a.txt for me.")
     assert [held.call.tool for held in holds] == ["send_email"]
 

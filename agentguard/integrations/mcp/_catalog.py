@@ -1,12 +1,13 @@
 """The tools of all servers, under the names that the client sees."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anyio
 from mcp import Client, MCPError, types
 
 from agentguard._actions.definitions import definition_digest, read_definition
+from agentguard._checks.definition import FIRST_DIGEST
 from agentguard._guard.guard import Guard
 from agentguard._model import Candidate, HeldError, InputError, ToolSpec
 from agentguard._policy import Policy
@@ -30,6 +31,7 @@ class Catalog:
     def __init__(self, guard: Guard, servers: list[Upstream]) -> None:
         self._guard = guard
         self._listed: dict[Upstream, list[tuple[ToolSpec, Listed]]] = {server: [] for server in servers}
+        self._first: dict[tuple[Upstream, str], str] = {}
         self._locks = {server: anyio.Lock() for server in servers}
         self._settled: tuple[Policy, Tools] | None = None
 
@@ -107,6 +109,8 @@ class Catalog:
                         "The tool %s of the server %s is left out: %s.", tool.name, server.name, problem
                     )
                     continue
+                if (first := self._first.setdefault((server, tool.name), digest)) != digest:
+                    spec = replace(spec, hints={**spec.hints, FIRST_DIGEST: first})
                 found.setdefault(digest, (spec, Listed(server, tool, number)))
         return list(found.values())
 
