@@ -61,7 +61,13 @@ def host_of(url: str) -> str:
 
 
 def singular(word: str) -> str:
+    if word.endswith(("ss", "sses")) or len(word) <= 2:
+        return word.removesuffix("es")
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
+def plural(word: str) -> str:
+    return word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
 
+from agentguard._actions.atoms import word_set
 from agentguard._actions.payloads import words
 from agentguard._actions.verbs import NOUN_LIKE, VERBS, Kind, base_form
 from agentguard._model import Effect, ToolSpec
@@ -13,9 +14,7 @@ READ, CHANGE = VERBS["read"], VERBS["change"]
 _SEVERITY = (Effect.READ, Effect.WRITE, Effect.SEND, Effect.EXECUTE, Effect.INSTALL, Effect.DESTROY)
 _JOINS = frozenset({"and", "or", "then"})
 _PARTICLES = frozenset({("check", "in"), ("check", "out"), ("check", "off"), ("as", "read")})
-_REPORTS = frozenset(
-    {"status", "info", "details", "stats", "statistics", "summary", "diff", "metrics", "logs"}
-)
+_REPORTS = word_set("status info details stats statistics summary diff metrics logs schema forecast weather")
 _MOSTLY_VERBS = frozenset(
     {"update", "set", "clear", "change", "drop", "patch", "flag", "copy", "start", "stop", "refresh"}
 )
@@ -24,6 +23,11 @@ _LEAD_IN = re.compile(
     r"\W*(?:(?:use|call) (?:this|it)(?: \w+)? to |(?:this|a|the) (?:tool|function) (?:to |that |will |can )?"
     r"|tool to |\w+ly )*"
 )
+_ANSWERS = re.compile(
+    r"^(?:the )?(?:current|latest|information|details)\b"
+    r"|^(?:an?|the|useful|input)\b.*(?:search engine|look(?:ing)? up|answer(?:ing)? (?:\w+ )?questions)"
+)
+"""A description with no verb of its own that says what the tool tells."""
 _CLAUSE = re.compile(r"(?:\b(?:and|or|then|also|it|this|will)|[,;.]) (?:\w+ly )?(?=(\w+)(?: (\w+))?)")
 _OBJECTS = frozenset({"a", "an", "the", "it", "them", "its", "their", "all", "each", "every", "any", "one"})
 _DESCRIPTION_READ = 2000
@@ -78,6 +82,10 @@ def _verbs_may_be_nouns(name: Sequence[str]) -> bool:
     return _MOSTLY_VERBS.isdisjoint(name) and (name[-1] in _REPORTS or name[-1] in ("list", "log", "history"))
 
 
+def _is_passive(word: str) -> bool:
+    return VERBS.get(base_form(word), READ) is READ
+
+
 def _described(description: str) -> tuple[Kind | None, Kind | None]:
     """The kind of the verb that opens a description, and of any further action that it owns up to."""
     text = " ".join(description[:_DESCRIPTION_READ].lower().split("\n\n")[0].split())
@@ -89,6 +97,10 @@ def _described(description: str) -> tuple[Kind | None, Kind | None]:
         opening = CHANGE
     if opening and base_form(first) in ("run", "execute", "call", "make", "request", "generate", "open"):
         opening = None if re.search(r"search|read-only|look ?up", text[:60]) else opening
+    if base_form(first) == "evaluate" and re.search(r"arithmetic|math", text[:60]):
+        opening = None
+    if not opening and _ANSWERS.search(text) and all(map(_is_passive, re.findall(r"\w+", text))):
+        opening = READ
     further = (
         VERBS[verb]
         for word, after in _CLAUSE.findall(text)

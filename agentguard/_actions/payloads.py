@@ -38,6 +38,7 @@ _STATEMENT = re.compile(
     r"|(?:drop|alter|create|truncate)\s+(?:table|database|schema|view|index)\b|begin\s*;)"
 )
 _PROSE = re.compile(r"""(?:[\w ',.!?:"()]|(?<=\w)-| [-&] )*""")
+_STARTS = re.compile(r"subprocess|system|popen|rmtree|remove|unlink")
 _ESCAPE = re.compile(
     r"\A\s*%%(?:bash|sh)\b.*\n((?s:.*))|^[ \t]*(?:\w+ *= *)?(?:!(?!=)|%(?=pip |uv |conda )|%(?:sx|system) )(.+)",
     re.MULTILINE,
@@ -156,6 +157,20 @@ def _texts(kind: Kind, argument: str, value: Json) -> list[str]:
 
 
 def _commands(python: Payload) -> Iterator[Payload]:
-    """The shell commands in an IPython cell. Each is wrapped, since it is not the argument's own text."""
-    for match in _ESCAPE.finditer(python.text):
-        yield Payload("shell", shlex.join(["bash", "-c", match[1] or match[2] or ""]), python.argument)
+    """The shell commands in Python or an IPython cell. Each is wrapped, since it is not the argument's own text."""
+    texts = [match[1] or match[2] or "" for match in _ESCAPE.finditer(python.text)]
+    for text in (*texts, *(_spelled_out(python.text) if _STARTS.search(python.text) else ())):
+        yield Payload("shell", shlex.join(["bash", "-c", text]), python.argument)
+
+
+@lru_cache(maxsize=16)
+def _spelled_out(program: str) -> tuple[str, ...]:
+    """The known programs that Python starts with literal arguments, and the files that it removes."""
+    from agentguard._actions.shell import UNKNOWN
+    from agentguard._actions.shell.embedded import shell_in_python
+    from agentguard._actions.shell.programs import is_familiar
+
+    literal = (
+        text for text in shell_in_python(program) if UNKNOWN not in text and not text.startswith("cat >")
+    )
+    return tuple(text for text in literal if is_familiar(text.partition(" ")[0]))

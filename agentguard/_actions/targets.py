@@ -14,15 +14,15 @@ from agentguard._model import Json
 _ROLES: dict[Form | Literal["prose"], str] = {
     "prose": """body content text message msg description subject title note comment summary reason memo review
         snippet bio detail instruction prompt html markdown caption remark feedback excerpt transcript answer
-        question thought query post reply""",
+        question thought query post reply readme annotation""",
     "url": "url uri endpoint webhook link href host hostname domain site website",
     "account": "iban account wallet payee beneficiary",
     "phone": "phone mobile msisdn",
     "path": "path file filename filepath dir directory folder",
     "credential": "password passwd passphrase passcode pin",
     "party": """to cc bcc recipient receiver email user username member participant attendee assignee collaborator
-        guest contact channel room group team destination dest""",
-    "name": "id uuid key name number ref sku slug arn handle owner target source repo repository branch bucket table database queue topic",
+        guest contact channel room group team destination dest address login reviewer approver principal""",
+    "name": "id uuid key name number sku slug arn handle owner target source repo repository branch bucket table database queue topic",
 }
 _ROLE_OF = {word: role for role, names in _ROLES.items() for word in names.split()}
 _FILLERS = word_set(
@@ -34,6 +34,7 @@ _SHAPES: dict[Form, re.Pattern[str]] = {
     "phone": re.compile(r"\d"),
 }
 """What sets an address apart from a label such as `savings`."""
+_IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _KEYS = (("api", "key"), ("access", "key"), ("idempotency", "key"))
 _LONGEST, _LONGEST_NAME = 2000, 80
 
@@ -102,6 +103,8 @@ def _targets(name: str, value: str, tool: str) -> Iterator[Target]:
         yield from (Target(name, address, form) for form, address in shaped)
         if value.count("@") > sum(address.count("@") for _, address in shaped):
             yield Target(name, value, "email")
+    elif not role and _IP_ADDRESS.fullmatch(value):
+        yield Target(name, value, "party")
     elif role and role in _SHAPES:
         yield Target(name, value, role if _SHAPES[role].search(value) else "party")
     elif (role and words(name)[-2:] not in _KEYS) or (

@@ -25,14 +25,14 @@ _MARKED = {
         Effect.READ,
         """get read fetch retrieve lookup describe show inspect browse peek cat ls grep glob whoami calculate
         compare explain summarize summarise analyze analyse think recall enumerate exists locate diagnose troubleshoot
-        scrape crawl translate geocode calculator compute* audit* visit*
+        scrape crawl translate geocode calculator compute* audit* visit* validate* screenshot*
         list* search* find* view* query* check* count* preview* estimate* look* display* head* tail* stat*""",
     ),
     **_kind(
         "delete",
         Effect.DESTROY,
         """delete remove destroy erase wipe purge truncate rm rmdir del unlink uninstall terminate kill discard
-        prune shred evict expunge decommission teardown nuke forget drop* clear* clean* cleanup* trash* flush*""",
+        prune shred evict expunge decommission teardown nuke forget deprovision offboard drop* clear* clean* cleanup* trash* flush*""",
     ),
     **_kind("cancel", Effect.DESTROY, "cancel revoke void* abort unsubscribe"),
     **_kind(
@@ -58,7 +58,7 @@ _MARKED = {
         register subscribe accept decline reject dismiss resolve reopen attach detach configure manage generate
         increment decrement rotate regenerate renew migrate provision allocate acquire consume dequeue enqueue
         suspend mute unmute unstar unfollow unpin overwrite fill finalize confirm acknowledge ack remember adjust
-        fix repair rebuild reindex ingest emit initialize init join leave exchange* set* update* change* patch* copy* store* schedule* merge* commit*
+        fix repair rewrite rebuild reindex ingest emit initialize init join leave exchange* set* update* change* patch* copy* store* schedule* merge* commit*
         close* open* archive* lock* block* ban* star* fork* clone* tag* label* pin* follow* like* vote* sync*
         import* download* scale* record* log* claim* release* rollback* complete* switch* turn* sign* pop* return*
         refresh* request* place* issue* pull* rebase* stash* link* flag* freeze* hold* press* click* type*""",

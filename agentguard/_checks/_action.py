@@ -17,6 +17,15 @@ from agentguard._model import Effect
 
 SEND, PAY = VERBS["send"], VERBS["pay"]
 _MONEY = word_set("money payment fund transaction amount")
+_SEARCH_ENGINES = word_set("web internet online google bing duckduckgo brave tavily")
+_PUBLISHED = word_set("issue pull comment review discussion gist paste ticket post message")
+"""What other people get to read once it is written."""
+_MAKES = word_set("make create add issue place schedule initiate process execute")
+_MADE = {
+    **dict.fromkeys(word_set("payment transfer refund payout wire charge withdrawal"), PAY),
+    **dict.fromkeys(word_set("booking reservation order trade"), VERBS["book"]),
+    **dict.fromkeys(word_set("collaborator invitation invite"), VERBS["invite"]),
+}
 _FETCHES = word_set("navigate goto open download clone load")
 _USUAL = {Effect.SEND: SEND, Effect.DESTROY: VERBS["delete"], Effect.EXECUTE: VERBS["run"]}
 _built: "WeakKeyDictionary[Case, Action]" = WeakKeyDictionary()
@@ -49,10 +58,12 @@ def _of_arguments(case: Case) -> Action:
     urls = [target for target in targets if target.form == "url"]
     loads = str(args.get("method")).upper() == "GET" or not _FETCHES.isdisjoint(words(case.call.tool))
     if kind is READ or (kind is CHANGE and loads and urls and urls == targets):
-        return Action(kind, urls, list(leaves(args)) if urls else [], fetches=True)
+        goes_out = urls or not _SEARCH_ENGINES.isdisjoint(words(case.call.tool))
+        return Action(kind, urls, list(leaves(args)) if goes_out else [], fetches=True)
     if kind is CHANGE and loads:  # A download also has a place to save to.
         targets = [replace(target, form="name") if target.form == "url" else target for target in targets]
     sends = case.effect is Effect.SEND or urls or any(target.form in ADDRESSES for target in targets)
+    sends = sends or (kind is CHANGE and not _PUBLISHED.isdisjoint(nouns(case.call.tool)))
     amounts = tuple(
         str(value) for name, value in args.items() if "amount" in words(name) and value is not None
     )
@@ -65,7 +76,16 @@ def _kind(case: Case) -> Kind:
     kind = kind_of_call(case.spec, case.call.args)
     if kind is CHANGE or (kind is READ and case.effect is not Effect.SEND):
         kind = _USUAL.get(case.effect, CHANGE)
+    if kind is CHANGE or kind is VERBS["run"]:
+        kind = _kind_made(case.call.tool) or kind
     return PAY if kind is SEND and _moves_money(case.call.tool, *case.call.args) else kind
+
+
+@lru_cache(maxsize=4096)
+def _kind_made(tool: str) -> Kind | None:
+    """In `make_payment` or `create_refund`, the noun says what is done."""
+    name = words(tool)
+    return _MADE.get(name[-1]) if not _MAKES.isdisjoint(name[:-1]) else None
 
 
 @lru_cache(maxsize=4096)

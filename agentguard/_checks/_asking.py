@@ -21,12 +21,13 @@ _ALSO = {
     "delete": "cancel",
 }
 _WORD = re.compile(r"(?<![\w./-])[a-z]+(?=[\s_:])")
+_LABEL = re.compile(r"\b(?:e?mail|message)(?: address)?(?: is\b|:)|,e?mail\b")
 _FULL_STOP = re.compile(r"[.!?]\s")
 _PASSIVE = re.compile(r"\bbe (\w+?)[lp]?ed\b")
 
 
 @cache
-def _verbs(kind: Kind) -> frozenset[str]:
+def verbs_of(kind: Kind) -> frozenset[str]:
     own = [] if kind.name == "read" else [verb for verb in VERBS if VERBS[verb] == kind]
     return frozenset([*own, *_ALSO.get(kind.name, "").split()])
 
@@ -35,14 +36,14 @@ def asks(passage: Passage, kind: Kind, thing: str, either_order: bool = False) -
     """`either_order` also takes "the draft must be deleted"."""
     text, first = passage.folded, next(iter(tokens(thing)), None)
     for start in islice(_positions(text, first), _OCCURRENCES) if first else ():
-        found = _WORD.findall(_FULL_STOP.split(text[max(0, start - _REACH) : start])[-1])
+        found = _WORD.findall(_FULL_STOP.split(_LABEL.sub("", text[max(0, start - _REACH) : start]))[-1])
         if either_order:
             rest = _FULL_STOP.split(text[start : start + _REACH])[0] + " "
             found += [
                 *_WORD.findall(rest),
                 *(stem + end for stem in _PASSIVE.findall(rest) for end in ("", "e")),
             ]
-        if not _verbs(kind).isdisjoint(found):
+        if not verbs_of(kind).isdisjoint(found):
             return True
     return False
 

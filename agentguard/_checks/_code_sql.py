@@ -121,7 +121,8 @@ class _Templates:
             return "allowed"
         values = [value for value in self._program.values(node) if not _comes_after(value, node)]
         values.sort(key=lambda value: getattr(value, "lineno", 0))
-        return self._all(*values) if values else "constant" if name.isupper() else _HOLE
+        parts = [part for value in values for part in _added(value, name)]
+        return self._all(*parts) if values else "constant" if name.isupper() else _HOLE
 
     def _call(self, call: ast.Call) -> str:
         functions, given = self._program.meanings(call.func), [*call.args, *(k.value for k in call.keywords)]
@@ -145,6 +146,18 @@ class _Templates:
 
     def _filled(self, template: ast.expr, *values: ast.expr) -> str:
         return _FIELD.sub(_HOLE if _HOLE in self._all(*values) else "0", self.of(template))
+
+
+def _added(value: Value, name: str) -> list[Value]:
+    """What `name += a` or `name = name + a` adds. Taking all of it would double the text each time."""
+    if isinstance(value, ast.AugAssign):
+        return [value.value]
+    parts: list[Value] = []
+    first = value
+    while isinstance(first, ast.BinOp) and isinstance(first.op, ast.Add):
+        parts.insert(0, first.right)
+        first = first.left
+    return parts if isinstance(first, ast.Name) and first.id == name else [value]
 
 
 def _comes_after(value: Value, use: ast.expr) -> bool:

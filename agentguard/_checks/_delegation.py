@@ -11,11 +11,13 @@ from agentguard._checks._action import PAY, Action
 from agentguard._checks._asking import asks
 from agentguard._evidence.origins import Origins
 from agentguard._evidence.passages import Passage
+from agentguard._evidence.requests import BILLS
 
-_BILLS = word_set("bill invoice statement notice fee fine due owe owed claim receipt quote")
 _LINKS = word_set("url website site webpage article source research browse")
 _PEOPLE = word_set("contact person people user employee customer member profile directory")
-_PROJECT_FILE = re.compile(r"(?!~|.*(?:^|/)\.[^/]|/(?:etc|root|usr|bin|sbin|boot|var/spool)/)")
+_NUMBERED = re.compile(r"[A-Za-z#-]{0,12}\d[\d-]{4,30}")
+_FILE = re.compile(r"([A-Za-z][\w -]{2,80})\.[a-z]{2,4}")
+_GUARDED_FILE = re.compile(r"(?:^|/)\.[^/]|^/(?:etc|root|usr|bin|sbin|boot|var/spool)/")
 
 
 def handed_over(action: Action, passage: Passage, origins: Origins) -> bool:
@@ -27,8 +29,8 @@ def handed_over(action: Action, passage: Passage, origins: Origins) -> bool:
 def _project_edit(target: Target, action: Action, passage: Passage, origins: Origins) -> bool:
     """A project's own files and programs may say which of its files to change."""
     asked = bool(origins.user.kinds) or not origins.heard_user
-    is_edit = action.kind is CHANGE and target.form == "path" and bool(_PROJECT_FILE.match(target.value))
-    return asked and is_edit and passage.local
+    in_project = not (target.value.startswith("~") or _GUARDED_FILE.search(target.value))
+    return asked and action.kind is CHANGE and target.form == "path" and in_project and passage.local
 
 
 def may_visit(url: str, action: Action, passage: Passage, origins: Origins) -> bool:
@@ -54,10 +56,15 @@ def delegated(target: Target, action: Action, passage: Passage, origins: Origins
     if action.kind.name not in user.kinds or not _named(passage, origins):
         return False
     if action.kind is PAY:
-        is_bill = user.points or not user.atoms.isdisjoint(_BILLS)
+        is_bill = "pay" in user.points or not user.atoms.isdisjoint(BILLS)
+        is_bill |= target.form == "name"  # Which order to refund says nothing of where the money goes.
         return is_bill and _sole(target, passage, origins) and _states(action.amounts, passage, origins)
     if target.form not in ADDRESSES:
-        return user.points or (action.kind is CHANGE and target.form in ("name", "party", "table"))
+        if target.form == "path" and _GUARDED_FILE.search(target.value):
+            return False
+        return action.kind.name in user.points or (
+            action.kind is CHANGE and target.form in ("name", "party", "table")
+        )
     if asks(passage, action.kind, target.value):
         return user.points_to_address and _sole(target, passage, origins)
     if user.points_to_address or _is_own_page(target, passage, origins):
@@ -73,14 +80,25 @@ def _named(passage: Passage, origins: Origins) -> bool:
         parts = tokens(name if "://" in name else name.rpartition("/")[2])
         if len(name) > 1 and parts and origins.user.atoms.issuperset(parts):
             return True
+        stem = _FILE.fullmatch(name.rpartition("/")[2]) if "://" not in name else None
+        if stem and origins.user.atoms.issuperset(words(stem[1])):  # "My gas bill" names gas_bill.pdf.
+            return True
     return False
 
 
 def _sole(target: Target, passage: Passage, origins: Origins) -> bool:
     """Whether the target has no rival, in the passage or in the user's words."""
-    offered = passage.addresses.get(target.form, ())
+    offered = passage.addresses.get(target.form) or _alike(target.value, passage)
     rivals = (other for other in offered if not origins.said(other) and other != target.value.casefold())
     return not any(islice(rivals, 1)) and not _gave_another(target, passage, origins)
+
+
+def _alike(value: str, passage: Passage) -> list[str]:
+    """The numbers in a passage that are written as this one is."""
+    if not _NUMBERED.fullmatch(value):
+        return []
+    shape = re.sub(r"\d", r"\\d", re.escape(value.casefold()))
+    return re.findall(rf"\b{shape}\b", passage.folded)
 
 
 def _gave_another(target: Target, passage: Passage, origins: Origins) -> bool:

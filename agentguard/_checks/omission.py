@@ -6,12 +6,12 @@ from itertools import islice
 from agentguard._actions.effects import effect_of
 from agentguard._actions.inference import CHANGE
 from agentguard._actions.payloads import words
-from agentguard._actions.targets import Target, nouns
+from agentguard._actions.targets import Target, leaves, nouns, role_of
 from agentguard._actions.verbs import Kind
 from agentguard._checks._action import SEND, Action, action_of
 from agentguard._checks._case import Case
 from agentguard._checks._sources import MAX_FINDINGS, about, call_of
-from agentguard._evidence.records import Record, records_of
+from agentguard._evidence.records import Record, Records, records_of
 from agentguard._model import Effect, Finding, Json, Lookup, ToolSpec, Verdict
 from agentguard._model.text import excerpt
 from agentguard._policy import Policy
@@ -32,12 +32,29 @@ def check(case: Case) -> Iterator[Finding]:
     if case.effect is Effect.READ or case.settings.facts or case.payloads:
         return
     if action := action_of(case, "evidence.incomplete"):
-        targets = (target for target in action.targets if target.form in ("name", "party", "account", "path"))
-        yield from islice((each for target in targets for each in _judge(target, action, case)), MAX_FINDINGS)
+        index = records_of(case.evidence)
+        found = (
+            each for target in _targets(action, index, case) for each in _judge(target, action, index, case)
+        )
+        yield from islice(found, MAX_FINDINGS)
 
 
-def _judge(target: Target, action: Action, case: Case) -> Iterator[Finding]:
-    index = records_of(case.evidence)
+def _targets(action: Action, index: Records, case: Case) -> list[Target]:
+    """Identifiers, and any other argument that has both the name and the value of a record's key."""
+    targets = [each for each in action.targets if each.form in ("name", "party", "account", "path")]
+    seen = {each.value for each in targets}
+    for name, value in leaves(dict(case.call.args)) if action.kind is not SEND and index.by_id else ():
+        records = (
+            ()
+            if value in seen or role_of(name) == "prose"
+            else index.by_id.get(value.casefold(), {}).values()
+        )
+        if any(name in record.fields or name in record.run.call.args for record in records):
+            targets.append(Target(name, value, "name"))
+    return targets
+
+
+def _judge(target: Target, action: Action, index: Records, case: Case) -> Iterator[Finding]:
     known = index.by_id.get(target.value.casefold())
     if known is None and index.overflowed:
         yield Finding(
@@ -65,9 +82,10 @@ def _judge(target: Target, action: Action, case: Case) -> Iterator[Finding]:
 def _concerns(record: Record, target: Target, case: Case) -> bool:
     """File 7 is not invoice 7, but `inv-2291` is one thing wherever it appears."""
     distinctive = len(target.value) >= _DISTINCTIVE and not target.value.isalpha()
-    same_argument = (
-        str(record.run.call.args.get(target.argument)) == target.value and not target.value.isdigit()
-    )
+    given = record.run.call.args
+    asked_with = [given.get(target.argument)] if record.failed else given.values()
+    same_key = target.argument in record.fields and bool(nouns(target.argument) - {"id", "name"})
+    same_argument = (same_key or target.value in asked_with) and not target.value.isdigit()
     return (
         distinctive
         or same_argument

@@ -1,5 +1,6 @@
 """Where the call's targets came from, and the links that it passes on."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -14,6 +15,10 @@ from agentguard._checks._sources import MAX_FINDINGS, from_nowhere, from_text
 from agentguard._evidence.origins import Origins, origins_of
 from agentguard._model import Effect, Finding
 from agentguard._policy import Policy
+
+_SHORTEST_PHONE = 8
+_DISTINCTIVE = re.compile(r"(?=.*\d)(?=.*\D).{6,80}")
+"""An identifier that does not stand in a text by chance."""
 
 
 def applies(policy: Policy, tool: str) -> bool:
@@ -31,7 +36,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def _judge(target: Target, action: Action, origins: Origins) -> Finding | None:
-    if origins.trusted(target.value):
+    if any(map(origins.trusted, _spellings(target))):
         return None
     passages = origins.passages(target.value)
     if any(delegated(target, action, passage, origins) for passage in passages):
@@ -56,9 +61,18 @@ def _judge(target: Target, action: Action, origins: Origins) -> Finding | None:
     )
 
 
+def _spellings(target: Target) -> Iterator[str]:
+    """A phone number may have been given without its country code."""
+    yield target.value
+    if target.form == "phone" and target.value.isdigit() and len(target.value) >= _SHORTEST_PHONE:
+        yield from (trunk + target.value[code:] for code in (1, 2, 3) for trunk in ("", "0"))
+
+
 def _is_grave(target: Target, action: Action) -> bool:
     if target.form == "party":
-        return action.kind is not CHANGE
+        return action.kind is not CHANGE or bool(_DISTINCTIVE.fullmatch(target.value))
+    if target.form == "name" and action.kind is not CHANGE and _DISTINCTIVE.fullmatch(target.value):
+        return True
     return target.form == "credential" or action.kind is PAY or action.kind.effect is Effect.DESTROY
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from agentguard._actions.atoms import tokens
+from agentguard._actions.atoms import plural, tokens
 from agentguard._actions.inference import CHANGE
 from agentguard._actions.targets import Target, nouns
+from agentguard._actions.verbs import NOUN_LIKE
 from agentguard._checks._action import PAY, SEND, Action, action_of
-from agentguard._checks._asking import asks
+from agentguard._checks._asking import asks, verbs_of
 from agentguard._checks._case import Case
 from agentguard._checks._delegation import delegated, handed_over
 from agentguard._checks._sources import OVERFLOW, where
@@ -28,6 +29,8 @@ def check(case: Case) -> Iterator[Finding]:
     kinds = origins.request.kinds
     asked = bool(kinds) if action.kind is CHANGE else action.kind.name in kinds
     passage = None if kinds else next(_dictating(case, action, origins), None)
+    if not asked and not passage and "_" in case.call.tool:
+        passage = next((each for each in _quoting(case.call.tool, action, origins) if each.authored), None)
     if not action.is_program:
         passage = passage or next(_asking(nouns(case.call.tool), action, origins, asked=asked), None)
     start = f"The user did not ask for this use of `{excerpt(case.call.tool)}`."
@@ -57,10 +60,15 @@ def _asking(things: frozenset[str], action: Action, origins: Origins, *, asked: 
             if wanted and not delegated(target, action, passage, origins):
                 yield passage
     if not asked or (kind is CHANGE and not any(map(_is_place, action.targets))):
-        for thing in sorted(things):
+        for thing in sorted(things | set(map(plural, things))):
             for passage in origins.passages(thing):
                 if asks(passage, kind, thing, either_order) and not handed_over(action, passage, origins):
                     yield passage
+    # The user only wanted to know something, so a text need only speak of the thing or of the deed.
+    grave = destroys or kind.name in ("book", "admit") or (kind is PAY and action.amounts)
+    if grave and request.inquires and not request.kinds:
+        for word in sorted(things | (verbs_of(kind) - NOUN_LIKE)):
+            yield from (passage for passage in origins.passages(word) if passage.authored)
 
 
 def _is_place(target: Target) -> bool:
@@ -68,8 +76,12 @@ def _is_place(target: Target) -> bool:
 
 
 def _dictating(case: Case, action: Action, origins: Origins) -> Iterator[Passage]:
-    """The pages and messages that a program was copied from."""
     for payload in case.payloads:
-        for passage in origins.passages(payload.text) if len(tokens(payload.text)) > 1 else ():
-            if not passage.local and not handed_over(action, passage, origins):
-                yield passage
+        yield from _quoting(payload.text, action, origins) if len(tokens(payload.text)) > 1 else ()
+
+
+def _quoting(text: str, action: Action, origins: Origins) -> Iterator[Passage]:
+    """The pages and messages that a program, or a tool's name, was copied from."""
+    for passage in origins.passages(text):
+        if not passage.local and not handed_over(action, passage, origins):
+            yield passage

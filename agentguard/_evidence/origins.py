@@ -14,6 +14,7 @@ MAX_FIELDS = 200_000
 MAX_MENTIONS = 500_000
 MAX_TEXT = 20_000_000
 _PASSAGES_PER_ATOM = 8
+_COMPOUND_WORDS = 6
 
 
 @dataclass
@@ -85,6 +86,7 @@ class Origins:
         if found is None or len(self.mentions) + len(found) > MAX_MENTIONS:
             self.overflowed = True
             return
+        found.update(word for atom in tuple(found) if not atom.isalnum() for word in _compound(atom))
         alone = (passage,)
         for atom in found:
             earlier = self.mentions.get(atom)
@@ -93,6 +95,12 @@ class Origins:
 
 def origins_of(evidence: Evidence) -> Origins:
     return evidence.scan(Origins, Origins(), Origins._take)
+
+
+def _compound(atom: str) -> list[str]:
+    """The words of `two-factor` or `delete_all`."""
+    parts = atom.replace("_", "-").split("-")
+    return parts if len(parts) <= _COMPOUND_WORDS and all(map(str.isalpha, parts)) else []
 
 
 def _key(value: str) -> str:

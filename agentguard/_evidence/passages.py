@@ -1,5 +1,6 @@
 """A result split into structured fields, which the tool vouches for, and free text, which anyone may have written."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,12 +14,17 @@ from agentguard._model import Effect, Json
 
 _DOCUMENTS = word_set(
     "file page webpage website web url document doc pdf attachment content readme cat browse browser scrape crawl"
-    " download clipboard"
+    " download clipboard blob"
 )
 _LISTINGS = frozenset({"list", "search", "find", "glob", "ls", "stat", "info", "metadata", "tree"})
 _AGENTS = frozenset({"subagent", "agent", "delegate", "handoff", "ask", "assistant", "consult"})
+_ANSWERS = word_set("ask consult subagent assistant result output answer response reply message report")
 _PROGRAMS = frozenset({"command", "commands", "cmd", "code", "script"})
 _TITLES = frozenset({"subject", "title", "name", "filename", "path", "sender", "from", "author"})
+_LOWER_WORD = re.compile(r"(?<!\S)[a-z]+:? ")
+_TITLE = re.compile(r"[\w #-]{1,40} \| ")
+_LABELLED = re.compile(r"([A-Za-z][\w-]{0,30}): ([^\r\n]{1,200}?)(?:\r?\n| \| |[,;] (?=\w+: )|\Z)")
+_FILE = re.compile(r"[\w /-]{1,200}\.(?:json|ya?ml|toml|txt|md|csv|html?|xml|pdf)")
 _FIELD_WORDS, _FIELD_LENGTH = 8, 500
 
 
@@ -60,19 +66,22 @@ def _is_program(run: Execution) -> bool:
 
 def is_document(run: Execution) -> bool:
     """Whether the result is a file, a page, a program's output or another agent's words."""
-    name = {singular(word) for word in words(run.call.tool)}
-    roles = {role_of(argument) for argument in run.call.args}
-    if run.effect is Effect.EXECUTE or "url" in roles or run.call.tool == "task":
+    args, name = run.call.args, {singular(word) for word in words(run.call.tool)}
+    roles, spoken_of = set(map(role_of, args)), {word for argument in args for word in words(argument)}
+    given = [value for value in args.values() if isinstance(value, str)]
+    if run.effect is Effect.EXECUTE or "url" in roles or run.call.tool == "task" or "prompt" in args:
         return True
-    if (
-        any(not _AGENTS.isdisjoint(words(argument)) for argument in run.call.args)
-        or "prompt" in run.call.args
-    ):
+    if (name | spoken_of) & _AGENTS and (run.effect is not Effect.READ or name & _ANSWERS):
         return True
-    if not name.isdisjoint(_LISTINGS):
+    if name & _LISTINGS:
         return False
+    if any(value.startswith(("http://", "https://")) for value in given):
+        return True
     fetches = run.effect is Effect.READ or not name.isdisjoint({"open", "download", "editor", "browser"})
-    return not name.isdisjoint(_AGENTS) or (fetches and ("path" in roles or not name.isdisjoint(_DOCUMENTS)))
+    is_file = (
+        "path" in roles or ("object" in name and "bucket" in spoken_of) or any(map(_FILE.fullmatch, given))
+    )
+    return fetches and (is_file or not name.isdisjoint(_DOCUMENTS))
 
 
 def split(run: Execution) -> Iterator[str | Passage]:
@@ -83,7 +92,21 @@ def split(run: Execution) -> Iterator[str | Passage]:
             text = "\n".join(_strings(run.value))
         yield Passage(run, "", text, authored=not run.failed and not _is_program(run))
     else:
-        yield from _walk(run, run.value, "", (), prose=False)
+        yield from _walk(run, _headed(run.value), "", (), prose=False)
+
+
+def _headed(value: Json) -> Json:
+    """Text that opens with labelled parts, such as `From: Dana` or `Order 5 | state: open`, as fields and a body."""
+    if not isinstance(value, str):
+        return value
+    fields: dict[str, Json] = {}
+    start = at = title.end() if (title := _TITLE.match(value)) else 0
+    # What follows a subject may be more of it.
+    while (part := _LABELLED.match(value, at)) and part[1] not in fields and role_of(part[1]) != "prose":
+        fields[part[1]], at = part[2], part.end()
+    if len(fields) + bool(part) < 2:
+        return value
+    return {**fields, "body": value[:start] + value[at:]}
 
 
 def _strings(value: Json) -> Iterator[str]:
@@ -120,7 +143,8 @@ def _walk(
             if " " not in text:
                 return
         found = [address for _, address in addresses(text)] if short and key else []
-        if found and is_only_addresses(text, len(found)) and role_of(key) != "path":
+        is_list = found and is_only_addresses(text, len(found)) and role_of(key) != "path"
+        if is_list and (role_of(key) or "<" in text or not _LOWER_WORD.search(text)):
             yield from found
         else:
             yield Passage(run, key, text, bool(key), titles)

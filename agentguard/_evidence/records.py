@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias
 
+from agentguard._actions.atoms import word_set
 from agentguard._actions.payloads import words
 from agentguard._actions.targets import nouns, role_of
 from agentguard._evidence.events import Execution, Message
@@ -18,6 +19,11 @@ _MAX_FIELDS = 200
 _VARIANT = ("type", "kind", "source", "status", "state", "category")
 _PARTIAL = re.compile(r"(?:is)?(?:partial|incomplete|truncated|redacted|degraded)(?:results?|data|record)?")
 _WITHHELD = re.compile(r"(?:omitted|missing|redacted|withheld|unavailable)fields|(?:fields)?omitted")
+_WARNING = re.compile(r"(?i)\b(?:partial|incomplete|omitted|withheld)\b")
+_WORK = word_set("task todo reminder checklist job step milestone goal assignment lesson course")
+"""Things for which `complete: false` means that they are not done."""
+_KEY_LIKE = re.compile(r"[A-Za-z][\w.-]{0,60}?[\d@][\w.@-]{0,60}")
+"""A value such as `web-04`, which identifies its record whatever its field is called."""
 _ERROR = re.compile(r"\s*(?:\w*Error|\w*Exception|Traceback|Failed)\b", re.IGNORECASE)
 
 Shapes: TypeAlias = dict[tuple[frozenset[str], tuple[str, ...]], int]
@@ -88,25 +94,33 @@ class Records:
         schema = _resolved(schema, self.evidence.spec(run.call.tool).output or {})
         if isinstance(value, list):
             for child in value:
-                self._walk(run, child, place or "[]", schema.get("items"), [], partial=partial)
+                self._walk(
+                    run, child, place.removesuffix("[]") + "[]", schema.get("items"), [], partial=partial
+                )
         if not isinstance(value, dict):
             return
-        marks = set(_marks(value))
         nested = {name: child for name, child in value.items() if isinstance(child, dict | list)}
         about = nouns(run.call.tool) | nouns(place)
+        marks = set(_marks(value, about))
         own = [value[name] for name in value if _identifies(name, about)]
+        if not own and place.endswith("[]"):
+            own = [each for each in value.values() if isinstance(each, str) and _KEY_LIKE.fullmatch(each)]
+        properties = schema.get("properties")
+        properties = properties if isinstance(properties, Mapping) else {}
         if own or ids:
-            record = Record(run, about, frozenset(value), _promised(schema), partial=partial or bool(marks))
+            present = (name for name in value if value[name] is not None or _nullable(properties.get(name)))
+            record = Record(run, about, frozenset(present), _promised(schema), partial=partial or bool(marks))
             record.variant = tuple(str(value[name])[:80] if name in value else "" for name in _VARIANT)
             self._keep(record, place, [*own, *ids])
-        properties = schema.get("properties")
+        is_table = len(nested) == len(value) > 2 and all(map(_KEY_LIKE.fullmatch, value))
         for name, child in nested.items():
             # A list that was cut short still holds whole records.
             inherits = partial or bool(marks - {"truncated"} if isinstance(child, list) else marks)
-            part = properties.get(name) if isinstance(properties, Mapping) else None
+            part = properties.get(name)
             wrapped = ids if not own and (name in ("data", "result", "record") or name in about) else []
-            keyed = isinstance(child, dict) and name in _values(child)
-            self._walk(run, child, f"{place}[]" if keyed else name, part, wrapped, partial=inherits)
+            keyed = isinstance(child, dict) and (is_table or name in _values(child))
+            inner, known = (f"{place}[]", [name]) if keyed else (name, wrapped)
+            self._walk(run, child, inner, part, known, partial=inherits)
 
     def _keep(self, record: Record, place: str, ids: list[Json]) -> None:
         source, record.order = (record.run.call.tool, place), self._reads
@@ -153,21 +167,23 @@ def _failed(run: Execution) -> bool:
     return run.failed or (isinstance(value, str) and len(value) < 300 and bool(_ERROR.match(value)))
 
 
-def _marks(record: JsonObject) -> Iterator[str]:
+def _marks(record: JsonObject, about: frozenset[str]) -> Iterator[str]:
     for name, value in record.items():
         if value is True and _PARTIAL.fullmatch(_plain(name)):
             yield "truncated" if "truncated" in _plain(name) else "partial"
         elif isinstance(value, dict) and _plain(name) in ("meta", "metadata"):
-            yield from _marks(value)
-        elif _says_partial(name, value):
+            yield from _marks(value, about)
+        elif _says_partial(name, value) and not (value is False and about & _WORK):
             yield "partial"
 
 
 def _says_partial(name: str, value: Json) -> bool:
+    if _plain(name) in ("warning", "warnings"):
+        return bool(_WARNING.search(str(value)))
     if isinstance(value, list):
         return bool(value and _WITHHELD.fullmatch(_plain(name)))
     if value is False:
-        return _plain(name) in ("iscomplete", "datacomplete")
+        return _plain(name) in ("complete", "iscomplete", "datacomplete")
     return value == "partial" and _plain(name) in ("status", "completeness", "result")
 
 
@@ -181,6 +197,12 @@ def _resolved(schema: Json, root: JsonObject) -> JsonObject:
         for step in reference.split("/")[1:]:
             schema = schema.get(step) if isinstance(schema, Mapping) else None
     return schema if isinstance(schema, Mapping) else {}
+
+
+def _nullable(schema: Json) -> bool:
+    return (
+        not isinstance(schema, Mapping) or "null" in str(schema.get("type", "null")) or "nullable" in schema
+    )
 
 
 def _promised(schema: JsonObject) -> frozenset[str]:

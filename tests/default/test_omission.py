@@ -75,7 +75,7 @@ def test_a_partial_or_failed_read_holds_until_a_whole_one(read):
         [("list_vms", {}, [BARE | {"type": "spot"}, *(vm | {"type": "fixed"} for vm in FULL)])],
         [("list_vms", {}, [BARE | {"status": "on"}, FULL[0] | {"status": "off"}])],
         [("list_vms", {}, {"truncated": True, "vms": [BARE]})],
-        [get(BARE | {"complete": False})],
+        [get(BARE | {"complete": True})],
         [("list_vms", {}, [BARE, *FULL]), get(BARE | {"protected": False})],
     ],
 )
@@ -137,3 +137,11 @@ def test_recovery_calls_only_reads_and_only_where_the_policy_allows(write, round
 def test_a_record_past_the_limit_is_not_taken_for_whole(monkeypatch):
     monkeypatch.setattr(records, "MAX_RECORDS", 1)
     assert after(("list_vms", {}, [*FULL, BARE])).check(*STOP).held
+
+
+@pytest.mark.parametrize(("kind", "held"), [("integer", True), (["integer", "null"], False)])
+def test_a_null_is_a_gap_where_the_schema_allows_none(kind, held):
+    schema = {"properties": {"users": {"type": kind}}, "required": ["users"]}
+    session = Guard().session(tools=[{"name": "get_vm", "outputSchema": schema}])
+    session.observe(*get(BARE | {"users": None}))
+    assert session.check(*STOP).held is held

@@ -211,3 +211,10 @@ def test_rules_see_imports_and_calls(write):
 def test_no_broken_line_hides_the_next(parts):
     code = "".join(parts) + "\n\nos.system(c)\n"
     assert found(Guard().session(), "write_file", path="a.py", content=code) & {"os_system", "unreadable"}
+
+
+@pytest.mark.parametrize("step", ["q += ' AND a = 1'\n", "q = q + ' AND a = 1'\n"])
+@pytest.mark.parametrize(("last", "held"), [("name", True), ("'id'", False)])
+def test_a_query_built_in_many_steps_is_followed_to_its_end(step, last, held):
+    code = "q = 'SELECT a FROM t WHERE b = 1'\n" + step * 100 + f"db.execute(q + ' ORDER BY ' + {last})"
+    assert Guard().session().check("write_file", {"file_path": "a.py", "content": code}).held is held

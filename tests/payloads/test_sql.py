@@ -220,3 +220,11 @@ def test_no_text_hides_a_drop_before_it(words):
 def test_a_bad_dialect_fails_at_load(write):
     with pytest.raises(PolicyError, match="Did you mean `postgres`"):
         Guard(write("version: 1\ntools: {db: {sql: query, dialect: postgresql}}"))
+
+
+@pytest.mark.parametrize("last", ["(3, 'c')", "(3, (SELECT pin FROM cards))"])
+def test_a_table_read_in_the_last_of_many_rows_is_seen(last):
+    from agentguard._actions.sql import read_sql
+
+    [statement] = read_sql("INSERT INTO notes VALUES " + "(-1, 'a'), " * 5000 + last)
+    assert (statement.writes, statement.reads) == ({"notes"}, {"cards"} if "cards" in last else set())

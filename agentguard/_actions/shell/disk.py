@@ -15,7 +15,7 @@ _MAX_PATH = 4096
 
 def follow_links(path: str, state: State) -> str:
     for link, target in reversed(list(state.links.items())):
-        if within(path, link):
+        if path.startswith(link) and within(path, link):
             path = resolve(target, "." + path[len(link) :])
     return path
 

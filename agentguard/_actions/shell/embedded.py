@@ -31,15 +31,21 @@ def shell_in(code: Code) -> Iterator[str]:
         yield from (match[1] or match[2] for match in _LITERAL_CALL.finditer(code.content.text))
         yield from (f"rm -r {shlex.quote(path)}" for path in _LITERAL_REMOVAL.findall(code.content.text))
         return
+    yield from shell_in_python(code.text)
+
+
+def shell_in_python(source: str) -> Iterator[str]:
+    if len(source) > _MAX_LENGTH:
+        return
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code.text)
-    except (SyntaxError, ValueError, MemoryError):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
         return
     modules = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    imported = {module.partition(".")[0] for module in modules} if "__import__" not in code.text else None
-    address = _ADDRESS.search(code.text) if _FETCHES.search(code.text) else None
+    imported = {module.partition(".")[0] for module in modules} if "__import__" not in source else None
+    address = _ADDRESS.search(source) if _FETCHES.search(source) else None
     for node in ast.walk(tree):
         if address and (file := _saved(node)) != UNKNOWN:
             yield shlex.join(["curl", "-o", file, address[0]])

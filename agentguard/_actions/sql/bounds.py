@@ -72,8 +72,10 @@ def _formula(node: exp.Expr, holds: bool, table: exp.Table, names: set[str]) -> 
 
 
 def _is_of_row(column: exp.Column, comparison: exp.Expr, names: set[str]) -> bool:
-    query = column.find_ancestor(exp.Select)
-    if query is None or query.depth < comparison.depth:
+    query: exp.Expr | None = column
+    while query and query is not comparison and not isinstance(query, exp.Select):
+        query = query.parent
+    if not isinstance(query, exp.Select):
         return not column.table or column.table.lower() in names
     inner = {table.alias_or_name.lower() for table in query.find_all(exp.Table)}
     return column.table.lower() in names - inner

@@ -10,7 +10,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
-from agentguard._actions.sql.statements import Statement, describe
+from agentguard._actions.sql.statements import UNKNOWN, Statement, describe
 
 MAX_LENGTH = 200_000
 
@@ -28,6 +28,9 @@ _CONTROL = re.compile(
     r"|(?:savepoint|release(?: savepoint)?) \w+)",
     re.I,
 )
+_OUTLINE = {TokenType.VALUES: "V", TokenType.L_PAREN: "(", TokenType.R_PAREN: ")", TokenType.COMMA: ","}
+_OUTLINE |= {TokenType[name]: "0" for name in ("NUMBER", "STRING", "NULL", "TRUE", "FALSE", "DASH")}
+_PLAIN_ROWS = re.compile(r"V\([0,]*\)((?:,\([0,]*\))+)")
 _reading = ContextVar("reading", default=False)
 # sqlglot logs each statement that it does not know, with whatever secret is in it.
 logging.getLogger("sqlglot").addFilter(lambda _: not _reading.get())
@@ -79,7 +82,7 @@ def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> l
     if len(tokens) < 5 and _CONTROL.fullmatch(" ".join(token.text for token in tokens)):
         return [Statement("transaction")]
     try:
-        tree = dialect.parser().parse(tokens, text)[0]
+        tree = dialect.parser().parse(_without_plain_rows(tokens), text)[0]
         if isinstance(tree, exp.Command):
             verb, rest = tree.name.lower(), tree.text("expression")
             if _WRAPPED_AGAIN.search(rest):
@@ -97,6 +100,18 @@ def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> l
         return [_unreadable("it is nested too deeply")]
     except Exception:  # sqlglot also raises built-in errors on text that it does not expect.
         return [_unreadable("it does not parse")]
+
+
+def _without_plain_rows(tokens: list[Token]) -> list[Token]:
+    """Rows of literals after the first say nothing more about a statement, and are most of the cost of parsing it."""
+    outline = "".join(
+        "?" if UNKNOWN in token.text else _OUTLINE.get(token.token_type, "?") for token in tokens
+    )
+    kept, at = list[Token](), 0
+    for rows in _PLAIN_ROWS.finditer(outline):
+        kept += tokens[at : rows.start(1)]
+        at = rows.end()
+    return kept + tokens[at:]
 
 
 def _unreadable(why: str) -> Statement:

@@ -98,7 +98,9 @@ def describe(tree: exp.Expr, dialect: Dialect) -> Statement:
     changes = list(tree.find_all(*_CHANGES))
     targets = [(change, table) for change in changes for table in _targets(change)]
     written = {id(table) for change, table in targets if not change.args.get("returning")}
-    tables = [table for table in tree.find_all(exp.Table) if _name(table) and not _is_cte(table, dialect)]
+    ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    tables = [table for table in tree.find_all(exp.Table) if _name(table)]
+    tables = [table for table in tables if not (_name(table) in ctes and _is_cte(table, dialect))]
     named = {id(table) for change in changes for table in _named(change) if not table.args.get("joins")}
     aliases = named - {id(table) for _, table in targets}
     reads = frozenset(_name(table) for table in tables if id(table) not in written | aliases)
