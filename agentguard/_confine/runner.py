@@ -158,7 +158,7 @@ def _inside(env: Mapping[str, str], view: View, runtime: Runtime) -> dict[str, s
 def _confined(job: Job, runtime: Runtime, env: Mapping[str, str], folder: Path) -> Run:
     if not (programs := host.programs()):
         raise host.CannotConfineError(host.obstacle())
-    from agentguard._confine.supervise import MAX_OUTPUT, Feed, supervise  # It imports only on Unix.
+    from agentguard._confine.supervise import Feed, supervise  # It imports only on Unix.
 
     bwrap, strace = programs
     contract, cwd, started = job.contract, str(job.cwd.resolve()), datetime.now(UTC)
@@ -175,11 +175,9 @@ def _confined(job: Job, runtime: Runtime, env: Mapping[str, str], folder: Path) 
         argv = [strace, *trace.options(str(folder / "trace"), network=contract.network)]
         argv += [bwrap, "--args", str(passed[0]), "--seccomp", str(passed[1]), "--", *runtime.argv]
         with Feed(job.stdin) as feed:
-            status, limit = supervise(argv, contract, folder, feed.reader, passed)
+            status, stdout, stderr, limit = supervise(argv, contract, folder / "trace", feed.reader, passed)
 
-    with (folder / "stdout").open("rb") as stdout, (folder / "stderr").open("rb") as stderr:
-        result = Run(job, started, status, stdout.read(MAX_OUTPUT), stderr.read(MAX_OUTPUT))
-    result.stdin_digest = feed.digest.hexdigest()
+    result = Run(job, started, status, stdout, stderr, stdin_digest=feed.digest.hexdigest())
     conduct = Conduct(contract, view, cwd)
     with (folder / "trace").open(encoding="latin-1", newline="\n") as log:
         for call in trace.read(log):

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import selectors
 import signal
 import subprocess
 import threading
@@ -16,9 +17,9 @@ from agentguard._confine.staging import MAX_BYTES
 from agentguard._policy.contracts import Contract
 
 MAX_OUTPUT = 256 << 20
-LOGS = ("stdout", "stderr", "trace")
 
-_TICK_MS = 50
+_TICK = 0.05
+_CHUNK = 1 << 16
 
 
 class Feed:
@@ -49,31 +50,40 @@ class Feed:
         waiter = poll()
         waiter.register(source, POLLIN)
         waiter.register(self._writer, 0)
-        while self._writer not in dict(waiter.poll()) and (chunk := os.read(source, 1 << 16)):
+        while self._writer not in dict(waiter.poll()) and (chunk := os.read(source, _CHUNK)):
             yield chunk
 
 
 def supervise(
-    argv: Sequence[str], contract: Contract, folder: Path, stdin: int, pass_fds: Sequence[int]
-) -> tuple[int, str | None]:
-    """Run with the output in `folder`. Return the exit status and the limit that was reached, if any."""
+    argv: Sequence[str], contract: Contract, trace: Path, stdin: int, pass_fds: Sequence[int]
+) -> tuple[int, bytes, bytes, str | None]:
+    """Return the exit status, the two outputs and the limit that was reached, if any.
+
+    The outputs are pipes. Were they files, opening `/dev/stdout` would erase what was printed before.
+    """
     limits = f'ulimit -c 0; ulimit -d {contract.memory_mb * 1024}; ulimit -f {MAX_BYTES // 512}; exec "$@"'
-    with (folder / "stdout").open("ab") as stdout, (folder / "stderr").open("ab") as stderr:
-        process = subprocess.Popen(
-            ["/bin/sh", "-c", limits, "sh", *argv],
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            env={},
-            pass_fds=pass_fds,
-            start_new_session=True,
-        )
-    try:
-        with _undertaker(process.pid):
-            limit = _watch(process.pid, contract, folder)
-    finally:
-        _stop(process)
-    return (process.returncode if process.returncode >= 0 else 128 - process.returncode), limit
+    with subprocess.Popen(
+        ["/bin/sh", "-c", limits, "sh", *argv],
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={},
+        pass_fds=pass_fds,
+        start_new_session=True,
+    ) as process:
+        printed = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr) if pipe}
+        try:
+            with _undertaker(process.pid):
+                limit = _watch(process.pid, contract, trace, printed)
+        finally:
+            _stop(process)
+    stdout, stderr = map(bytes, printed.values())
+    return (
+        (process.returncode if process.returncode >= 0 else 128 - process.returncode),
+        stdout,
+        stderr,
+        limit,
+    )
 
 
 @contextlib.contextmanager
@@ -87,25 +97,27 @@ def _undertaker(group: int) -> Iterator[None]:
             shell.kill()
 
 
-def _watch(pid: int, contract: Contract, folder: Path) -> str | None:
-    seconds = contract.timeout.total_seconds()
-    deadline = time.monotonic() + seconds
-    exited = os.pidfd_open(pid)
-    try:
-        waiter = poll()
-        waiter.register(exited)
-        while True:
-            done = waiter.poll(_TICK_MS)
-            if sum(path.stat().st_size for name in LOGS if (path := folder / name).exists()) > MAX_OUTPUT:
+def _watch(pid: int, contract: Contract, trace: Path, printed: dict[int, bytearray]) -> str | None:
+    """Fill `printed` until a limit is reached or the pipes close. strace keeps one open to its end."""
+    seconds, began = contract.timeout.total_seconds(), time.monotonic()
+    due = began + _TICK
+    with selectors.PollSelector() as pipes:
+        for pipe, content in printed.items():
+            pipes.register(pipe, selectors.EVENT_READ, content)
+        while pipes.get_map():
+            for key, _ in pipes.select(_TICK):
+                key.data.extend(chunk := os.read(key.fd, _CHUNK))
+                if not chunk:
+                    pipes.unregister(key.fd)
+            if sum(map(len, printed.values())) + trace.stat().st_size > MAX_OUTPUT:
                 return f"{MAX_OUTPUT >> 20} MB of output and trace"
-            if done:
-                return None
-            if time.monotonic() > deadline:
-                return f"{seconds:g} s"
-            if sum(map(_memory_kb, _family(pid)[1:])) > contract.memory_mb * 1024:
-                return f"{contract.memory_mb} MB of memory"
-    finally:
-        os.close(exited)
+            if (now := time.monotonic()) >= due and pipes.get_map():
+                due = now + _TICK
+                if now - began > seconds:
+                    return f"{seconds:g} s"
+                if sum(map(_memory_kb, _family(pid)[1:])) > contract.memory_mb * 1024:
+                    return f"{contract.memory_mb} MB of memory"
+    return None
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -123,6 +123,27 @@ def test_ordinary_work_is_no_violation(run, code):
     assert (result.status, result.kinds) == (0, set()), result.err
 
 
+def test_the_standard_streams_can_be_opened_by_name(run):
+    result = run(
+        ["sh", "-c", "echo a; echo b >/dev/stdout; echo c >&2; echo d >/dev/stderr; echo e >/dev/fd/1"]
+    )
+    assert (result.status, result.out, result.err) == (0, "a\nb\ne\n", "c\nd\n")
+
+
+def test_a_run_that_closes_its_streams_is_still_awaited(run, site):
+    assert (
+        run("import os, time; os.closerange(0, 3); time.sleep(.2); os.mkdir('out/late'); os._exit(7)").status
+        == 7
+    )
+    assert (site.outputs / "late").is_dir()
+
+
+def test_printed_output_is_limited(run, monkeypatch):
+    monkeypatch.setattr("agentguard._confine.supervise.MAX_OUTPUT", 1 << 20)
+    result = run(["yes"])
+    assert (result.status, result.kinds, result.out) == (1, {"limit"}, "")
+
+
 def test_a_script_and_the_modules_beside_it_need_no_grant(run, site):
     Path("job.py").write_text("import greeting\nprint(greeting.TEXT)")
     Path("greeting.py").write_text("TEXT = 'hello'")
