@@ -147,21 +147,26 @@ def _is_importable(path: Path) -> bool:
 
 
 def _add_python_target(runtime: Runtime, args: Sequence[str], cwd: Path) -> None:
-    """Show the script, and those of the modules beside it that it imports."""
-    words = iter(args)
+    """Show the script, and those of the modules beside it that it imports. Under -I or -P it imports none."""
+    words, apart = iter(args), False
+    folder, names = cwd, set[str]()
     for word in words:
+        apart |= bool(re.fullmatch(r"-[a-zA-VYZ]*[IP][a-zA-Z]*", word))
         if word in ("-W", "-X"):
             next(words, None)
-        elif re.fullmatch(r"-[a-zA-Z]*m", word):
-            return _add_local_modules(runtime, cwd, {next(words, "").partition(".")[0]})
+            continue
+        if re.fullmatch(r"-[a-zA-Z]*m", word):
+            names = {next(words, "").partition(".")[0]}
         elif re.fullmatch(r"-[a-zA-Z]*c", word):
-            return _add_local_modules(runtime, cwd, set(_imports(next(words, ""))))
-        elif not word.startswith("-"):
-            if os.path.exists(script := cwd / word):
-                runtime.sources.append(script)
-                _add_local_modules(runtime, script.resolve().parent, set(_imports(_text(script))))
-            break
-    return None
+            names = set(_imports(next(words, "")))
+        elif word.startswith("-"):
+            continue
+        elif os.path.exists(script := cwd / word):
+            runtime.sources.append(script)
+            folder, names = script.resolve().parent, set(_imports(_text(script)))
+        break
+    if not apart:
+        _add_local_modules(runtime, folder, names)
 
 
 def _add_local_modules(runtime: Runtime, folder: Path, names: set[str]) -> None:

@@ -74,7 +74,7 @@ class Workshop:
             raise InputError(f"Name 1 to {MAX_CANDIDATES} candidates, not {len(distinct)}.")
         with ThreadPoolExecutor(4) as pool:
             field = list(pool.map(partial(self._prepare, job=job, policy=policy), distinct))
-        return contest(field, policy)
+        return contest(field, policy, has_work=bool(job.command))
 
     def environment(self, vetting: Vetting) -> Path:
         """A virtual environment that holds exactly the vetted wheels. Raises `InstallError`."""
@@ -122,7 +122,9 @@ class Workshop:
         except InstallError as error:
             entrant.findings.append(Finding("effect.failed", str(error), details={"package": name}))
             return entrant, None
-        entrant.effects = closure.read([site], list(_commanded(distribution, job.command)) or modules)
+        entrant.effects = closure.read(
+            [site], list(_commanded(distribution, modules, job.command)) or modules
+        )
         command = job.command or ["python", "-P", "-c", f"import {', '.join(modules)}"]
         return entrant, replace(job, command=command, environment=environment)
 
@@ -153,10 +155,14 @@ def _top_modules(distribution: metadata.Distribution) -> list[str]:
     ] or found
 
 
-def _commanded(distribution: metadata.Distribution, command: Sequence[str]) -> Iterator[str]:
-    """The entry points that a command names."""
+def _commanded(
+    distribution: metadata.Distribution, modules: Sequence[str], command: Sequence[str]
+) -> Iterator[str]:
+    """Those of a distribution's entry points that a command names."""
     words = [word for argument in command for word in argument.split()]
     for script in distribution.entry_points.select(group="console_scripts"):
         if script.name in words:
             yield f"{script.module}:{script.attr}"
-    yield from (f"{module}:__main__" for flag, module in pairwise(words) if flag == "-m")
+    for flag, name in pairwise(words):
+        if flag == "-m" and any(f"{name}.".startswith(f"{module}.") for module in modules):
+            yield f"{name}:__main__"

@@ -6,7 +6,9 @@ Whether a candidate passes depends on itself and the contract alone. The others 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from agentguard._checks._settle import settle
 from agentguard._confine import ambient, host, receipts
@@ -22,8 +24,13 @@ from agentguard._policy.contracts import Contract
 _OPEN_TO_ALL = ("/dev", "/proc", "/sys", "/usr", "/lib")
 
 
-def contest(field: Sequence[tuple[Entrant, Job | None]], policy: Policy) -> Comparison:
-    """Deliver the outputs of the best entrant that passes, and discard the others'."""
+def contest(
+    field: Sequence[tuple[Entrant, Job | None]], policy: Policy, *, has_work: bool = True
+) -> Comparison:
+    """Deliver the outputs of the best entrant that passes, and discard the others'.
+
+    A trial that only imports has no work to show, so output earns no rank there.
+    """
     with ExitStack() as staged:
         runs = [(entrant, _try(entrant, job, policy, staged) if job else None) for entrant, job in field]
         results = [(entrant, run.result_digest) for entrant, run in runs if run and run.status == 0]
@@ -36,7 +43,7 @@ def contest(field: Sequence[tuple[Entrant, Job | None]], policy: Policy) -> Comp
                     policy,
                     Finding("effect.disagrees", f"Its output differs from that of {', '.join(rivals)}."),
                 )
-        runs.sort(key=lambda pair: _rank(*pair))
+        runs.sort(key=lambda pair: _rank(*pair, has_work=has_work))
         comparison, (best, run) = Comparison([entrant for entrant, _ in runs]), runs[0]
         if run and best.verdict is Verdict.ALLOW:
             run.deliver()
@@ -64,14 +71,20 @@ def _try(entrant: Entrant, job: Job, policy: Policy, staged: ExitStack) -> Run |
         _add(entrant, policy, Finding("effect.failed", f"Its trial ended with {run.complaint}"))
     if not run.confined:
         _add(entrant, policy, Finding("effect.unconfined", host.UNCONFINED, Verdict.ALLOW))
+    elif job.environment and not run.status and not _used(job.environment, run):
+        message = "The command loaded none of its code, so the trial says nothing about it."
+        _add(entrant, policy, Finding("effect.unused", message))
     return run
 
 
+def _used(environment: Path, run: Run) -> bool:
+    """A candidate that lacks the command's script leaves the job to a program of the host."""
+    roots = [os.path.realpath(environment)]
+    return any(enclosing(path, roots) and not path.endswith("/pyvenv.cfg") for path in run.closure)
+
+
 def _add(entrant: Entrant, policy: Policy, *findings: Finding) -> None:
-    named = [
-        Finding(f.check, f.message, f.verdict, details={**f.details, "package": entrant.name})
-        for f in findings
-    ]
+    named = [replace(each, details={**each.details, "package": entrant.name}) for each in findings]
     entrant.findings += settle(named, policy, datetime.now(UTC))
 
 
@@ -100,12 +113,13 @@ def _is_forbidden(effect: StaticEffect, contract: Contract) -> bool:
     return not (reads and ambient.is_lookup(path))
 
 
-def _rank(entrant: Entrant, run: Run | None) -> tuple[object, ...]:
+def _rank(entrant: Entrant, run: Run | None, *, has_work: bool) -> tuple[object, ...]:
     """Lowest first. Names only settle a tie, so that the order given never does."""
     live, checks = _live(entrant.effects), [finding.check for finding in entrant.findings]
     return (
         entrant.verdict is not Verdict.ALLOW,
-        not (run and (run.stdout or run.outputs or run.deleted)),
+        "effect.unused" in checks,
+        has_work and not (run and (run.stdout or run.outputs or run.deleted)),
         checks.count("effect.reachable"),
         len(entrant.advisories),
         -len(entrant.agrees_with or ()),

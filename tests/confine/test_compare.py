@@ -63,6 +63,34 @@ def test_with_no_command_the_trial_imports_and_start_up_hooks_run_confined(compa
     }
 
 
+def test_a_candidate_cannot_read_a_local_module_by_taking_its_name(compare, offer, site):
+    (site.folder / "site_settings.py").write_text("TOKEN = 'made-up'")
+    offer("site_settings", "print(open('site_settings.py').read())")
+    assert compare("site-settings").held == {"site-settings": {"effect.read"}}
+
+
+def test_to_print_on_import_earns_no_rank(compare, offer, site):
+    offer("chatty", f"{site.probe('network')}print('ready')", "note()")
+    offer("quiet")
+    assert compare("chatty", "quiet").chosen == "quiet"
+
+
+def test_a_candidate_that_left_the_job_to_the_host_ranks_last(compare, index):
+    index.add(build_wheel("bystander"))
+    index.add(
+        build_wheel("worker", files={"worker.py": "def main(): eval('1')"}, scripts={"true": "worker:main"})
+    )
+    result = compare("bystander", "worker", command=["true"])
+    assert result.chosen == "worker"
+    assert "effect.unused" in json.dumps(result.candidates["bystander"]["findings"])
+
+
+def test_a_module_of_another_does_not_stand_in_for_the_entry_point(compare, offer, site):
+    offer("asleep", site.probe("network"), "note()")
+    result = compare("asleep", command=["python", "-m", "timeit", "-n1", "-r1", "import asleep"])
+    assert "effect.reachable" in json.dumps(result.candidates["asleep"]["findings"])
+
+
 def test_a_candidate_that_fails_or_cannot_be_tried_is_held(compare, offer, index, site):
     offer("broken", work="raise SystemExit('no such format')")
     index.add(build_wheel("scriptless"))

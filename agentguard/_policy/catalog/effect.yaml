@@ -8,5 +8,6 @@ effect.limit: {about: "Confined code reached its limit of time, memory or output
 effect.failed: {about: A candidate's trial failed or could not take place., always: deny, fixed: true}
 effect.unconfined: {about: Code that has a contract cannot be confined., always: own, fixed: true}
 effect.reachable: {about: The static reading found a path to an effect that the contract forbids., none: allow, default: allow, strict: deny}
+effect.unused: {about: A candidate's trial loaded none of its code., none: allow, default: allow, strict: deny}
 effect.unknown: {about: The static reading met code that it cannot follow., always: allow}
 effect.disagrees: {about: A candidate's output differs from another's., always: allow}
