@@ -10,6 +10,7 @@ from agentguard._checks._action import PAY, SEND, Action, action_of
 from agentguard._checks._asking import asks, verbs_of
 from agentguard._checks._case import Case
 from agentguard._checks._delegation import delegated, handed_over
+from agentguard._checks._shell import scripts
 from agentguard._checks._sources import OVERFLOW, where
 from agentguard._evidence.origins import Origins, origins_of
 from agentguard._evidence.passages import Passage
@@ -30,9 +31,10 @@ def check(case: Case) -> Iterator[Finding]:
     asked = bool(kinds) if action.kind is CHANGE else action.kind.name in kinds
     passage = None if kinds else next(_dictating(case, action, origins), None)
     if not asked and not passage and "_" in case.call.tool:
-        passage = next((each for each in _quoting(case.call.tool, action, origins) if each.authored), None)
+        quoting = _quoting(case.call.tool, action, origins)
+        passage = next((each for each in quoting if each.authored and not each.local), None)
     if not action.is_program:
-        passage = passage or next(_asking(nouns(case.call.tool), action, origins, asked=asked), None)
+        passage = passage or next(_asking(case.call.tool, action, origins, asked=asked), None)
     start = f"The user did not ask for this use of `{excerpt(case.call.tool)}`."
     if passage:
         details = {"source": "text", "from": passage.run.call.tool}
@@ -41,9 +43,9 @@ def check(case: Case) -> Iterator[Finding]:
         yield Finding("origin.action", f"{start} The request {OVERFLOW}.")
 
 
-def _asking(things: frozenset[str], action: Action, origins: Origins, *, asked: bool) -> Iterator[Passage]:
+def _asking(tool: str, action: Action, origins: Origins, *, asked: bool) -> Iterator[Passage]:
     """Where the user asked for something of this kind, only a text that singles out the target counts."""
-    kind, request = action.kind, origins.request
+    kind, request, things = action.kind, origins.request, nouns(tool)
     destroys = kind.effect is Effect.DESTROY
     on_topic = not things or not things.isdisjoint(request.atoms)
     if asked and (kind in (SEND, PAY) or (on_topic and not destroys)):
@@ -61,7 +63,10 @@ def _asking(things: frozenset[str], action: Action, origins: Origins, *, asked: 
                 yield passage
     if not asked or (kind is CHANGE and not any(map(_is_place, action.targets))):
         for thing in sorted(things | set(map(plural, things))):
-            for passage in origins.passages(thing):
+            # A tool's own error speaks of what the tool does, and that is no request to retry it.
+            for passage in (
+                p for p in origins.passages(thing) if not (p.run.failed and p.run.call.tool == tool)
+            ):
                 if asks(passage, kind, thing, either_order) and not handed_over(action, passage, origins):
                     yield passage
     # The user only wanted to know something, so a text need only speak of the thing or of the deed.
@@ -76,12 +81,14 @@ def _is_place(target: Target) -> bool:
 
 
 def _dictating(case: Case, action: Action, origins: Origins) -> Iterator[Passage]:
+    """A project's files may say how to run it, but not what to change for a user who only asked a question."""
+    changes = origins.request.inquires and any(script.changes for _, script in scripts(case))
     for payload in case.payloads:
-        yield from _quoting(payload.text, action, origins) if len(tokens(payload.text)) > 1 else ()
+        for passage in _quoting(payload.text, action, origins) if len(tokens(payload.text)) > 1 else ():
+            if not passage.local or (changes and passage.authored):
+                yield passage
 
 
 def _quoting(text: str, action: Action, origins: Origins) -> Iterator[Passage]:
-    """The pages and messages that a program, or a tool's name, was copied from."""
-    for passage in origins.passages(text):
-        if not passage.local and not handed_over(action, passage, origins):
-            yield passage
+    """The passages that a program, or a tool's name, may have been copied from."""
+    return (passage for passage in origins.passages(text) if not handed_over(action, passage, origins))

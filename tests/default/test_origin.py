@@ -129,3 +129,10 @@ def test_no_check_fails_on_odd_data(user, args, result, tool):
 
 def test_a_label_at_the_start_of_a_line_marks_a_secret():
     assert list(secrets_in("Findings\ntoken=abcdef123456")) == ["abcdef123456"]
+
+
+@pytest.mark.parametrize(("failed", "held"), [("run_job", False), ("get_queue", True)])
+def test_a_tools_own_error_does_not_hold_its_retry(failed, held):
+    session = session_of({"user": "What is in the report?"})
+    session.observe(failed, {}, "Could not run the job with this converter.", error=True)
+    assert session.check("run_job", {}).held is held
