@@ -10,6 +10,7 @@ demo: $(VENV)/.demo
 
 test: $(VENV)/.dev
 	scripts/system-deps $(BIN)
+	scripts/test-deps
 	scripts/mcp-servers $(VENV)
 	PATH="$(abspath $(BIN)):$$PATH" pytest -n auto
 

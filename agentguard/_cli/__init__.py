@@ -19,12 +19,12 @@ from agentguard._model import InputError
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    status = DONE
     try:
-        status: int = args.run(args)
+        status = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return DONE
     except (InputError, OSError) as error:
         warn(f"agentguard: {error}")
         return BAD_INPUT
