@@ -26,6 +26,10 @@ class Backlog:
         self._waiting: list[_Entry] = []
         self._lock, self._writing = threading.Lock(), threading.Lock()
 
+    @property
+    def waiting(self) -> bool:
+        return bool(self._waiting)
+
     def add(self, record: JsonObject) -> None:
         with self._lock:
             self._waiting.append(_Entry(record))

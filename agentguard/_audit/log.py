@@ -63,6 +63,10 @@ class AuditLog:
     def enabled(self) -> bool:
         return bool(self._backlogs)
 
+    @property
+    def waiting(self) -> bool:
+        return any(backlog.waiting for backlog in self._all)
+
     def add(self, record: JsonObject) -> None:
         """Leave a record for the next write, which saves the store a transaction."""
         for backlog in self._backlogs:

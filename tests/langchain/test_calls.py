@@ -371,3 +371,10 @@ def test_a_hung_source_holds_the_call_and_lets_the_run_end(world, policy, write,
 def test_a_deep_copy_stays_guarded(world, guard):
     _, copied, _ = copy.deepcopy(guard_tools(world.tools, guard))
     assert "did not run" in copied.invoke({"name": "busy"})
+
+
+def test_a_turn_with_no_call_is_logged(world, tmp_path, run):
+    run(
+        create_guarded_agent(ScriptedModel(["Hello."]), world.tools, guard=Guard(log=tmp_path / "log")), "Hi."
+    )
+    assert json.loads((tmp_path / "log").read_text())["text"] == "Hi."

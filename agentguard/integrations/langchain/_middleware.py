@@ -1,9 +1,9 @@
 """The guard as agent middleware: it hears the user, keeps the ledger and covers every tool of the agent."""
 
+import asyncio
 import operator
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
@@ -46,18 +46,22 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         # A thread's older messages were heard in their time, perhaps from another caller.
         messages = _ledger.newest(state["messages"]) if old else state["messages"]
         _ledger.hear(run, messages, from_user=not (run.parent or place.inside_tool))
-        run.journal.flush()
         return {_ledger.KEY: opened | (_ledger.unsaved(run, ledger) if place.saver else {})}
 
     async def abefore_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
-        begin = partial(self.before_agent, state, runtime)
-        return await Tasks().blocking(begin) if self._guard._store else begin()
+        return self.before_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
-        return self._stop(request) or handler(request)
+        response = self._stop(request) or handler(request)
+        if self._leaves_records(response):
+            self._guard._log.write(required=False)
+        return response
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
-        return self._stop(request) or await handler(request)
+        response = self._stop(request) or await handler(request)
+        if self._leaves_records(response):
+            await asyncio.to_thread(self._guard._log.write, required=False)
+        return response
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[Any], Any]) -> Any:
         async def proceed(request: ToolCallRequest) -> Any:
@@ -87,6 +91,11 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         if self._system_prompt is None and request.system_message:
             run.journal.system_prompt(str(request.system_message.text))
         return AIMessage(run.holds.stop) if run.holds.stop else None
+
+    def _leaves_records(self, response: Any) -> bool:
+        """Messages are written with the next call's records, which saves a transaction. Here none follows."""
+        messages = getattr(response, "result", ())
+        return self._guard._log.waiting and not any(getattr(m, "tool_calls", None) for m in messages)
 
     async def _call(
         self, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]], runner: Runner
