@@ -277,3 +277,19 @@ def test_calls_that_share_an_id_get_no_reply_of_each_others(world, guard):
     graph.invoke({"messages": [AIMessage("", tool_calls=calls)]}, THREAD)
     graph.invoke(Command(resume=APPROVE), THREAD)
     assert world.dropped == ["idle", "old"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_plain_tool_node_pauses_only_once_its_running_calls_end(order, world, guard):
+    @tool
+    async def get_report() -> str:
+        """Make a report."""
+        world.ran.append("report")
+        await asyncio.sleep(0.1)
+        return "made"
+
+    model = ScriptedModel([("get_database", {"name": "old"}), [("get_report", {}), drop("old")][::order]])
+    graph = plain_graph(model, [*world.tools, get_report], guard)
+    for given in ({"messages": ["Go."]}, Command(resume=APPROVE)):
+        asyncio.run(graph.ainvoke(given, THREAD))
+    assert sorted(world.ran) == ["drop old", "get old", "report"]

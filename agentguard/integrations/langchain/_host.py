@@ -104,17 +104,14 @@ class ToolCallHost(Host):
 
     async def _once(self, pauses: "Pauses", spec: ToolSpec, call: Call, call_id: str | None) -> Any:
         """A task that paused runs again from its top, but a call that had finished must not."""
-        try:
+        async with pauses.calling(self.runner):
             if (output := await pauses.resume(self._lasting(call), self.runner)) is not None:
                 return output
             if pauses.ledger:
                 _ledger.restore(self._run, pauses.ledger)
             output = await self._decide(spec, call, call_id)
-        except self.pauses:
-            await pauses.paused(self.runner)
-            raise
-        if (call_id or self._answered) and not self._batch:
-            await pauses.finished(self._lasting(call), output, self.runner)
+            if (call_id or self._answered) and not self._batch:
+                await pauses.finished(self._lasting(call), output, self.runner)
         return output
 
     async def _decide(self, spec: ToolSpec, call: Call, call_id: str | None) -> Any:

@@ -8,16 +8,19 @@ the checkpoint. So are the outputs of calls that finished in a task that paused,
 import itertools
 import threading
 import uuid
+from collections.abc import AsyncIterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import interrupt
 
 from agentguard._guard.host import Answer
 from agentguard._guard.messages import approval_request
 from agentguard._guard.runners import Runner, Tasks
+from agentguard._guard.running import setting
 from agentguard._model import Call, Decision, JsonObject
 from agentguard._model.data import canonical
 from agentguard.integrations.langchain import _ledger
@@ -25,6 +28,7 @@ from agentguard.integrations.langchain._place import Place
 
 _CHANNEL = "agentguard"
 _VERSION = 1
+_WITHIN: ContextVar["Pauses | None"] = ContextVar("agentguard_pauses", default=None)
 
 
 class Pauses:
@@ -40,12 +44,36 @@ class Pauses:
         self._notes: list[JsonObject] = []
         self._unsaved: list[JsonObject] = []
         self._unanswered: JsonObject | None = None
-        self._paused = self._foreign = False
+        self._foreign = False
+        self._pause: GraphBubbleUp | None = None
+        self._calls: list[Future[None]] = []
         self._used: list[JsonObject] = []
         self.numbers = itertools.count(1)
         """For calls that have no id, so that each has the same one when the task runs again."""
         self.ledger: dict[str, Any] = {}
         """What the tasks that finished beside this one recorded. The state gets it only when the step ends."""
+
+    @asynccontextmanager
+    async def calling(self, runner: Runner) -> AsyncIterator[None]:
+        """Surrounds one call. An asynchronous node ends at its first pause, and would leave the other calls
+        running unnoted. So the pause waits for those that have begun, and no more begin.
+        """
+        gathered, done = isinstance(runner, Tasks) and _WITHIN.get() is not self, Future[None]()
+        if gathered and self._pause:
+            raise self._pause
+        self._calls.append(done)
+        try:
+            try:
+                with setting(_WITHIN, self):
+                    yield
+            finally:
+                done.set_result(None)
+        except GraphBubbleUp as pause:
+            self._pause = self._pause or pause
+            if gathered:
+                await runner.wait(self._calls)
+            await self._save(runner)
+            raise
 
     async def resume(self, call: Call, runner: Runner) -> Any:
         """The call's output, if it finished before the pause. A question that is still open pauses again."""
@@ -88,11 +116,10 @@ class Pauses:
 
     async def finished(self, call: Call, output: Any, runner: Runner) -> None:
         self._unsaved.append({"call": _key(call), "output": output})
-        if self._paused:
-            await self.paused(runner)
+        if self._pause:
+            await self._save(runner)
 
-    async def paused(self, runner: Runner) -> None:
-        self._paused = True
+    async def _save(self, runner: Runner) -> None:
         with suppress(IndexError):
             while True:
                 await self._note(self._unsaved.pop(), runner)
