@@ -1,6 +1,7 @@
 """What is inside a wheel or a source distribution, read without unpacking or running it."""
 
 import ast
+import io
 import posixpath
 import re
 import stat
@@ -22,6 +23,9 @@ from agentguard._supply.pages import File
 
 MAX_MEMBERS = 200_000
 MAX_METADATA = 16 * MIB
+MAX_DIRECTORY = 32 * MIB
+MAX_RATIO, ANY_RATIO = 200, 512 * MIB
+"""How many times its own size an archive may expand to, and the size below which that is not asked."""
 MAX_NAMESPACE_STUB = 2048
 BROKEN = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 
@@ -50,12 +54,21 @@ class Contents(Data):
     startup_files: tuple[str, ...] = ()
 
 
+class _ZipReader(io.BufferedReader):
+    """zipfile reads the whole list of members at once, before they can be counted."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > MAX_DIRECTORY:
+            raise ArchiveError(f"has a list of files that is over {MAX_DIRECTORY // MIB} MiB")
+        return super().read(size)
+
+
 def inspect(path: Path, file: File, sha256: str, limit: int) -> Contents:
     try:
         if file.filename.endswith(".tar.gz"):
             return Contents(sha256=sha256, metadata=_tar_metadata(path, file, limit))
-        with zipfile.ZipFile(path) as archive:
-            _check_zip(archive, limit)
+        with _ZipReader(io.FileIO(path)) as reader, zipfile.ZipFile(reader) as archive:
+            _check_zip(archive, path.stat().st_size, limit)
             if file.tags is not None:
                 return _wheel_contents(archive, file, sha256)
             found = [name for name in archive.namelist() if re.fullmatch("[^/]+/PKG-INFO", name)]
@@ -124,15 +137,15 @@ def _wheel_contents(archive: zipfile.ZipFile, file: File, sha256: str) -> Conten
     metadata = wheel_metadata(archive, file)
     members = {}
     for member in archive.infolist():
-        moved = _INSTALLED_AS.match(member.filename)
-        members[member.filename[moved.end() :] if moved else member.filename] = member
+        moved = _INSTALLED_AS.match(path := _plain(member.filename))
+        members[path[moved.end() :] if moved else path] = member
     modules = sorted({module for path in members if (module := module_of(path))})
-    parents = {module.rsplit("/", up)[0] for module in modules for up in range(1, module.count("/") + 1)}
+    folders = (module.split("/", 3)[:-1] for module in modules)
+    parents = {"/".join(parts[:depth]) for parts in folders for depth in range(1, len(parts) + 1)}
     namespaces = [
         package
         for package in sorted(parents)
-        if package.count("/") < 3
-        and (stub := members.get(f"{package}/__init__.py"))
+        if (stub := members.get(f"{package}/__init__.py"))
         and stub.file_size <= MAX_NAMESPACE_STUB
         and is_namespace_stub(_read(archive.open(stub)))
     ]
@@ -145,24 +158,29 @@ def _wheel_contents(archive: zipfile.ZipFile, file: File, sha256: str) -> Conten
     )
 
 
-def _check_zip(archive: zipfile.ZipFile, limit: int) -> None:
+def _plain(name: str) -> str:
+    """Where a member lands: `./a//b` is `a/b`."""
+    return posixpath.normpath(name.replace("\\", "/"))
+
+
+def _check_zip(archive: zipfile.ZipFile, packed: int, limit: int) -> None:
     members = archive.infolist()
-    _check_size(len(members), sum(member.file_size for member in members), limit)
+    _check_size(len(members), sum(member.file_size for member in members), packed, limit)
     seen: dict[str, int] = {}
     for member in members:
         _check_path(member.filename)
         if stat.S_ISLNK(member.external_attr >> 16):
             raise ArchiveError(f"holds a symbolic link, {excerpt(member.filename)}")
-        if seen.setdefault(member.filename, member.CRC) != member.CRC:
+        if seen.setdefault(_plain(member.filename), member.CRC) != member.CRC:
             raise ArchiveError(f"holds two different files named {excerpt(member.filename)}")
 
 
 def _tar_metadata(path: Path, file: File, limit: int) -> Metadata:
-    metadata, size = Metadata(), 0
+    metadata, size, packed = Metadata(), 0, path.stat().st_size
     with tarfile.open(path, "r:gz") as archive:
         for count, member in enumerate(archive, 1):
             size += member.size
-            _check_size(count, size, limit)
+            _check_size(count, size, packed, limit)
             _check_path(member.name)
             if member.issym() or member.islnk():
                 base = posixpath.dirname(member.name) if member.issym() else ""
@@ -172,11 +190,13 @@ def _tar_metadata(path: Path, file: File, limit: int) -> Metadata:
     return metadata
 
 
-def _check_size(members: int, size: int, limit: int) -> None:
+def _check_size(members: int, size: int, packed: int, limit: int) -> None:
     if members > MAX_MEMBERS:
         raise ArchiveError(f"holds more than {MAX_MEMBERS:,} files")
     if size > limit:
         raise ArchiveError(f"expands past the limit of {limit // MIB} MiB (`packages.max_unpacked_mb`)")
+    if size > max(ANY_RATIO, MAX_RATIO * packed):
+        raise ArchiveError(f"expands past the limit of {MAX_RATIO} times its size")
 
 
 def _check_path(name: str) -> None:

@@ -40,20 +40,23 @@ class Downloads:
 
     def download(self, file: File, expected: str | None) -> tuple[Path, str]:
         """Where the file now is, and its digest."""
-        digest = hashlib.sha256()
+        listed = file.other_hashes
+        digests = {kind: hashlib.new(kind, usedforsecurity=False) for kind in ("sha256", *listed)}
         with self._cache.draft() as draft:
             request = self._fetcher.open(
                 file.url, file.source, self._max_download, headers=_AS_STORED, download=True
             )
             with request as reply, draft.open("wb") as out:
                 for chunk in reply.chunks:
-                    digest.update(chunk)
                     out.write(chunk)
-            sha256 = digest.hexdigest()
-            if expected and sha256 != expected:
-                raise HashError(
-                    f"{file.filename} from {file.source.label} has sha256 {sha256}, not {expected}"
-                )
+                    for digest in digests.values():
+                        digest.update(chunk)
+            sha256 = digests["sha256"].hexdigest()
+            for kind, wanted in {**listed, "sha256": expected or sha256}.items():
+                if (found := digests[kind].hexdigest()) != wanted:
+                    raise HashError(
+                        f"{file.filename} from {file.source.label} has {kind} {found}, not {wanted}"
+                    )
             return self._cache.keep(draft, sha256), sha256
 
     def contents(self, file: File) -> Contents:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from html import escape
 from html.parser import HTMLParser
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote, urljoin, urlsplit
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -48,6 +48,13 @@ class File:
     @property
     def url(self) -> str:
         return self._link(self.entry["url"]).partition("#")[0]
+
+    @property
+    def other_hashes(self) -> dict[str, str]:
+        """What an index lists in place of a sha256."""
+        listed = self.entry.get("hashes") or {}
+        kinds = (kind for kind in ("md5", "sha1", "sha224", "sha384", "sha512") if listed.get(kind))
+        return {} if self.sha256 else {kind: excerpt(str(listed[kind]).lower(), 200) for kind in kinds}
 
     @property
     def provenance_url(self) -> str | None:
@@ -189,21 +196,29 @@ def _entries(name: str, source: Source, fetcher: Fetcher) -> tuple[str, list[Jso
         if error.status in {404, 410}:
             return url, []
         raise
-    return _parse(reply.url, reply.content_type, content)
+    base, entries = _parse(reply.url, reply.content_type, content)
+    # A login page must not read as "no such name here", which would hand a private name to another index.
+    moved = not source.flat and all(_canonical(part) != name for part in urlsplit(reply.url).path.split("/"))
+    if moved and not any(split_filename(entry["filename"]) for entry in entries):
+        raise FetchError(source.label, f"redirects {name} to a page with no files; check the credentials")
+    return base, entries
 
 
 def _parse(url: str, content_type: str, content: bytes) -> tuple[str, list[Json]]:
     if "json" in content_type:
         page = json.loads(content)
-        version = str(page.get("meta", {}).get("api-version", "1"))
-        if version.partition(".")[0] != "1":
-            raise ValueError(f"its API version is {version}, and only 1 is understood")
+        _check_version(str(page.get("meta", {}).get("api-version", "1")))
         return url, list(page["files"])
     links = _Links(url)
     links.feed(content.decode("utf-8-sig", errors="replace"))
     if content.strip() and not links.saw_markup:
         raise ValueError("it is neither HTML nor JSON")
     return links.base, list(links.entries())
+
+
+def _check_version(version: str) -> None:
+    if version.partition(".")[0] != "1":
+        raise ValueError(f"its API version is {version}, and only 1 is understood")
 
 
 class _Links(HTMLParser):
@@ -220,6 +235,8 @@ class _Links(HTMLParser):
             self._anchors.append(attributes)
         elif tag == "base" and "href" in attributes:
             self.base = urljoin(self.base, attributes["href"])
+        elif tag == "meta" and attributes.get("name") == "pypi:repository-version":
+            _check_version(attributes.get("content", "1"))
 
     def entries(self) -> Iterator[Json]:
         """Each link, spelled as the JSON form of a page would spell it."""

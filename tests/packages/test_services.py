@@ -1,6 +1,7 @@
 """Indexes and advisory sources that fail, and the cache."""
 
 import gzip
+import hashlib
 import json
 import time
 
@@ -109,6 +110,7 @@ def test_an_empty_or_unreadable_folder_is_not_clean(demo, vet, write, files):
         (Answer(b'{"files": [{"filename": "demo-1.0.tar.gz"}]}'), "lacks 'url'"),
         (Answer(b'{"files": [{"filename": "demo-1.0-py3-none-any.whl", "url": "http://["}]}'), "malformed"),
         (Answer(b'{"meta": {"api-version": "2.0"}, "files": []}'), "API version"),
+        (Answer(b'<meta name="pypi:repository-version" content="2.0">', 200, "text/html"), "API version"),
         (Answer(b"\0\1", content_type="text/html"), "neither HTML nor JSON"),
         (Answer(b"{}", headers={"content-length": str(2**30)}), "size limit"),
         (Answer(status=302, headers={"location": "file:///etc/hostname"}), "other than an http"),
@@ -128,6 +130,20 @@ def test_a_plain_html_index_serves(index, demo, vet):
     intercept(index, "simple", Answer(link.encode(), content_type="text/html"))
     report = vet("demo")
     assert (report.held, report["packages"][0]["sha256"]) == ({}, demo.sha256)
+
+
+@pytest.mark.parametrize("kind", ["md5", "sha512"])
+def test_a_listed_hash_of_another_kind_binds(index, demo, vet, kind):
+    for content, held in ((demo.content, {}), (b"", {"package.hash": "deny"})):
+        link = f'<a href="/files/{demo.filename}#{kind}={hashlib.new(kind, content).hexdigest()}">x</a>'
+        intercept(index, "simple", Answer(link.encode(), content_type="text/html"))
+        assert vet("demo").held == held
+
+
+def test_a_login_page_does_not_hand_a_private_name_to_another_index(demo, other, vet):
+    intercept(other, "simple", Answer(status=302, headers={"location": "/login?next=/demo/"}))
+    intercept(other, "login", Answer(b'<a href="/help">Sign in</a>', content_type="text/html"))
+    assert vet("demo", private_indexes=[other.url]).held == {"package.unavailable": "need_evidence"}
 
 
 def test_retry_after_is_waited_for(index, demo, vet, monkeypatch):

@@ -1,10 +1,12 @@
 import io
 import json
 import tarfile
+import tracemalloc
 from datetime import timedelta
 
 import pytest
 
+from agentguard._supply import archives
 from agentguard.testing import Signer, Wheel, build_wheel
 
 PIN = {"demo": {"repository": "acme/demo", "workflow": "release.yml"}}
@@ -177,7 +179,8 @@ def test_a_name_like_an_installed_one_is_held(index, vet, env, cli, policy):
 
 
 @pytest.mark.parametrize(
-    "path", ["json.py", "requests/__init__.py", "leaf/__init__.py", "demo-1.0.data/purelib/ssl.py"]
+    "path",
+    ["json.py", "./json.py", "requests/__init__.py", "leaf/__init__.py", "demo-1.0.data/purelib/ssl.py"],
 )
 def test_a_wheel_that_shadows_a_module_is_held(index, vet, path):
     index.add(build_wheel("leaf"))
@@ -223,6 +226,29 @@ def test_a_malformed_archive_is_denied_with_its_cause(index, vet, wheel, cause):
     index.add(wheel)
     report = vet("demo", max_unpacked_mb=1)
     assert report["verdict"] == "deny" and cause in report.message("package.malformed")
+
+
+@pytest.mark.parametrize(
+    ("limit", "files", "cause"),
+    [
+        ("ANY_RATIO", {"big": b"\0" * 2**21}, "200 times its size"),
+        ("MAX_DIRECTORY", {f"{n}{'x' * 60_000}": "" for n in range(20)}, "list of files"),
+    ],
+    ids=["ratio", "directory"],
+)
+def test_an_archive_past_a_fixed_limit_is_denied(index, vet, monkeypatch, limit, files, cause):
+    monkeypatch.setattr(archives, limit, 2**20)
+    index.add(build_wheel("demo", files=files))
+    assert cause in vet("demo").message("package.malformed")
+
+
+def test_the_depth_of_a_module_costs_no_memory(index, vet):
+    index.add(build_wheel("demo", files={"a/" * 20_000 + "b.py": ""}))
+    vet("demo")
+    tracemalloc.start()
+    held, peak = vet("demo", cache_for="0s").held, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert held == {} and peak < 50 * 2**20
 
 
 def test_a_file_that_differs_from_its_listed_hash_is_denied(index, vet):
