@@ -31,6 +31,10 @@ _OWN_SOURCES = (
 )
 _OTHER_FILES = ("-p", "--python", "--python-platform", "--no-binary", "--no-binary-package", "--script")
 _SHELVED = ("pip", "pipx", "pip-sync", "uv pip", "uv tool", "uvx")
+_PIP_FILES = ("PIP_REQUIREMENT", "PIP_CONSTRAINT")
+_PIP_LISTS = (*_PIP_FILES, "PIP_EDITABLE", "PIP_REQUIREMENTS_FROM_SCRIPT")
+"""What pip's configuration can add to an install. pip ignores an empty variable, so a blank clears each."""
+_DECLARATIONS = ("readonly", "declare", "typeset", "local")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Plan:
     variables: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)
     """The name of each file to replace, with the path that takes its place."""
+    last_check: str = ""
+    """An assignment, in shell, that makes the installer fail if its lock is no longer the vetted one."""
 
 
 def plan_for(install: Install, closure: Closure) -> Plan | str | None:
@@ -62,10 +68,7 @@ def plan_for(install: Install, closure: Closure) -> Plan | str | None:
         {"UV_PYTHON": closure.python.rpartition(".")[0]} if install.target.kind in ("tool", "project") else {}
     )
     if install.installer == "uv" and closure.project_file:
-        from_lock = closure.project_file == "uv.lock" and closure.hashed and install.action in ("sync", "run")
-        if not from_lock or install.requirements or has(install, *_OTHER_FILES, "--with-requirements"):
-            return "would resolve for itself, or take other files than those of a vetted uv.lock"
-        return Plan(install, "lock", python | ({} if has(install, "--frozen") else {"UV_LOCKED": "1"}))
+        return _from_lock(install, closure)
     if install.installer not in _SHELVED and not (
         install.installer == "uv" and (scripted or install.action == "run")
     ):
@@ -91,12 +94,29 @@ def _out_of_reach(install: Install) -> str | None:
         if clears or not (parent.defined or _KEEP_VARIABLES.fullmatch(parent.program)):
             return f"runs under {parent.program}, which may drop the guard's settings"
         command = parent
-    return "chooses its own sources or settings" if has(install, *_OWN_SOURCES) else None
+    own = has(install, *_OWN_SOURCES) or install.command.env.keys() & {"PIP_GROUP", "UV_TORCH_BACKEND"}
+    return "chooses its own sources or settings" if own else None
+
+
+def _from_lock(install: Install, closure: Closure) -> Plan | str:
+    lock, version = str(closure.project_file), closure.python.rpartition(".")[0]
+    locked = PurePosixPath(lock).name == "uv.lock" and closure.hashed and install.action in ("sync", "run")
+    if not locked or install.requirements or has(install, *_OTHER_FILES, "--with-requirements"):
+        return "would resolve for itself, or take other files than those of a vetted uv.lock"
+    if "UV_PYTHON" in install.command.env:
+        return "chooses its own Python"
+    variables = {} if has(install, "--frozen") else {"UV_LOCKED": "1"}
+    if not closure.direct:  # To find that a lock is out of date, uv would build what the project now names.
+        variables["UV_NO_BUILD"] = "1"
+    same = f"sha256sum < {shlex.quote(lock)} | grep -q {closure.project_sha256}"
+    check = f'UV_PYTHON="$({same} && echo {version} || echo /uv.lock-changed-after-it-was-vetted)"'
+    return Plan(install, "lock", variables, last_check=check)
 
 
 def _from_shelf(install: Install, folder: str, python: dict[str, str]) -> Plan | str:
     shelf = PurePosixPath(folder)
-    listed = [file for file in install.files if file.kind != "script" and install.target.kind != "project"]
+    unnamed = ("script", "lock", "project") if install.target.kind == "project" else ("script",)
+    listed = [file for file in install.files if file.kind not in unnamed]
     if any(file.kind == "project" for file in listed):
         return "reads a project's settings, which can name other sources"
     streams = [file for file in listed if file.path.startswith(("-", "/dev/"))]
@@ -107,6 +127,8 @@ def _from_shelf(install: Install, folder: str, python: dict[str, str]) -> Plan |
     variables: dict[str, str] = {}
     if not install.installer.startswith("uv"):
         variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (shelf / LINKS).as_uri()}
+        vetted = install.command.env.keys() & _PIP_FILES
+        variables |= {key: " " for key in _PIP_LISTS if key not in vetted}
     if install.installer != "pip":  # pipx and pip-sync can use either.
         variables |= {
             "UV_CONFIG_FILE": str(shelf / UV_CONFIG),
@@ -122,15 +144,21 @@ def bind(text: str, script: Script, plans: list[Plan], read: Callable[[str], Scr
     for plan in plans:
         by_span[plan.install.span].append(plan)
     given = {span: _merged(sharing) for span, sharing in by_span.items()}
+    declared = (word.text for each in script.commands if each.program in _DECLARATIONS for word in each.args)
+    if any(name.startswith(("PIP_", "UV_")) for name in declared):
+        return None  # bash skips an assignment to a read-only variable, and runs the command all the same.
     for start, end in sorted(by_span, reverse=True):
         command, rest = text[start:end], text[end:]
+        checks = {plan.last_check for plan in by_span[start, end] if plan.last_check}
+        if len(checks) > 1:
+            return None
         for name, pins in {
             name: pins for plan in by_span[start, end] for name, pins in plan.files.items()
         }.items():
             word = rf"""(?:(?<=[\s='"])(?!-)|(?<=\s-[rc]))(?:[^\s='"]*/)?{re.escape(name)}(?=[\s'"]|$)"""
             command = re.sub(word, shlex.quote(pins).replace("\\", "\\\\"), command)
-        settings = " ".join(f"{key}={shlex.quote(value)}" for key, value in given[start, end].items())
-        text = f"{text[:start]}{settings} {command}{rest}"
+        settings = [f"{key}={shlex.quote(value)}" for key, value in given[start, end].items()]
+        text = text[:start] + " ".join([*settings, *checks, command]) + rest
     again = read(text)
     if len(again.installs) != len(script.installs) or len(again.problems) > len(script.problems):
         return None

@@ -144,4 +144,4 @@ def _like(given: Json, before: str, text: str) -> Json:
     """The new text in the form of the argument: a string, a list of commands, or a program's words."""
     if not isinstance(given, list):
         return text
-    return ["env", *shlex.split(text)] if shlex.join(map(str, given)) == before else [text]
+    return ["sh", "-c", text] if shlex.join(map(str, given)) == before else [text]

@@ -141,7 +141,8 @@ class Closure(Data):
     python: str = ""
     """The version of Python that it was resolved for."""
     project_file: str | None = None
-    """The name of the project's file that was read."""
+    """The path of the project's file that was read."""
+    project_sha256: str | None = None
     hashed: bool = False
     """Whether the request itself pins the hash of every release."""
     shelf: str | None = None

@@ -50,6 +50,7 @@ def gather(request: Request, settings: Packages, objection: Objection, *, follow
         advisory_source=supply.advisories.description,
         python=target.version,
         project_file=wanted.project_file,
+        project_sha256=wanted.project_sha256,
         hashed=all(release.name in wanted.hashes for release in releases),
     )
 

@@ -1,5 +1,6 @@
 """Locks: pylock.toml, uv.lock, poetry.lock and pdm.lock. Each entry becomes a pin with one hash."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -98,24 +99,25 @@ def _pylock(path: Path, document: Json, wanted: Wanted, request: Request) -> Non
         else:
             wanted.indexes += filter(None, [package.get("index")])
             files = [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
-            _pin(package, {_filename(file): file["hashes"].get("sha256") for file in files}, wanted)
+            _pin(package, files, wanted)
 
 
 def _uv(document: Json, wanted: Wanted, request: Request) -> None:
     """uv puts markers on the edges of its graph, so walk it from the project's own packages."""
     packages = document.get("package", [])
-    members = document.get("manifest", {}).get("members", ())
+    named = defaultdict(list)
+    for package in packages:
+        named[package["name"]].append(package)
+    manifest = document.get("manifest", {})
     pending = [
         (package, extra)
         for package in packages
-        if package["name"] in members
+        if package["name"] in manifest.get("members", ())
         or "." in (package["source"].get(key) for key in ("editable", "virtual"))
         for extra in (None, *selected(package.get("optional-dependencies", ()), request.extras))
     ]
-    manifest = document.get("manifest", {})
-    edges = [edge for root, _ in pending for edge in _uv_groups(root, request)] + manifest.get(
-        "requirements", []
-    )
+    edges = [edge for root, _ in pending for edge in _uv_groups(root, request)]
+    edges += manifest.get("requirements", ())
     if packages and not pending and not edges:
         raise InputError("it does not say which of its packages is the project")
     seen = set()
@@ -123,7 +125,8 @@ def _uv(document: Json, wanted: Wanted, request: Request) -> None:
         if edges:
             edge = edges.pop()
             if wanted.applies(edge.get("marker")):
-                found = [p for p in packages if all(p.get(k) == edge[k] for k in edge.keys() & _UV_IDENTITY)]
+                keys = edge.keys() & {"version", "source"}
+                found = [each for each in named[edge["name"]] if all(each.get(k) == edge[k] for k in keys)]
                 pending += [(each, extra) for each in found for extra in (None, *edge.get("extra", ()))]
             continue
         package, extra = pending.pop()
@@ -137,9 +140,6 @@ def _uv(document: Json, wanted: Wanted, request: Request) -> None:
             edges += package.get("optional-dependencies", {}).get(extra, ())
 
 
-_UV_IDENTITY = {"name", "version", "source"}
-
-
 def _uv_groups(package: Json, request: Request) -> list[Json]:
     groups = package.get("dev-dependencies", {})
     return [edge for name in selected(groups, {"dev", *request.groups}) for edge in groups[name]]
@@ -151,7 +151,7 @@ def _uv_package(package: Json, wanted: Wanted, *, itself: bool) -> None:
     if "registry" in source:
         wanted.indexes.append(source["registry"])
         files = [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
-        _pin(package, {_filename(file): file.get("hash") for file in files}, wanted)
+        _pin(package, files, wanted)
     elif "git" in source or "url" in source:
         wanted.add_direct(f"git+{source['git']}" if "git" in source else source["url"], package["name"])
     elif "virtual" not in source and (itself or source.get("editable") != "."):
@@ -175,7 +175,7 @@ def _poetry_or_pdm(document: Json, wanted: Wanted) -> None:
             wanted.add_direct(location, package["name"])
             continue
         files = package.get("files") or old_files.get(package["name"], ())
-        _pin(package, {_filename(file): file.get("hash") for file in files}, wanted, skip_unfit=True)
+        _pin(package, files, wanted, skip_unfit=True)
 
 
 def _filename(file: Json) -> str:
@@ -183,22 +183,27 @@ def _filename(file: Json) -> str:
     return unquote(location.partition("#")[0].partition("?")[0].rpartition("/")[2])
 
 
-def _pin(package: Json, files: dict[str, str | None], wanted: Wanted, *, skip_unfit: bool = False) -> None:
+def _digest(file: Json) -> str:
+    """Its sha256, or else any other hash, which `Wanted` refuses. It is empty if the lock gives none."""
+    hashes = file.get("hashes", {})
+    digest: str = file.get("hash") or hashes.get("sha256") or " ".join(hashes)
+    return digest.lower().removeprefix("sha256:")
+
+
+def _pin(package: Json, files: list[Json], wanted: Wanted, *, skip_unfit: bool = False) -> None:
     """Pin the file that an installer would take. Any other could be a decoy for the one that it takes."""
     fitting = [
-        (rank, parts[1], digest)
-        for filename, digest in files.items()
-        if (parts := split_filename(filename)) and (rank := wanted.target.rank(parts[2])) is not None
+        (rank, parts[1], _digest(file))
+        for file in files
+        if (parts := split_filename(_filename(file))) and (rank := wanted.target.rank(parts[2])) is not None
     ]
     if files and not fitting:
         if skip_unfit:  # Older locks have no markers, and list the packages of every platform.
             return
         raise InputError(f"it has no file of {package['name']} for this platform")
     best = min((rank for rank, _, _ in fitting), default=None)
-    digests = {
-        digest.lower().removeprefix("sha256:") for rank, _, digest in fitting if rank == best and digest
-    }
+    digests = {digest for rank, _, digest in fitting if rank == best}
     if len(digests) > 1:
         raise InputError(f"it has several files of {package['name']} that fit this platform equally")
     version = package.get("version") or (fitting[0][1] if fitting else package["version"])
-    wanted.add(f"{package['name']}=={version}", hashes=digests)
+    wanted.add(f"{package['name']}=={version}", hashes=digests - {""})

@@ -1,5 +1,6 @@
 """A request, read into what it wants: from its own words, files, a project or an environment."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable
@@ -16,7 +17,8 @@ from agentguard._supply.sources import parse_pip_config, pip_indexes, uv_indexes
 from agentguard._supply.target import Target
 from agentguard._supply.wanted import Wanted, parse_toml
 
-_SCRIPT_BLOCK = re.compile(r"^# /// script\r?\n((?:#.*\n)+?)# ///\r?$", re.MULTILINE)
+_SCRIPT_BLOCK = re.compile(r"^# /// script\r?\n((?:#.*\n)*?)(?:(# ///)\r?$|(?!#.*\n))", re.MULTILINE)
+"""It also matches a block that is never closed, so that no line is searched twice."""
 
 
 def read_request(request: Request, target: Target) -> Wanted:
@@ -35,11 +37,12 @@ def read_request(request: Request, target: Target) -> Wanted:
     for path in filter(wanted.exists, map(wanted.path, request.configs)):
         _read_config(path, wanted)
     paths = [wanted.path(name) for name in request.files]
-    locks = [_read_file(path, wanted, request) for path in paths]
+    locks = [_read_file(path, wanted.read(path), wanted, request) for path in paths]
     project = next(filter(wanted.exists, map(wanted.path, request.project)), None)
     if project and not wanted.scripted:
-        wanted.project_file = project.name
-        locks.append(_read_file(project, wanted, request))
+        text = wanted.read(project)
+        wanted.project_file, wanted.project_sha256 = str(project), hashlib.sha256(text.encode()).hexdigest()
+        locks.append(_read_file(project, text, wanted, request))
     if request.environment:
         _read_environment(wanted)
     # A lock or an environment is a closure already, unless something else is wanted beside it.
@@ -48,9 +51,8 @@ def read_request(request: Request, target: Target) -> Wanted:
     return wanted
 
 
-def _read_file(path: Path, wanted: Wanted, request: Request) -> bool:
+def _read_file(path: Path, text: str, wanted: Wanted, request: Request) -> bool:
     """Read a file of any kind, and say whether it is a lock."""
-    text = wanted.read(path)
     if path.name == "pyproject.toml":
         document = parse_toml(text, path)
         with understanding(path):
@@ -58,7 +60,9 @@ def _read_file(path: Path, wanted: Wanted, request: Request) -> bool:
     elif path.name in {"setup.py", "setup.cfg"}:
         wanted.add_direct(str(path.parent))
     elif path.suffix == ".py":
-        block = _SCRIPT_BLOCK.search(text)
+        block = next((each for each in _SCRIPT_BLOCK.finditer(text) if each[2]), None)
+        if block and wanted.exists(lock := path.with_suffix(".py.lock")):
+            raise InputError(f"uv would install from {lock}, which is not followed. Remove it.")
         script = parse_toml(re.sub("(?m)^# ?", "", block[1]), path) if block else {}
         wanted.scripted = bool(block)
         with understanding(path):  # PEP 723 has a project's keys.
@@ -83,7 +87,10 @@ def _read_config(path: Path, wanted: Wanted) -> None:
                 table.get("tool", {}).get("uv", {}) if path.name == "pyproject.toml" else table
             )
         else:
-            named = pip_indexes(parse_pip_config([wanted.read(path)]))
+            settings = parse_pip_config([wanted.read(path)])
+            if settings.get("group"):  # No variable can switch it off.
+                raise InputError("its `group` would add to every install. Remove it")
+            named = pip_indexes(settings)
         _add_indexes(named, wanted)
 
 

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from agentguard._model import InputError
 from agentguard._model.text import excerpt
-from agentguard._supply.wanted import Wanted
+from agentguard._supply.wanted import MAX_REQUIREMENTS, Wanted
 
 MAX_FILES = 100
+MAX_LINES = 200_000
+MAX_LENGTH = 200_000
+"""Of a line with its continuations, which can hold the hashes of a thousand wheels."""
 _SHORT = {
     "-r": "--requirement",
     "-c": "--constraint",
@@ -25,6 +28,7 @@ def read_requirements(path: Path, wanted: Wanted, *, constraint: bool = False) -
     """Add a file to `wanted`, with the files that it includes."""
     pending = [(path, constraint)]
     seen: set[tuple[Path, bool]] = set()
+    total = 0
     while pending:
         path, constraint = pending.pop()
         if (path.resolve(), constraint) in seen:
@@ -32,19 +36,24 @@ def read_requirements(path: Path, wanted: Wanted, *, constraint: bool = False) -
         seen.add((path.resolve(), constraint))
         if len(seen) > MAX_FILES:
             raise InputError(f"{path}: more than {MAX_FILES} requirements files include each other.")
-        for number, line in _lines(wanted.read(path)):
+        lines = wanted.read(path).splitlines()
+        if (total := total + len(lines)) > MAX_LINES:
+            raise InputError(f"{path}: the limit is {MAX_LINES:,} lines, with those of included files.")
+        for number, line in _lines(lines):
             try:
                 pending += _read_line(line, path.parent, wanted, constraint)
+                if len(pending) + len(wanted.indexes) + len(wanted.find_links) > MAX_REQUIREMENTS:
+                    raise InputError(f"the limit is {MAX_REQUIREMENTS} options that name files or indexes.")
             except ValueError as error:
                 # The line is not quoted: an agent can name any file here, and reads the answer.
                 cause = re.sub(r"^`.*` is no requirement", "this is no requirement", str(error))
                 raise InputError(f"{path}:{number}: {cause}") from None
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+def _lines(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Logical lines, without comments."""
     parts: list[str] = []
-    for number, line in enumerate([*text.splitlines(), ""], 1):
+    for number, line in enumerate([*lines, ""], 1):
         comment = line.lstrip().startswith("#")
         parts.append("" if comment else line.removesuffix("\\"))
         if comment or not line.endswith("\\"):
@@ -55,6 +64,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _read_line(line: str, folder: Path, wanted: Wanted, constraint: bool) -> list[tuple[Path, bool]]:
     """Read one line, and return the files that it includes."""
+    if len(line) > MAX_LENGTH:
+        raise InputError(f"the limit is {MAX_LENGTH:,} characters a line.")
     start = re.search(r"(?:^|\s)-", line)
     requirement, options = (line[: start.start()], line[start.start() :]) if start else (line, "")
     included, hashes = [], set()

@@ -42,6 +42,7 @@ class Wanted:
     prereleases: bool = False
     texts: dict[Path, str | None] = field(default_factory=dict)
     project_file: str | None = None
+    project_sha256: str | None = None
     scripted: bool = False
     """Whether a script states its own requirements, and so gets an environment of its own."""
 
@@ -63,8 +64,7 @@ class Wanted:
     def add(self, text: str, *, constraint: bool = False, hashes: set[str] | None = None) -> None:
         """Add one requirement, unless its marker rules it out."""
         text = text.strip()
-        if len(text) > MAX_LINE or len(self.requirements) + len(self.constraints) >= MAX_REQUIREMENTS:
-            raise InputError(f"The limit is {MAX_REQUIREMENTS} requirements of {MAX_LINE} characters each.")
+        self._check_room(text)
         if not text.startswith("-") and _DIRECT.fullmatch(text):
             self.add_direct(text)
             return
@@ -81,10 +81,18 @@ class Wanted:
             return
         (self.constraints if constraint else self.requirements).append(requirement)
         if hashes:
+            if not any(re.fullmatch("[0-9a-f]{64}", digest) for digest in hashes):
+                raise InputError(f"{name} is pinned to no sha256 hash, the only kind that is checked.")
             self.hashes[name] = self.hashes.get(name, hashes) & hashes
 
     def add_direct(self, text: str, name: str | None = None, *, editable: bool = False) -> None:
+        self._check_room(text)
         self.direct.append((name, ("--editable", text) if editable else ("--", text)))
+
+    def _check_room(self, text: str) -> None:
+        taken = len(self.requirements) + len(self.constraints) + len(self.direct)
+        if len(text) > MAX_LINE or taken >= MAX_REQUIREMENTS:
+            raise InputError(f"The limit is {MAX_REQUIREMENTS} requirements of {MAX_LINE} characters each.")
 
     def applies(self, marker: Marker | str | None, **extra: frozenset[str]) -> bool:
         try:

@@ -108,11 +108,71 @@ def test_a_command_that_installs_on_its_way_runs_the_vetted_file(command, shell,
     assert "vetted\n" in output and "swapped" not in output
 
 
+def project(*requirements):
+    return f"[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.11'\ndependencies = {[*requirements]}"
+
+
+def lock(write, *requirements):
+    write(project(*requirements), "pyproject.toml")
+    subprocess.run([sys.executable, "-m", "uv", "lock", "-q"], check=True)
+
+
+@pytest.mark.parametrize("command", ["uv sync", "uv run --frozen python -V", ["uv", "sync"]])
+def test_a_lock_that_changes_after_the_decision_installs_nothing(command, shell, env, policy, write):
+    lock(write, "leaf")
+    bound = attempt(policy(), command)
+    lock(write, "flawed")
+    assert "changed-after-it-was-vetted" in shell(bound) and env.installed == {}
+    lock(write, "leaf")
+    output = shell(bound)
+    assert env.installed == {"leaf": "1.0"}, output
+
+
+def test_nothing_is_built_for_a_lock_that_is_out_of_date(shell, policy, write, tmp_path):
+    lock(write, "leaf")
+    write("[build-system]\nrequires = []\nbuild-backend = 'own'\nbackend-path = ['.']", "src/pyproject.toml")
+    write(f"open({str(tmp_path / 'built')!r}, 'w')", "src/own.py")
+    write(project("leaf", f"later @ {(tmp_path / 'src').as_uri()}"), "pyproject.toml")
+    assert "error" in shell(attempt(policy(), "uv sync")) and not (tmp_path / "built").exists()
+
+
+def test_a_script_with_a_lock_of_its_own_is_held(stocked, policy, write):
+    write("# /// script\n# dependencies = []\n# ///", "script.py")
+    write("version = 1", "script.py.lock")
+    assert attempt(policy(), "uv run --frozen script.py") == {"package.unreadable"}
+
+
+def test_pips_configuration_adds_nothing_to_a_bound_command(shell, stocked, env, policy, write):
+    url = f"{stocked.url.removesuffix('simple')}files"
+    write(f"flawed @ {url}/{build_wheel('flawed').filename}", "more.txt")
+    write(f"demo @ {url}/{demo('').filename}", "limits.txt")
+    write("[global]\nrequirement = more.txt\n[install]\nconstraint = limits.txt\neditable = .", "own.conf")
+    output = shell(attempt(policy(), "PIP_CONFIG_FILE=own.conf pip install demo"))
+    assert env.installed == {"demo": "1.0", "leaf": "1.0"}, output
+    assert "vetted" in (env.site / "demo.py").read_text()
+    write("[install]\ngroup = more", "own.conf")
+    assert attempt(policy(), "PIP_CONFIG_FILE=own.conf pip install demo") == {"package.unreadable"}
+
+
+@pytest.mark.parametrize(
+    "command", ["PIP_REQUIREMENT=needs.txt pip install leaf", "uv run --with-requirements needs.txt demo"]
+)
+def test_vetted_pins_replace_a_file_however_it_is_named(command, stocked, policy, write):
+    write("demo", "needs.txt")
+    bound = attempt(policy(), command)
+    assert "pins.txt" in bound and "needs.txt" not in bound
+
+
+def test_the_same_command_is_vetted_anew(stocked, policy):
+    session, tools = Guard(policy()).session(), {"bash": lambda command: command}
+    session.run("bash", {"command": "pip install leaf"}, tools)
+    stocked.add_advisory("leaf", "TEST-2")
+    with pytest.raises(HeldError, match="TEST-2"):
+        session.run("bash", {"command": "pip install leaf"}, tools)
+
+
 def test_a_project_is_held_to_its_vetted_lock(shell, stocked, env, policy, write):
-    write(
-        "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.11'\ndependencies = ['demo']",
-        "pyproject.toml",
-    )
+    write(project("demo"), "pyproject.toml")
     assert attempt(policy(), "uv sync") == {"package.unbound"}
     subprocess.run([sys.executable, "-m", "uv", "lock", "-q"], check=True)
     bound = attempt(policy(), "uv sync")
@@ -163,6 +223,8 @@ def test_an_install_before_unclosed_substitutions_is_held(stocked, policy):
         "env -u PIP_NO_INDEX pip install demo",
         "pip install --isolated demo",
         "PIP_NO_INDEX=0 pip install demo",
+        "readonly PIP_NO_INDEX; pip install demo",
+        "PIP_GROUP=more pip install demo",
         "bash -c 'unset PIP_NO_INDEX; pip install demo'",
         "docker exec app pip install demo",
         "poetry add demo",

@@ -12,6 +12,11 @@ from agentguard.testing import build_wheel
 OLD = {"demo": "1.0", "leaf": "1.0"}
 
 
+def pylock(*hashes):
+    wheels = ", ".join(f"{{path = 'leaf-1.0-py3-none-any.whl', hashes = {each}}}" for each in hashes)
+    return f"lock-version = '1.0'\n[[packages]]\nname = 'leaf'\nversion = '1.0'\nwheels = [{wheels}]"
+
+
 @pytest.fixture(autouse=True)
 def wheels(index):
     names = [("demo", "1.0"), ("leaf", "1.0"), ("leaf", "2.0")]
@@ -47,6 +52,13 @@ def test_an_index_that_a_person_names_is_compared(vet, write, other):
         ("needs.txt", "demo\nmy secret words", "needs.txt:2: this is no requirement"),
         ("needs.txt", "--frobnicate x", "not known"),
         ("needs.txt", "demo\n" * 5001, "limit"),
+        ("needs.txt", "./a\n" * 5001, "limit"),
+        ("needs.txt", "-f a\n" * 5001, "limit"),
+        ("needs.txt", "#\n" * 200_001, "limit"),
+        ("needs.txt", "demo" + " --pre" * 40_000, "limit"),
+        ("needs.txt", "demo==1.0 --hash=sha512:00", "no sha256"),
+        ("pylock.toml", pylock("{sha512 = '00'}"), "no sha256"),
+        ("pylock.toml", pylock("{}", f"{{sha256 = '{'0' * 64}'}}"), "several files"),
         ("pylock.toml", "lock-version = '2.0'\npackages = []", "lock-version"),
         ("pylock.toml", "lock-version = '1.0'\n[[packages]]\nversion = '1'", "lacks 'name'"),
         ("pylock.toml", "lock-version = '1.0'\nrequires-python = '<3'\npackages = []", "another platform"),
@@ -88,6 +100,28 @@ def test_a_poetry_lock(vet, write, wheels):
         "poetry.lock",
     )
     assert vet("-r", "poetry.lock").versions == {"leaf": "1.0"}
+
+
+def test_a_pdm_lock(vet, write, wheels):
+    def entry(wheel, more="", key="file"):
+        name, version = wheel.filename.split("-")[:2]
+        files = f'[{{{key} = "{wheel.filename}", hash = "sha256:{wheel.sha256}"}}]'
+        return f'[[package]]\nname = "{name}"\nversion = "{version}"\nfiles = {files}\n{more}\n'
+
+    text = '[metadata]\ngroups = ["default"]\nlock_version = "4.5.0"\n'
+    text += entry(wheels[0]) + entry(wheels[0], 'extras = ["all"]') + entry(wheels[1], key="url")
+    text += entry(wheels[2], "marker = \"python_version < '3'\"")
+    report = vet("-r", write(text, "pdm.lock"))
+    assert (report.versions, report.held) == (OLD, {})
+    write(text.replace(wheels[1].sha256, "0" * 64), "pdm.lock")
+    assert vet("pdm.lock").held == {"package.hash": "deny"}
+    write(text + '[[package]]\nname = "own"\ngit = "file:///own"\nrevision = "abc"', "pdm.lock")
+    assert "git+file:///own@abc" in vet("pdm.lock").message("package.direct")
+
+
+def test_a_script_block_is_found_after_many_that_never_close(vet, write):
+    text = "# /// script\n" * 50_000 + "\n# /// script\n# dependencies = ['leaf']\n# ///\n"
+    assert vet("-r", write(text, "script.py")).versions == {"leaf": "2.0"}
 
 
 def test_another_environment_is_read_and_never_run(vet, write, index, tmp_path):
