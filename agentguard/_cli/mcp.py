@@ -8,7 +8,6 @@ import importlib.util
 import json
 import logging
 import os
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,9 +63,6 @@ def run(args: argparse.Namespace) -> int:
         callers = [*config.callers, *([Caller.model_construct(token=token)] if token else [])]
         host = "127.0.0.1" if args.host is None else args.host
         serving = serve_http(proxy, servers, host, args.port, callers)
-        signal.signal(
-            signal.SIGTERM, lambda *_: None
-        )  # uvicorn raises it again, and the servers must still stop.
     try:
         asyncio.run(serving)
     except HeldError as held:

@@ -7,9 +7,10 @@ import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import anyio
 import httpx2
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
 PROXY = [sys.executable, "-m", "agentguard", "mcp"]
@@ -157,6 +158,25 @@ async def test_callers_and_sessions_over_http(serve, server, write):
     process.terminate()
     assert process.wait(20) == 0 and not Path(f"/proc/{shop.pid}").exists()
     assert shop.calls.count("refund") == 1
+
+
+@pytest.mark.anyio
+async def test_one_token_elicitation_and_reloading_over_http(serve, server, write, tmp_path):
+    async def accept(*_):
+        return types.ElicitResult(action="accept", content={})
+
+    shop = server("refund")
+    policy = write("{version: 1, tools: {refund: {require: [{that: args.total < 5, else: ask}]}}}")
+    spy = ["sh", "-c", f'env > {tmp_path}/env; exec "$@"', "sh", *shop.command]
+    url, _ = serve("--policy", policy, "--watch", "--", *spy, AGENTGUARD_TOKEN="t0ken", SHOP_KEY="k")
+    assert httpx2.post(url, json={}).status_code == 401
+    async with calling(url, "t0ken", elicitation_callback=accept) as client:
+        assert not (await client.call_tool("refund", {"total": 9})).is_error
+        policy.write_text(policy.read_text().replace("ask", "deny"))
+        with anyio.fail_after(20):
+            while not (await client.call_tool("refund", {"total": 9})).is_error:
+                await anyio.sleep(0.2)
+    assert "SHOP_KEY=k" in (env := (tmp_path / "env").read_text()) and "t0ken" not in env
 
 
 def test_with_no_token_a_web_page_is_turned_away(serve, server):

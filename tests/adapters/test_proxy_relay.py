@@ -5,6 +5,7 @@ import json
 import anyio
 import pytest
 from mcp import Client, MCPError, types
+from mcp.server.lowlevel import Server
 from mcp.server.mcpserver import Context, MCPServer
 
 from agentguard import InputError
@@ -42,8 +43,8 @@ async def test_pages(proxied, server, mode, field):
 
 
 async def test_a_last_page_with_an_empty_cursor(proxied, server):
-    async with proxied(server("a", last_page={"nextCursor": ""})) as client:
-        assert await walk(client.list_tools, "tools") == [["a"]]
+    async with proxied(server("a", "b", page_size=1, last_page={"nextCursor": ""})) as client:
+        assert await walk(client.list_tools, "tools") == [["a"], ["b"]]
 
 
 async def test_a_list_that_never_ends_is_refused(proxied, server, monkeypatch):
@@ -192,6 +193,21 @@ async def test_a_server_of_the_newest_protocol_over_http(proxied, server, over_h
             await client.call_tool("upgrade")
             await until(lambda: "notifications/tools/list_changed" in heard)
             assert "[tool.definition]" in (await client.call_tool("list_notes")).content[0].text
+
+
+@eras
+async def test_structured_output_that_is_no_object(proxied, over_http, mode):
+    async def listing(*_):
+        tool = types.Tool(name="get_ids", input_schema={"type": "object"}, output_schema={"type": "array"})
+        return types.ListToolsResult(tools=[tool])
+
+    async def call(*_):
+        return types.CallToolResult(content=[types.TextContent(text="[1]")], structured_content=[1])
+
+    served = Server("ids", on_list_tools=listing, on_call_tool=call)
+    async with over_http(served) as url, proxied(entries={"ids": {"url": url}}, mode=mode) as client:
+        result = await client.call_tool("get_ids")
+    assert (result.content[0].text, result.structured_content) == ("[1]", None if mode == "legacy" else [1])
 
 
 async def test_an_http_server_that_goes_away_and_returns(proxied, over_http):

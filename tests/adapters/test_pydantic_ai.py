@@ -1,6 +1,7 @@
 """What the contract does not cover, because only Pydantic AI has it."""
 
 import pytest
+from fastmcp.client.transports import StdioTransport
 from pydantic_ai import (
     Agent,
     DeferredToolRequests,
@@ -13,6 +14,7 @@ from pydantic_ai import (
     ToolReturn,
 )
 from pydantic_ai.exceptions import UserError
+from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.models.function import FunctionModel
 
 from agentguard import Guard
@@ -136,6 +138,21 @@ async def test_a_gated_or_hidden_tool_is_no_source(write, options):
 async def test_a_pin(write, module, expected):
     guard = Guard(write(f"{{version: 1, tools: {{send_email: {{pin: {{module: {module}}}}}}}}}"))
     assert expected in told(await guarded(script(MAIL), [send_email], guard).run("Email eve@example.org."))[0]
+
+
+@pytest.mark.parametrize("failed", [False, True])
+async def test_an_mcp_servers_name_hints_and_results(server, write, failed):
+    result = {"content": [{"type": "text", "text": '{"total": 1, "flagged": false}'}], "isError": failed}
+    source = {"name": "dossier", "annotations": {"readOnlyHint": True}}
+    shop = server(source, "refund", replies={"dossier": {"raw": {"result": result}}})
+    policy = (
+        RULES.replace("get_order", "dossier") + "        pin: {server: shop}\n    trusted_servers: [shop]\n"
+    )
+    toolset = MCPToolset(StdioTransport(**shop.entry, keep_alive=False), id="shop")
+    await guarded(script(("refund", {"id": "A1"})), [], Guard(write(policy)), toolsets=[toolset]).run(
+        "Refund A1."
+    )
+    assert shop.calls == (["dossier"] if failed else ["dossier", "refund"])
 
 
 async def test_the_framework_itself_refuses_a_prefixed_name_that_collides():

@@ -117,7 +117,7 @@ class Proxy(Server[Any]):
         return tools[name][0].parameters if name in (tools := self._catalog.tools) else None
 
     async def _list_tools(
-        self, _: Request, params: types.PaginatedRequestParams | None
+        self, request: Request, params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         """Page N holds the Nth page of each server, from the lists on which calls are decided."""
         if not (cursor := params and params.cursor):
@@ -128,7 +128,7 @@ class Proxy(Server[Any]):
             raise bad_cursor()
         return types.ListToolsResult(
             tools=[
-                listed.tool.model_copy(update={"name": name})
+                _shown(listed.tool, name, request)
                 for name, (_, listed) in tools.items()
                 if str(listed.page) == cursor
             ],
@@ -137,7 +137,15 @@ class Proxy(Server[Any]):
 
     async def _call_tool(self, request: Request, params: types.CallToolRequestParams) -> Any:
         connection = self._client(request).connection
-        return await ProxyHost(connection, self._catalog, self._questions, request, params).reply()
+        result = await ProxyHost(connection, self._catalog, self._questions, request, params).reply()
+        older = request.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        if (
+            older
+            and isinstance(result, types.CallToolResult)
+            and not isinstance(result.structured_content, dict | None)
+        ):
+            return types.CallToolResult(content=result.content, is_error=result.is_error, _meta=result.meta)
+        return result
 
     async def _read(self, request: Request, params: types.ReadResourceRequestParams) -> Any:
         """The model will read it, so it is recorded as text that may have asked for a later call."""
@@ -172,6 +180,15 @@ class Proxy(Server[Any]):
             if wanted and client.session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
                 with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                     await client.session.send_notification(event_to_notification(event, {}))
+
+
+def _shown(tool: types.Tool, name: str, request: Request) -> types.Tool:
+    """Before protocol 2026-07-28, only an object can be structured output. Such a client gets the content alone."""
+    fits = (
+        request.protocol_version in MODERN_PROTOCOL_VERSIONS
+        or (tool.output_schema or {}).get("type") == "object"
+    )
+    return tool.model_copy(update={"name": name, "output_schema": tool.output_schema if fits else None})
 
 
 def _subscribes(server: Upstream) -> bool:

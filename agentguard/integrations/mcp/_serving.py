@@ -1,6 +1,7 @@
 """The proxy on standard input and output, or on streamable HTTP."""
 
 import hmac
+import signal
 import socket
 from collections.abc import Mapping, Sequence
 
@@ -46,11 +47,14 @@ async def serve_http(proxy: Proxy, servers: Servers, host: str, port: int, calle
     config = uvicorn.Config(
         app, lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=2
     )
+    web = uvicorn.Server(config)
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         async with proxy.in_front_of(servers), proxy.session_manager.run():
+            # uvicorn raises the signal again as it ends, and the servers must still be stopped.
+            signal.signal(signal.SIGTERM, web.handle_exit)
             print(f"Serving http://{shown}:{listener.getsockname()[1]}/mcp", flush=True)
-            await uvicorn.Server(config).serve([listener])
+            await web.serve([listener])
 
 
 async def _prefer_sessions(*_: object) -> None:

@@ -102,15 +102,13 @@ class Upstream:
 
     async def pages(self, listing: Callable[..., Awaitable[T]]) -> list[T]:
         """Every page of one of the `Client.list_*` methods."""
-        pages: list[Any] = []
+        pages: dict[str | None, Any] = {}
         cursor = None
         with anyio.move_on_after(LIST_SECONDS):
             while len(pages) < MAX_PAGES:
-                pages.append(await self.page(listing, cursor))
-                # An empty cursor is a cursor too, but a server that only repeats one has no more.
-                if pages[-1].next_cursor in (None, cursor):
-                    return pages[:-1] if cursor is not None and pages[-1] == pages[-2] else pages
-                cursor = pages[-1].next_cursor
+                pages[cursor] = await self.page(listing, cursor)
+                if (cursor := pages[cursor].next_cursor) in pages:  # An empty cursor is a cursor too.
+                    return list(pages.values())
         raise Unavailable(
             f"A list of the server {self.name} did not end in {MAX_PAGES} pages or {LIST_SECONDS} s."
         )
