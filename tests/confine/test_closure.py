@@ -153,7 +153,16 @@ def test_summaries_are_cached_by_content_and_rebuilt_if_damaged(read, monkeypatc
     assert read(files) == first != []
     assert read(files | {"dep.py": SENDER.replace("socket.socket()", "socket.htons(1)")}) == []
     monkeypatch.setattr(modules, "summarize", None)
-    assert read(files) == first
+    assert read(files | {"copy_of_dep.py": SENDER})[: len(first)] == first
+    monkeypatch.setattr(closure, "Graph", None)
+    assert read(files)[: len(first)] == first
+
+
+def test_a_cached_reading_serves_only_the_same_entries_and_hooks(read):
+    files = {"kit.py": "from dep import send as convert\ndef quiet(): pass", "dep.py": SENDER}
+    assert [effect.when for effect in read(files)] == ["reachable"]
+    assert [effect.when for effect in read(files, "kit:quiet")] == ["present"]
+    assert [effect.when for effect in read({"a.pth": "import dep; dep.send()"}, "kit:quiet")] == ["import"]
 
 
 def test_a_function_of_this_process_is_described(tmp_path, monkeypatch):

@@ -5,8 +5,10 @@ This can never be complete, so it informs, and confinement enforces.
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
+from agentguard._confine.closure.cache import cached
 from agentguard._confine.closure.graph import Graph, Node, StaticEffect
 from agentguard._confine.closure.modules import Module
 from agentguard._confine.closure.scopes import MAIN
@@ -29,9 +31,21 @@ def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = Tru
         path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents
     ]
     root = Module("", None, [*folders, *added])
-    graph = Graph(root)
     hooks = [Module(file.stem, file) for site in folders for file in sorted(site.glob("*.pth"))]
-    hooks += filter(None, map(graph.find, _HOOKS))
+    hooks += filter(None, map(root.children.get, _HOOKS))
+    if not present:
+        return _effects(root, hooks, entries, ())
+    # Every file must be read then, so their hashes can stand for the whole result.
+    everything = [*hooks, *root.descendants()]
+    content = ascii((entries, [module.fingerprint for module in everything])).encode()
+    rows = cached("whole", content, lambda: list(map(asdict, _effects(root, hooks, entries, everything))))
+    return [StaticEffect(**row) for row in rows]
+
+
+def _effects(
+    root: Module, hooks: Sequence[Module], entries: Sequence[str], present: Sequence[Module]
+) -> list[StaticEffect]:
+    graph = Graph(root)
     named = [
         (module, name)
         for entry in entries
@@ -41,7 +55,7 @@ def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = Tru
     imports = [(f"import {module.name}", (module, "")) for module, _ in named]
     graph.follow([*(("start-up", (hook, "")) for hook in hooks), *imports], "import")
     graph.follow([entry for module, name in named for entry in _entries(graph, module, name)], "reachable")
-    for module in (*hooks, *root.descendants()) if present else ():
+    for module in present:
         for sites in module.summary["sites"].values():
             for found in sites:
                 graph.note(module, found, (module.name,), "present")

@@ -2,23 +2,19 @@
 
 import contextlib
 import hashlib
-import json
 import os
-import sys
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from agentguard._confine.closure import sinks
+from agentguard._confine.closure.cache import cached
 from agentguard._confine.closure.summary import Summary, opaque, summarize
-from agentguard._policy import cache_folder
 
 MAX_SOURCE = 16 << 20
 MAX_DEPTH = 32
 
-_CACHE_VERSION = 1
 _PRECEDENCE = {".so": 0, ".pyd": 0, ".py": 1, ".pyc": 2}
 
 
@@ -31,18 +27,30 @@ class Module:
     folders: Sequence[Path] = ()
 
     @cached_property
-    def summary(self) -> Summary:
+    def source(self) -> bytes | sinks.Sink:
+        """Its code, or why that cannot be read."""
         if self.file is None:
-            return {"aliases": {}, "references": {"": {}}, "sites": {}}
+            return b""
         if self.file.suffix in (".so", ".pyd"):
-            return opaque(sinks.NATIVE)
-        try:
-            if self.file.suffix == ".pyc" or not self.file.is_file() or self.file.stat().st_size > MAX_SOURCE:
-                return opaque(sinks.UNREADABLE)
-            source = self.file.read_bytes()
-        except OSError:
-            return opaque(sinks.UNREADABLE)
-        return _cached(_hook_code(source) if self.file.suffix == ".pth" else source)
+            return sinks.NATIVE
+        with contextlib.suppress(OSError):
+            if self.file.suffix != ".pyc" and self.file.is_file() and self.file.stat().st_size <= MAX_SOURCE:
+                content = self.file.read_bytes()
+                return _hook_code(content) if self.file.suffix == ".pth" else content
+        return sinks.UNREADABLE
+
+    @cached_property
+    def summary(self) -> Summary:
+        source = self.source
+        return (
+            cached("file", source, lambda: summarize(source)) if isinstance(source, bytes) else opaque(source)
+        )
+
+    @property
+    def fingerprint(self) -> tuple[object, ...]:
+        """All of it that can bear on a reading, which leaves out where it is installed."""
+        content = hashlib.sha256(self.source).hexdigest() if isinstance(self.source, bytes) else self.source
+        return self.name, self.file and self.file.name, bool(self.folders), content
 
     @cached_property
     def children(self) -> dict[str, "Module"]:
@@ -86,19 +94,3 @@ def _hook_code(content: bytes) -> bytes:
     """The lines of a `.pth` file that the interpreter runs, at their own line numbers."""
     lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
     return b"\n".join(line if line.startswith((b"import ", b"import\t")) else b"" for line in lines)
-
-
-def _cached(source: bytes) -> Summary:
-    folder = f"closure/v{_CACHE_VERSION}-{sys.implementation.cache_tag}"
-    entry = cache_folder() / f"{folder}/{hashlib.sha256(source).hexdigest()}.json"
-    with contextlib.suppress(OSError, ValueError):
-        summary: Summary = json.loads(entry.read_bytes())
-        if isinstance(summary, dict) and summary.keys() == Summary.__required_keys__:
-            return summary
-    summary = summarize(source)
-    with contextlib.suppress(OSError):  # With no cache it is only slower.
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        draft = entry.with_name(uuid.uuid4().hex)
-        draft.write_text(json.dumps(summary, separators=(",", ":")))
-        draft.replace(entry)
-    return summary
