@@ -1,5 +1,6 @@
 """Tools from `langchain.mcp` under the drop-in."""
 
+import runpy
 import warnings
 
 import pytest
@@ -55,13 +56,9 @@ async def test_hints_server_and_results(write, tmp_path, records):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-async def test_a_prefixed_name_is_seen_to_collide(order):
-    served = MCPServer("read", log_level="CRITICAL")
-
-    def read_file(path: str) -> str:
-        """Read a file."""
-        return "text"
-
+async def test_a_prefixed_name_is_seen_to_collide(order, write):
+    local = write('def read_file(path: str) -> str:\n    """Read a file."""\n    return "text"', "local.py")
+    read_file, served = runpy.run_path(local)["read_file"], MCPServer("read", log_level="CRITICAL")
     served.add_tool(read_file, name="file")
     tools = [*await MCPAdapter(ClientGroup({"read": Client(served)})).list_tools(), read_file]
     (held,) = await told(tools[::order], Guard(), ("read_file", {"path": "a"}))
