@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint schema
+.PHONY: demo test test-lowest lint schema
 
 demo: $(VENV)/.demo
 	$(BIN)/agentguard demo
@@ -13,6 +13,10 @@ test: $(VENV)/.dev
 	scripts/test-deps
 	scripts/mcp-servers $(VENV)
 	PATH="$(abspath $(BIN)):$$PATH" pytest -n auto
+
+test-lowest: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --no-deps --all-extras --resolution lowest pyproject.toml | grep -v certifi > $(VENV)/lowest.txt
+	UV_CONSTRAINT=$(VENV)/lowest.txt $(MAKE) test VENV=$(VENV)/lowest
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

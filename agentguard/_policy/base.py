@@ -1,5 +1,6 @@
 """The building blocks of the policy schema."""
 
+import os
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -20,7 +21,7 @@ class Section(BaseModel):
 def beside_policy(path: Path, info: ValidationInfo) -> Path:
     """Resolve a path against the folder of the policy file that holds it."""
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)
 
 
 def _duration(value: object) -> timedelta:
