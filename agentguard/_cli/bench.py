@@ -110,7 +110,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
     from agentguard._harness.bench import agents, arms, files
     from agentguard._harness.bench.plan import Plan
     from agentguard._harness.bench.suite import Grid
-    from agentguard._policy import catalog
+    from agentguard._policy import catalog, load
 
     if not importlib.util.find_spec("langchain"):
         raise InputError("bench needs the extra agentguard-middleware[langchain].")
@@ -126,7 +126,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
         raise InputError(f"--scenarios names no scenario of the suite `{min(absent)}`.")
     for model in args.model:
         agents.load_model(model)
-    policy = args.policy or "default"
+    load(policy := args.policy or "default")  # Later, an error would name a merged file and not the user's.
     chosen = [*map(agents.named, args.agent), *(agents.Agent(model, "model") for model in args.model)]
     return Plan(
         policy if policy in catalog.BASES else str(Path(policy).absolute()),

@@ -171,3 +171,9 @@ def test_bad_usage_is_refused_before_anything_runs(bench, own, tmp_path, option,
     bench("--scenarios", own(), option, status=2)
     assert message in bench.err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_policy_is_not_blamed_on_a_merged_file(bench):
+    bench("--suite=omission", "--sample=1", "--policy=lost.yaml", status=2)
+    assert "lost.yaml" in bench.err
+    assert "policy.yaml:" not in bench.err
