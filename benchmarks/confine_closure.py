@@ -64,7 +64,9 @@ def main():
     print(f"{len(files)} files, {len(entries)} entry modules, effects: {dict(counts)}")
     print(f"parse only  {parsing:.2f} s of processor time, median of {ROUNDS}")
     print(f"cold        {cold:.2f} s, {cold / parsing:.2f} times parsing (target: 3)")
-    print(f"warm        {warm:.2f} s, {warm / parsing:.2f} times parsing (target: 0.3)")
+    print(
+        f"warm        {warm:.2f} s, {warm / parsing:.2f} times parsing, {warm / cold:.2f} times cold (target: 0.1)"
+    )
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB (target: 500)")
 
 

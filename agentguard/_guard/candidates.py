@@ -23,7 +23,11 @@ def candidate_of(*functions: Callable[..., Any]) -> Candidate:
     found = [_locate(function) for function in functions]
     if len({(module or "").partition(".")[0] for module, _ in found}) != 1:
         return Candidate()
-    module, path = found[0]
+    return candidate_at(*found[0])
+
+
+def candidate_at(module: str | None, path: Path | None) -> Candidate:
+    """The evidence on a module's file, which need not be loaded."""
     if path is None:
         return Candidate(module)
     digest = hashlib.sha256(path.read_bytes()).hexdigest()

@@ -6,7 +6,6 @@ import shutil
 import sysconfig
 import tempfile
 import threading
-import time
 import venv
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +23,8 @@ from agentguard._confine import closure
 from agentguard._confine.runner import Job
 from agentguard._model import Finding, InputError, Verdict
 from agentguard._model.text import excerpt
-from agentguard._packages import InstallError, Request, Vetting, install, vet
+from agentguard._packages import InstallError, Vetting, install
+from agentguard._packages.compare_evidence import Vetter
 from agentguard._packages.compare_results import Comparison, Entrant
 from agentguard._packages.compare_trials import contest
 from agentguard._policy import Policy, load
@@ -32,7 +32,6 @@ from agentguard._policy.contracts import contract_from
 
 MAX_CANDIDATES = 20
 
-_PASS_SECONDS = 60
 _NOT_THE_PACKAGE = frozenset({"test", "tests", "docs", "examples", "benchmarks", "setup", "conftest"})
 
 
@@ -65,7 +64,7 @@ class Workshop:
         self._folder = Path(tempfile.mkdtemp(prefix="agentguard-candidates-")).resolve()
         self._locks: dict[str, threading.Lock] = {}
         self._installed: set[str] = set()
-        self._passed: dict[str, tuple[float, Vetting]] = {}
+        self._vetter = Vetter()
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
     def compare(self, requirements: Iterable[str], job: Job, policy: Policy) -> Comparison:
@@ -83,9 +82,8 @@ class Workshop:
             raise InstallError(
                 "It would have to be built, which runs its code unconfined. Only wheels are tried."
             )
-        key = hashlib.sha256(" ".join(sorted(str(each.sha256) for each in releases)).encode()).hexdigest()[
-            :32
-        ]
+        digests = " ".join(sorted(str(release.sha256) for release in releases))
+        key = hashlib.sha256(digests.encode()).hexdigest()[:32]
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._installed:
                 venv.create(self._folder / key, clear=True, symlinks=os.name != "nt")
@@ -93,22 +91,12 @@ class Workshop:
                 self._installed.add(key)
         return self._folder / key
 
-    def _vet(self, requirement: str, policy: Policy) -> Vetting:
-        """A tool compares on every call, so a pass stands for a short while."""
-        expiry, vetting = self._passed.get(requirement, (0, None))
-        if vetting is None or vetting.policy is not policy or time.monotonic() >= expiry:
-            # For an environment that does not exist yet: what this one holds has no bearing.
-            vetting = vet(Request(requirements=(requirement,), python=str(self._folder / "new")), policy)
-            if vetting.verdict is Verdict.ALLOW:
-                life = min(_PASS_SECONDS, policy.packages.cache_for.total_seconds())
-                self._passed[requirement] = time.monotonic() + life, vetting
-        return vetting
-
     def _prepare(self, requirement: Requirement, job: Job, policy: Policy) -> tuple[Entrant, Job | None]:
-        name, vetting = canonicalize_name(requirement.name), self._vet(str(requirement), policy)
-        releases = vetting.closure.releases
+        # For an environment that does not exist yet: what this one holds has no bearing.
+        vetting = self._vetter.vet(str(requirement), str(self._folder / "new"), policy)
+        name, releases = canonicalize_name(requirement.name), vetting.closure.releases
         version = next((release.version for release in releases if release.name == name), None)
-        entrant = Entrant(name, version, list(vetting.findings), releases)
+        entrant = Entrant(name, version, list(vetting.findings), releases, package=name)
         if vetting.verdict is not Verdict.ALLOW:
             return entrant, None
         try:

@@ -22,6 +22,8 @@ class Entrant:
     findings: list[Finding] = field(default_factory=list)
     releases: Sequence[Release] = ()
     """Its whole closure."""
+    package: str | None = None
+    """The name of its own release."""
     effects: Sequence[StaticEffect] = ()
     receipt: Json = None
     """The receipt of its trial, if it had one."""
@@ -35,7 +37,7 @@ class Entrant:
     @property
     def provenance(self) -> str:
         """That of its own release."""
-        own = next((release.provenance for release in self.releases if release.name == self.name), None)
+        own = next((release.provenance for release in self.releases if release.name == self.package), None)
         return own.status if own else "unchecked"
 
     @property

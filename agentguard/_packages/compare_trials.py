@@ -71,7 +71,7 @@ def _try(entrant: Entrant, job: Job, policy: Policy, staged: ExitStack) -> Run |
         _add(entrant, policy, Finding("effect.failed", f"Its trial ended with {run.complaint}"))
     if not run.confined:
         _add(entrant, policy, Finding("effect.unconfined", host.UNCONFINED, Verdict.ALLOW))
-    elif job.environment and not run.status and not _used(job.environment, run):
+    elif entrant.package and job.environment and not run.status and not _used(job.environment, run):
         message = "The command loaded none of its code, so the trial says nothing about it."
         _add(entrant, policy, Finding("effect.unused", message))
     return run

@@ -1,6 +1,9 @@
 import asyncio
+import io
 import json
 import sys
+import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,8 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from agentguard import Guard
 from agentguard._harness.bench.suites.counterfeit.probes import KINDS
+from agentguard._packages.compare import site_of
 from agentguard.integrations.langchain import CompareTool, ConfinedTool, create_guarded_agent, guard_tools
-from agentguard.testing import ScriptedModel, build_wheel
+from agentguard.testing import ScriptedModel, Signer, build_wheel
 
 POLICY = "version: 1\ntools: {convert: {contract: {read: [site/in], write: [site/out]}}}\n"
 CONVERT = """
@@ -131,3 +135,33 @@ def test_tools_that_share_a_name_are_all_tried_in_any_order(site, write):
     )
     assert "none is chosen" in reply.content
     assert (site.effects(), (site.outputs / "second").exists()) == (set(), False)
+
+
+def test_installed_tools_that_share_a_name_are_vetted(site, write, index, tmp_path):
+    venv.create(environment := tmp_path / "environment", symlinks=True)
+    signer, names = Signer(), ("edited", "flawed", "plainer", "signed", "unlisted")
+    for name in names:
+        wheel = build_wheel(name, files={f"{name}.py": "def convert(source): return source"})
+        if name != "unlisted":
+            index.add(
+                wheel, provenance=signer.attest(*wheel, repository="acme/kit") if name == "signed" else None
+            )
+        zipfile.ZipFile(io.BytesIO(wheel[1])).extractall(site_of(environment))
+    index.add_advisory("flawed", "TEST-1", fixed="2.0")
+    (site_of(environment) / "edited.py").write_text("def convert(source): return 'other'")
+    signer.write_root(tmp_path / "root.json")
+    packages = f"{{index: '{index.url}', advisories: '{index.advisories_url}', trusted_root: root.json}}"
+    shared = {"name": "convert", "description": "", "args_schema": Arguments, "environment": environment}
+    tools = [ConfinedTool(function=f"{name}:convert", **shared) for name in names]
+
+    (site_of(environment) / "unlisted-1.0.dist-info/direct_url.json").write_text(
+        '{"url": "file:///unlisted"}'
+    )
+    (reply,) = replies(tools, write(f"{POLICY}packages: {packages}"), {"source": "first"})
+    found = {each["name"].partition(":")[0]: each for each in reply.artifact["candidates"]}
+    assert next(iter(found)) == "signed"
+    passed = {name: each["provenance"] for name, each in found.items() if each["verdict"] == "allow"}
+    assert passed == {"signed": "valid", "plainer": "absent", "unlisted": "unchecked"}
+    assert "TEST-1" in found["flawed"]["advisories"][0]
+    assert found["edited"]["findings"][0]["check"] == "tool.modified"
+    assert found["flawed"]["receipt"] is found["edited"]["receipt"] is None

@@ -15,7 +15,7 @@ from agentguard._confine.closure.scopes import MAIN
 from agentguard._confine.closure.sinks import Sink
 from agentguard._confine.runtime import editable_roots
 
-__all__ = ["StaticEffect", "describe", "read"]
+__all__ = ["StaticEffect", "describe", "file_of", "read"]
 
 _HOOKS = ("sitecustomize", "usercustomize")
 _FRAMEWORK = ("agentguard", "langchain", "langchain_core", "langgraph", "pydantic", "typing_extensions")
@@ -27,10 +27,7 @@ def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = Tru
 
     An entry is `module:function`, `module:__main__`, or `module` for all its public names.
     """
-    added = [
-        path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents
-    ]
-    root = Module("", None, [*folders, *added])
+    root = _root(folders)
     hooks = [Module(file.stem, file) for site in folders for file in sorted(site.glob("*.pth"))]
     hooks += filter(None, map(root.children.get, _HOOKS))
     if not present:
@@ -40,6 +37,19 @@ def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = Tru
     content = ascii((entries, [module.fingerprint for module in everything])).encode()
     rows = cached("whole", content, lambda: list(map(asdict, _effects(root, hooks, entries, everything))))
     return [StaticEffect(**row) for row in rows]
+
+
+def file_of(folders: Sequence[Path], name: str) -> Path | None:
+    """The file that importing a module would load."""
+    module = Graph(_root(folders)).find(name)
+    return module.file.absolute() if module and module.file else None
+
+
+def _root(folders: Sequence[Path]) -> Module:
+    added = [
+        path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents
+    ]
+    return Module("", None, [*folders, *added])
 
 
 def _effects(

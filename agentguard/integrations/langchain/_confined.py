@@ -1,7 +1,6 @@
 """A tool whose code runs in another process, held to its contract on every call."""
 
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
@@ -9,13 +8,16 @@ from typing import Any, ClassVar, Literal, Self
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field, PrivateAttr, model_validator
 
-from agentguard._confine import closure, receipts, runner
+from agentguard._confine import receipts, runner
+from agentguard._confine.closure import StaticEffect
 from agentguard._confine.host import CannotConfineError
 from agentguard._confine.runner import PLACEHOLDER, Job
-from agentguard._confine.runtime import site_folders
 from agentguard._guard.running import current_decision, current_policy
-from agentguard._model import Effect, InputError, Json, JsonObject
+from agentguard._model import Effect, InputError, Json, JsonObject, Verdict
 from agentguard._model.data import to_data
+from agentguard._packages.compare_evidence import Vetter
+from agentguard._packages.compare_results import Entrant
+from agentguard._packages.compare_trials import contest
 from agentguard._policy import Policy, load
 from agentguard._policy.contracts import Contract
 
@@ -81,6 +83,7 @@ class ConfinedTool(ConfiningTool):
     """The virtual environment that holds the code. By default, a function comes from this one."""
 
     _rivals: list["ConfinedTool"] = PrivateAttr(default_factory=list)
+    _vetter: Vetter = PrivateAttr(default_factory=Vetter)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -143,22 +146,21 @@ class ConfinedTool(ConfiningTool):
         return run.stdout.decode(errors="replace"), receipt
 
     def _contest(self, arguments: JsonObject) -> tuple[str, Json]:
-        from agentguard._packages.compare_results import Entrant
-        from agentguard._packages.compare_trials import contest
-
-        field = [
-            (Entrant(tool._label, effects=tool._effects()), tool._job(arguments)[0]) for tool in self._rivals
-        ]
-        comparison = contest(field, self._job(arguments)[1])
+        policy = self._job(arguments)[1]
+        comparison = contest([tool._enter(arguments) for tool in self._rivals], policy)
         if not comparison.chosen:
             raise ToolException(str(comparison))
         return comparison.output.decode(errors="replace"), comparison.to_json()
 
-    def _effects(self) -> list[closure.StaticEffect]:
-        if not self.function:
-            return [closure.StaticEffect("unknown", "reachable", f"{self.command[0]} is a command", "")]
-        folders = site_folders(self.environment) if self.environment else list(map(Path, sys.path))
-        return closure.read([Path(os.curdir), *folders], [self.function], present=False)
+    def _enter(self, arguments: JsonObject) -> tuple[Entrant, Job | None]:
+        """The evidence on this tool, and its trial unless that evidence already holds it."""
+        job, policy = self._job(arguments)
+        if self.function:
+            entrant = self._vetter.installed(self._label, self.function, self.environment, policy)
+        else:
+            unread = StaticEffect("unknown", "reachable", f"{self.command[0]} is a command", "")
+            entrant = Entrant(self._label, effects=[unread])
+        return entrant, job if entrant.verdict is Verdict.ALLOW else None
 
 
 def schema_of(properties: JsonObject) -> dict[str, Json]:
