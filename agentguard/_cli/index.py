@@ -1,6 +1,7 @@
 """Serve a package index, in front of the configured ones, that hands over only files that pass the policy."""
 
 import argparse
+import os
 import signal
 import threading
 
@@ -9,20 +10,24 @@ from agentguard._model import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1. The index asks for no login")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="default: 127.0.0.1. Any other needs a token in AGENTGUARD_TOKEN"
+    )
     parser.add_argument("--port", type=int, default=8765, help="default: 8765. With 0, any free port")
 
 
 def run(args: argparse.Namespace) -> int:
+    from agentguard._packages.listening import TOKEN_VARIABLE
     from agentguard._packages.server import serving
     from agentguard._policy import load
 
     if not 0 <= args.port < 2**16:
         raise InputError(f"{args.port} is no port.")
-    stopped = threading.Event()
-    with serving(load(args.policy), host=args.host, port=args.port, report=warn) as url:
+    stopped, token = threading.Event(), os.environ.get(TOKEN_VARIABLE)
+    with serving(load(args.policy), host=args.host, port=args.port, token=token, report=warn) as url:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopped.set())
-        print(f"Serving {url}\nTo use it: export PIP_INDEX_URL={url} UV_DEFAULT_INDEX={url}", flush=True)
+        login = url.replace("://", f"://agent:${TOKEN_VARIABLE}@") if token else url
+        print(f"Serving {url}\nTo use it: export PIP_INDEX_URL={login} UV_DEFAULT_INDEX={login}", flush=True)
         stopped.wait()
     return DONE

@@ -39,10 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not importlib.util.find_spec("mcp"):
-        raise InputError("the proxy needs `pip install agentguard-middleware[mcp]`.")
+        raise InputError("the proxy needs the extra agentguard-middleware[mcp].")
     import asyncio
 
-    from agentguard.integrations.mcp._config import TOKEN_VARIABLE, Caller, Config, entry_for, read_config
+    from agentguard._packages.listening import TOKEN_VARIABLE
+    from agentguard.integrations.mcp._config import Caller, Config, entry_for, read_config
     from agentguard.integrations.mcp._proxy import Proxy
     from agentguard.integrations.mcp._serving import Servers, serve_http, serve_stdio
 
@@ -82,7 +83,10 @@ def _guard(args: argparse.Namespace) -> "Guard":
     if args.trusted_root and not args.signer:
         raise InputError("--trusted-root needs --signer.")
     signer = PolicySigner(args.signer[0], args.signer[1], args.trusted_root) if args.signer else None
-    return Guard(args.policy, log=args.log, watch=args.watch, shadow=args.shadow, signer=signer)
+    guard = Guard(args.policy, log=args.log, watch=args.watch, shadow=args.shadow, signer=signer)
+    if args.config:
+        guard._protect(args.config)
+    return guard
 
 
 def _context(text: str | None) -> JsonObject:

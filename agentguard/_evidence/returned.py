@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from agentguard._evidence.events import Execution, Message
 from agentguard._evidence.evidence import Evidence
-from agentguard._evidence.secrets import is_secret_name, secrets_in
+from agentguard._evidence.secrets import asked_for, secrets_in
 from agentguard._model.data import MASK_MARK, scalars
 
 MAX_SECRETS = 10_000
@@ -60,21 +60,13 @@ def returned_secrets(evidence: Evidence) -> Returned:
 def _secrets(run: Execution) -> Iterator[str]:
     """In a log, a digest stands in for each secret. In source code, `token = self.token` names none."""
     own = set(map(str, scalars(dict(run.call.args))))
-    for secret in (*secrets_in(run.value), *_asked_for(run)):
+    for secret in (*secrets_in(run.value), *(() if run.failed else asked_for(run.call, lambda: run.value))):
         is_code = _CODE.fullmatch(secret) and (len(secret) < 12 or not secret.isalpha())
         if secret not in own and not is_code and len(set(secret)) > 2 and MASK_MARK not in secret:
             yield secret
     for text in scalars(run.value):
         if isinstance(text, str):
             yield from _MASK.findall(text)
-
-
-def _asked_for(run: Execution) -> Iterator[str]:
-    """The answer of a call such as `get_secret()` or `get_env("DB_PASSWORD")`, which has no name of its own."""
-    value = run.value.get("value") if isinstance(run.value, dict) else run.value
-    names = (run.call.tool, *(each for each in run.call.args.values() if isinstance(each, str)))
-    if isinstance(value, str) and " " not in value and not run.failed and any(map(is_secret_name, names)):
-        yield value
 
 
 def _spellings(secret: str) -> Iterator[str]:

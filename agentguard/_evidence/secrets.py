@@ -1,10 +1,10 @@
 """What counts as a secret: a value under a telling name, or one with the shape of a credential."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from agentguard._model import Json, JsonObject
+from agentguard._model import Call, Json, JsonObject
 from agentguard._model.data import MASK_MARK
 
 _NAME = re.compile(
@@ -76,6 +76,15 @@ def secrets_in(value: Json, label: str = "") -> Iterator[str]:
         yield str(value)
     elif isinstance(value, str):
         yield from (secret for secret in _in_text(value) if MASK_MARK not in secret)
+
+
+def asked_for(call: Call, result: Callable[[], Json]) -> Iterator[str]:
+    """The answer of a call such as `get_secret()` or `get_env("DB_PASSWORD")`, which has no name of its own."""
+    names = (call.tool, *(each for each in call.args.values() if isinstance(each, str) and len(each) < 200))
+    if any(map(is_secret_name, names)):
+        value = data.get("value") if isinstance(data := result(), dict) else data
+        if isinstance(value, str) and " " not in value:
+            yield value
 
 
 def _in_text(text: str) -> Iterator[str]:

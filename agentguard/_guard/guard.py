@@ -66,6 +66,7 @@ class Guard:
 
             self._store = store.Store(settings)
         self._log = AuditLog(log, self._store)
+        self._own_files = [self._log.path] if self._log.path else []
         self._adopt(policies)
 
     def session(
@@ -107,8 +108,13 @@ class Guard:
             self._adopt(policies)
             self._log.write(event | {"policy": self._policy.digest}, required=False)
 
+    def _protect(self, path: str | os.PathLike[str]) -> None:
+        """Count one more file among those that an agent must not change."""
+        self._own_files.append(Path(path).absolute())
+        self._adopt([self._policy, *filter(None, [self._shadow])])
+
     def _adopt(self, policies: list[Policy]) -> None:
-        own = [self._log.path] if self._log.path else []
+        own = [*self._own_files]
         if self._store and isinstance(file := self._store.settings.location(), Path):
             own += [file, Path(f"{file}-wal"), Path(f"{file}-shm")]
         active, *candidates = (

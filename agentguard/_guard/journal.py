@@ -12,7 +12,9 @@ from agentguard._audit.log import masked
 from agentguard._audit.masking import Masker
 from agentguard._checks import Case, decide
 from agentguard._evidence import Evidence, Message, Role
+from agentguard._evidence.results import parse
 from agentguard._evidence.returned import returned_secrets
+from agentguard._evidence.secrets import asked_for
 from agentguard._guard.turns import Turns
 from agentguard._model import Call, Decision, Effect, InputError, Json, JsonObject, ToolSpec
 from agentguard._model.data import to_data
@@ -111,7 +113,10 @@ class Journal:
             data = to_data(result)
         except InputError as problem:
             data, error = f"The result is no evidence: {problem}.", True
-        tool = self._events[start]["tool"]
+        tool, args = self._events[start]["tool"], self._events[start]["args"]
+        if not error and (self._log.enabled or self._unsaved is not None):
+            for secret in asked_for(Call(tool, args), lambda: parse(data)):
+                self.masked({"args": {"secret": secret}})  # The masker remembers it.
         self._record(
             {
                 "event": "result",

@@ -1,10 +1,11 @@
 """The guard's index over HTTP: PEP 503 and 691, in front of the configured indexes."""
 
+import base64
+import hmac
 import re
-import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from packaging.utils import InvalidName, canonicalize_name
@@ -14,9 +15,11 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentguard._model import InputError
 from agentguard._packages.gate import Gate, reasons
+from agentguard._packages.listening import listen, url_host
 from agentguard._policy import Policy
 from agentguard._supply.fetch import is_local
 from agentguard._supply.pages import JSON_PAGE, render_page
@@ -96,19 +99,37 @@ def _problem(status: int, detail: str) -> Response:
     return JSONResponse(body, status, media_type="application/problem+json")
 
 
+def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+    """Installers can send a token only as the password of basic authentication."""
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        password = b""
+        with suppress(ValueError):
+            credentials = dict(scope.get("headers", ())).get(b"authorization", b"").partition(b" ")[2]
+            password = base64.b64decode(credentials).partition(b":")[2]
+        if scope["type"] == "lifespan" or hmac.compare_digest(password, token.encode()):
+            return await app(scope, receive, send)
+        refusal = _problem(401, "Give the index's token as the password, with any user name.")
+        refusal.headers["www-authenticate"] = 'Basic realm="agentguard"'
+        return await refusal(scope, receive, send)
+
+    return checked
+
+
 @contextmanager
 def serving(
     policy: Policy,
     *,
     host: str = "127.0.0.1",
     port: int = 0,
+    token: str | None = None,
     python: str | None = None,
     report: Report = lambda line: None,
 ) -> Iterator[str]:
     """Serve from a thread, and give the index's URL."""
     gate = Gate(policy, python)
-    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    with socket.create_server((host, port), family=family) as listener:
+    shown = url_host(host)
+    with listen(host, port, has_token=bool(token)) as listener:
         port = listener.getsockname()[1]
         url = f"http://{shown}:{port}/simple"
         if any(is_local(source.url) and f":{port}/" in source.url for source in gate.sources):
@@ -117,8 +138,12 @@ def serving(
             )
         # A web page could otherwise reach a private index's files through a name that it points at loopback.
         hosts = [shown, "localhost"] if is_local(url) else ["*"]
+        app: ASGIApp = application(gate, hosts, report)
         config = uvicorn.Config(
-            application(gate, hosts, report), log_config=None, access_log=False, timeout_graceful_shutdown=2
+            _behind_token(app, token) if token else app,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=2,
         )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -49,3 +49,12 @@ def test_a_secret_is_masked(result, logged):
 )
 def test_placeholders_code_and_facts_about_a_secret_stay(result, logged):
     assert logged(result) == result
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"), [("get_secret", {"name": "db"}), ("get_env", {"name": "DB_PASSWORD"})]
+)
+@pytest.mark.parametrize("result", ["plain-words-42", '{"value": "plain-words-42"}'])
+def test_a_secret_that_was_asked_for_by_name_is_masked(tool, args, result, tmp_path):
+    Guard(log=tmp_path / "log").session().observe(tool, args, result)
+    assert "[masked:" in (text := (tmp_path / "log").read_text()) and "plain-words" not in text

@@ -109,3 +109,21 @@ def test_the_command_serves_a_private_index_and_never_shows_its_credentials(inde
             server.terminate()
         shown += server.stdout.read()
     assert server.returncode == 0 and "check the credentials" in shown and "hunter2" not in shown
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_a_token_is_the_installers_password(installer, index, policy, env, monkeypatch):
+    index.add(build_wheel("demo"))
+    with serving(load(policy()), token="open-sesame") as url:
+        for auth in (None, ("agent", "wrong"), ("open-sesame", "")):
+            assert httpx.get(f"{url}/demo/", auth=auth).status_code == 401
+        for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX"):
+            monkeypatch.setenv(name, url.replace("://", "://agent:open-sesame@"))
+        assert getattr(env, installer)("demo").returncode == 0
+    assert env.installed == {"demo": "1.0"}
+
+
+def test_it_needs_a_token_to_listen_off_loopback(policy, cli, monkeypatch):
+    monkeypatch.delenv("AGENTGUARD_TOKEN", raising=False)
+    status, _, err = cli("index", "--policy", policy(), "--host", "0.0.0.0")
+    assert status == 2 and "set AGENTGUARD_TOKEN" in err

@@ -66,9 +66,7 @@ class Survey(dict[str, Known]):
         try:
             definitions = asyncio.run(asyncio.wait_for(_list_tools(command), SERVER_TIMEOUT))
         except ModuleNotFoundError:
-            raise InputError(
-                "reading an MCP server needs `pip install agentguard-middleware[mcp]`."
-            ) from None
+            raise InputError("reading an MCP server needs the extra agentguard-middleware[mcp].") from None
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]

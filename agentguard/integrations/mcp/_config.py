@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from agentguard._model import InputError
+from agentguard._packages.listening import TOKEN_VARIABLE
 
-TOKEN_VARIABLE = "AGENTGUARD_TOKEN"
 MAX_BYTES = 20_000_000
 
 

@@ -2,7 +2,6 @@
 
 import hmac
 import signal
-import socket
 from collections.abc import Mapping, Sequence
 
 import uvicorn
@@ -15,9 +14,8 @@ from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentguard._guard.guard import CONVERSATIONS_KEPT
-from agentguard._model import InputError
-from agentguard._supply.fetch import is_local
-from agentguard.integrations.mcp._config import TOKEN_VARIABLE, Caller, ServerEntry
+from agentguard._packages.listening import is_loopback, listen, url_host
+from agentguard.integrations.mcp._config import Caller, ServerEntry
 from agentguard.integrations.mcp._proxy import CALLER, Proxy
 
 Servers = Mapping[str | None, ServerEntry]
@@ -29,11 +27,7 @@ async def serve_stdio(proxy: Proxy, servers: Servers) -> None:
 
 
 async def serve_http(proxy: Proxy, servers: Servers, host: str, port: int, callers: Sequence[Caller]) -> None:
-    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    if not (local := is_local(f"http://{shown}")) and not callers:
-        raise InputError(
-            f"To listen on `{host}`, which is not loopback, set {TOKEN_VARIABLE} or name `callers`."
-        )
+    shown, local = url_host(host), is_loopback(host)
     # A web page could otherwise reach the proxy through a name that it points at loopback.
     names = [f"{name}:*" for name in (shown, "localhost")]
     security = TransportSecuritySettings(
@@ -48,8 +42,7 @@ async def serve_http(proxy: Proxy, servers: Servers, host: str, port: int, calle
         app, lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=2
     )
     web = uvicorn.Server(config)
-    with socket.create_server((host, port), family=family) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    with listen(host, port, has_token=bool(callers)) as listener:
         async with proxy.in_front_of(servers), proxy.session_manager.run():
             # uvicorn raises the signal again as it ends, and the servers must still be stopped.
             signal.signal(signal.SIGTERM, web.handle_exit)
