@@ -1,0 +1,183 @@
+"""Fuzz the readers with atheris, each for a bounded CPU time. A finding is any error but the reader's own refusal.
+
+    pip install atheris && python benchmarks/fuzz.py [--seconds 50] [--out DIR] [READER...]
+
+No command, query or code is run, and no file outside a scratch folder is named to a reader.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+import zipfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import atheris
+
+if "--here" in sys.argv:  # It is never left, so that what the checks import lazily is instrumented too.
+    atheris.instrument_imports(include=["agentguard"], enable_loader_override=False).__enter__()
+
+from agentguard import Guard
+from agentguard._audit.masking import Masker
+from agentguard._evidence.results import parse
+from agentguard._harness.replay import replay
+from agentguard._harness.traces import read_runs
+from agentguard._model import InputError
+from agentguard._model.data import canonical, to_data
+from agentguard._policy import catalog, load
+from agentguard._policy.cel import Expression, Fault, Source, lift
+from agentguard._policy.document import Document
+from agentguard._policy.schema import PolicyFile
+from agentguard._supply import archives, pages, requirements, sources, target, wanted
+from agentguard._supply.fetch import Fetcher, FetchError
+from agentguard.testing import build_wheel
+
+SEEDS = json.loads(Path(__file__).with_name("fuzz_seeds.json").read_text())
+STRICT, POLICY = Guard("strict"), load("strict")
+DATA = {"n": 2, "f": 0.5, "s": "a b", "t": "2024-05-15", "l": [1, None, {"k": "v"}], "m": {"k": [True]}}
+
+
+def saved(content, name="input"):
+    Path(name).write_bytes(content)
+    return Path(name).absolute()
+
+
+def text(content):
+    return content.decode(errors="replace")
+
+
+def no_check_failed(decision):
+    failed = [finding.message for finding in decision.findings if finding.check == "rule.check_failed"]
+    assert not failed, failed[0]
+
+
+def policy(content):
+    if set(Document(path := saved(content)).validate(PolicyFile).extends) <= set(catalog.BASES):
+        load(path)
+
+
+def cel(content):
+    try:
+        expression = Expression(text(content))
+    except ValueError as error:
+        assert "expression" in str(error), error
+        return
+    variables = {name: lift(DATA, (name,), Source(optional=(("o",),))) for name in expression.names}
+    with suppress(Fault):
+        expression.evaluate(variables | {"now": datetime(2024, 5, 15, tzinfo=UTC), "calls of t": []})
+
+
+def result(content):
+    canonical(parse(text(content)))
+
+
+def masking(content):
+    masker = Masker()
+    canonical(masker.mask_result(text(content)))
+    canonical(masker.mask(to_data(parse(text(content)))))
+
+
+def trace(content):
+    for run in read_runs([saved(content)], report=lambda problem: None):
+        for step in replay(run, POLICY):
+            no_check_failed(step.decision)
+
+
+def payload(tool, argument):
+    return lambda content: no_check_failed(STRICT.session().check(tool, {argument: text(content)}))
+
+
+class OneFile(wanted.Wanted):
+    def read(self, path):
+        return super().read(path) if path == Path("input").absolute() else ""
+
+
+def requirement(content):
+    requirements.read_requirements(saved(content), OneFile(target.Target("3.11.0", []), Path.cwd()))
+
+
+def page(content):
+    saved(content, name := "page.json" if content.startswith(b"{") else "page.html")
+    source = sources.Source.at(name, flat=True)
+    with suppress(FetchError):
+        for file in pages.list_files("demo", source, Fetcher(POLICY.packages), None, None):
+            _ = file.url, file.provenance_url, file.requires_python, file.size, file.yanked, file.uploaded
+
+
+def wheel(content):
+    """An input is a whole archive, or else members: a name, a line feed and the content, between NULs."""
+    path = saved(content)
+    if not content.startswith(b"PK"):
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, body in dict(member.partition(b"\n")[::2] for member in content.split(b"\0")).items():
+                archive.writestr(text(name) or "x", body)
+    file = pages._file("demo", {"filename": "demo-1.0-py3-none-any.whl", "url": ""}, None, "")
+    with suppress(archives.ArchiveError):
+        archives.inspect(path, file, "", 2**20)
+
+
+READERS = {
+    reader.__name__: reader for reader in (policy, cel, result, masking, trace, requirement, page, wheel)
+}
+READERS |= {"shell": payload("bash", "command"), "sql": payload("execute_sql", "query")}
+READERS |= {"python": payload("run_python", "code")}
+
+
+def fuzz(name, seconds, out):
+    seeds = [seed.encode() for seed in SEEDS[name]]
+    seeds += {"wheel": [build_wheel("demo")[1]], "trace": [gzip.compress(seeds[0], mtime=0)]}.get(name, [])
+    Path("corpus").mkdir()
+    for number, seed in enumerate(seeds):
+        saved(seed, f"corpus/{number}")
+        with suppress(InputError):
+            READERS[name](seed)
+    found, count, end = set(), 0, time.process_time() + seconds
+
+    def one(content):
+        nonlocal count
+        count += 1
+        try:
+            READERS[name](content)
+        except InputError:
+            pass
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            if (
+                place := f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+            ) not in found:
+                found.add(place)
+                print(f"  {saved(content, out / f'{name}-{len(found)}')}: {place}: {str(error)[:150]!r}")
+        if time.process_time() > end:
+            print(f"{name}: {count:,} inputs, {len(found)} findings", flush=True)
+            os._exit(bool(found))
+
+    flags = ["-seed=1", "-max_len=4096", "-timeout=30", f"-artifact_prefix={out}/{name}-"]
+    atheris.Setup([sys.argv[0], "corpus", *flags], one)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("readers", nargs="*", default=list(READERS), metavar="READER")
+    parser.add_argument("--seconds", default="50", help="CPU time for each reader")
+    parser.add_argument("--out", type=Path, default=Path("findings"), help="gets the inputs that fail")
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    (out := args.out.absolute()).mkdir(exist_ok=True)
+    if args.here:
+        fuzz(args.readers[0], float(args.seconds), out)
+    failed = False
+    for name in args.readers:  # libFuzzer takes over its process.
+        with tempfile.TemporaryDirectory() as scratch, (out / f"{name}.log").open("w") as log:
+            command = [sys.executable, __file__, name, "--here", "--seconds", args.seconds, "--out", out]
+            if subprocess.run(command, cwd=scratch, stderr=log).returncode:
+                print(f"{name}: see {log.name}", flush=True)
+                failed = True
+    sys.exit(failed)
