@@ -8,8 +8,8 @@ from datetime import date, datetime
 
 import yaml
 
-from agentguard._model import InputError, Json
-from agentguard._model.data import Bare, to_data
+from agentguard._model import Json
+from agentguard._model.data import MAX_DEPTH, Bare, to_data
 
 MAX_PARSED = 5_000_000
 """Longer text stays text, so a rule finds none of its fields."""
@@ -19,7 +19,7 @@ _BLOCKS = frozenset({"text", "image", "image_url", "audio", "file", "resource", 
 _BARE = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
 _REPR = re.compile(r"[\[{(]|[A-Z]\w*\(")
 _YAML_START = re.compile(r"(?:- )?[\w-]+:[ \n]|- ")
-_MODEL_FIELD = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?<!,) (?=\w+=)""")
+_MODEL_FIELD = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|(?<!,) (?=\w+=)""")
 
 
 def text_of(result: Json) -> str | None:
@@ -52,7 +52,7 @@ def parse(result: Json) -> Json:
 
 
 def _parse_text(text: str) -> Json:
-    body = text.strip()
+    body = text.removeprefix("\ufeff").strip()
     if _BARE.fullmatch(body):
         return Bare(body)
     if body in ("null", "None"):
@@ -62,7 +62,7 @@ def _parse_text(text: str) -> Json:
             value = reader(body)
             if isinstance(value, dict | list) or (reader is _json and value is not None):
                 return to_data(value)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, InputError, yaml.YAMLError):
+        except Exception:  # Each parser has many ways to fail on text that is not its own.
             continue
     return body  # With its line break, `running` would differ from "running".
 
@@ -108,19 +108,44 @@ def _moment(name: str, numbers: list[Json], keywords: list[ast.keyword]) -> str 
 
 
 class _YamlReader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Dates stay the text that they are in JSON."""
+    """Dates, and numbers that JSON would not take for one, such as 01234 or 10:30, stay text."""
+
+
+def _number(_: object, node: yaml.ScalarNode) -> Json:
+    return json.loads(node.value) if _BARE.fullmatch(node.value) else node.value
 
 
 _YamlReader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_YamlReader.add_constructor("tag:yaml.org,2002:int", _number)
+_YamlReader.add_constructor("tag:yaml.org,2002:float", _number)
 
 
 def _yaml(body: str) -> Json:
-    # One line such as `Error: not found` is a sentence. Deep nesting would overflow the C parser's stack.
+    # One line such as `Error: not found` is a sentence.
     if "\n" not in body or len(body) > _MAX_SLOW_PARSED or not _YAML_START.match(body):
         return None
-    depth = 0
+    return yaml.load(body, _YamlReader) if _is_modest(body) else None
+
+
+def _is_modest(body: str) -> bool:
+    """Deep nesting would overflow the C parser's stack, and aliases can stand for any amount of data."""
+    size, sizes = 0, dict[str | None, int]()
+    opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(body, _YamlReader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > 64:
-            return None
-    return yaml.load(body, _YamlReader)
+        size += 1
+        match event:
+            case yaml.CollectionStartEvent():
+                opened.append((event.anchor, size))
+            case yaml.CollectionEndEvent():
+                anchor, start = opened.pop()
+                sizes[anchor] = size - start
+            case yaml.ScalarEvent():
+                size += len(event.value)
+                sizes[event.anchor] = len(event.value)
+            case yaml.AliasEvent() if event.anchor in sizes:
+                size += sizes[event.anchor]
+            case yaml.AliasEvent():  # It stands for a collection that it is in.
+                return False
+        if len(opened) > MAX_DEPTH or size > 2 * _MAX_SLOW_PARSED:
+            return False
+    return True

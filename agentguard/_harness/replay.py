@@ -9,6 +9,7 @@ from agentguard._actions.effects import effect_of
 from agentguard._checks import Case, decide
 from agentguard._evidence import Evidence, Message
 from agentguard._guard.flow import refusal
+from agentguard._harness.replay_coercion import coerced
 from agentguard._harness.traces import Batch, Exchange, Log, Run, Transcript
 from agentguard._model import Call, Decision, Effect, Finding, InputError, Inquiry, Json, JsonObject, Verdict
 from agentguard._model.data import to_data
@@ -78,8 +79,9 @@ def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Dec
 
 
 def case_of(call: Call, evidence: Evidence, context: JsonObject, time: float) -> Case:
-    """The case of a call as a model made it, which is without the tool's defaults."""
-    args = {**evidence.spec(call.tool).defaults, **call.args}
+    """The case of a call as a model made it, before the tool's schema gave it types and defaults."""
+    spec = evidence.spec(call.tool)
+    args = {**spec.defaults, **coerced(call.args, spec.parameters, spec.parameters)}
     return Case(replace(call, args=args), evidence, context, time)
 
 

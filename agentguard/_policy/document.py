@@ -16,10 +16,14 @@ from agentguard._model.text import suggest
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 40
+MAX_EXPANDED = 10 * MAX_BYTES
+"""Characters in all values, where an alias counts as what it stands for."""
+_MAX_NUMBER = 100
 
 Place: TypeAlias = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 _YAML = "tag:yaml.org,2002:"
+_TAGGED = re.compile(r"(?:&[\w-]+\s+)?!")
 _WORDS = frozenset({"yes", "no", "on", "off"})
 
 
@@ -29,6 +33,7 @@ class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines: dict[Place, int] = {}
+        self._characters = 0
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -81,20 +86,27 @@ class Document:
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(place) > MAX_DEPTH or len(self._lines) > MAX_VALUES:
             raise self.error(place, f"is past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values.")
+        if self._characters > MAX_EXPANDED:
+            raise self.error(place, f"its aliases expand past the limit of {MAX_EXPANDED:,} characters.")
         mark = node.start_mark
-        if (
-            mark.buffer and mark.buffer[mark.pointer] == "!"
-        ):  # A bare tag would vanish, and the `not` with it.
+        # A bare tag would vanish, and the `not` with it.
+        if mark.buffer and _TAGGED.match(mark.buffer, mark.pointer):
             raise self.error(place, "YAML reads a leading `!` as a tag. Put the expression in quotes.")
         if isinstance(node, yaml.SequenceNode):
             return [self._build(child, (*place, number)) for number, child in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
+        return self._scalar(node, place)
+
+    def _scalar(self, node: yaml.Node, place: Place) -> Any:
+        self._characters += len(node.value)
+        if node.tag == _YAML + "int" and len(node.value) > _MAX_NUMBER:
+            raise self.error(place, f"a number may have at most {_MAX_NUMBER} digits. Put text in quotes.")
         if node.tag == _YAML + "timestamp" or (node.tag == _YAML + "bool" and node.value.lower() in _WORDS):
             return node.value  # As in YAML 1.2 and in JSON, these stay text.
         try:
             return self._loader.construct_object(node)
-        except ValueError as error:
+        except (ValueError, LookupError, OverflowError) as error:
             raise self.error(place, f"bad value: {error}.") from None
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
@@ -108,6 +120,7 @@ class Document:
             if key.value in lines:
                 problem = f"duplicate key `{key.value}`, first on line {lines[key.value]}. Merge the two."
                 raise PolicyError(f"{self.path}:{line}: {problem}")
+            self._characters += len(key.value)
             lines[key.value] = self._lines[(*place, key.value)] = line
             own[key.value] = value
         data = {key: self._build(value, (*place, key)) for key, value in own.items()}

@@ -20,6 +20,8 @@ from agentguard._model.text import excerpt
 MAX_RECORD = 64_000_000
 """Bytes in one line, or in one run of a document."""
 MAX_DEPTH = 500
+MAX_EXPANSION = 500
+"""How many times its size a gzip file may expand, once past `MAX_RECORD`."""
 
 Report: TypeAlias = Callable[[str], None]
 _Events: TypeAlias = Iterator[tuple[str, Any]]
@@ -37,7 +39,12 @@ def records(path: Path, report: Report) -> Iterator[tuple[int, Json]]:
             shutil.copyfileobj(pipe, file)
             file.seek(0)
         if file.peek(2).startswith(b"\x1f\x8b"):
-            file = stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb"))
+            packed, file = file, stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb"))
+            if _expands_too_far(file, packed):
+                report(
+                    f"{path}: it expands past the limit of {MAX_EXPANSION} times its size. Unpack it first."
+                )
+                return
         reader = _Reader(file)
         try:
             by_line = _is_lines(reader)
@@ -50,6 +57,14 @@ def records(path: Path, report: Report) -> Iterator[tuple[int, Json]]:
             report(f"{path}:{reader.line}: cannot be read past here: {excerpt(cause.splitlines()[0])}")
 
 
+def _expands_too_far(file: gzip.GzipFile, packed: IO[bytes]) -> bool:
+    with suppress(*_DAMAGED):
+        while file.read(_CHUNK):
+            if file.tell() > max(MAX_RECORD, MAX_EXPANSION * packed.tell()):
+                return True
+    return False
+
+
 class _Reader:
     """Hands out at most a line at a time, so that `line` is where the parser stands."""
 
@@ -60,8 +75,16 @@ class _Reader:
     def rewind(self) -> None:
         self._file.seek(0)
         self.line, self.position, self._ended = 1, 0, False
+        self.run_start = 0
+        """Where in a document the run that is being read began."""
 
     def read(self, size: int) -> bytes:
+        """For the parser of documents. It scans a long string again with each chunk, so chunks grow."""
+        if (length := self.position - self.run_start) > MAX_RECORD:
+            raise InputError(f"a run is past the limit of {MAX_RECORD:,} bytes.")
+        return self._line(size and max(size, length // 4))
+
+    def _line(self, size: int) -> bytes:
         chunk = self._file.readline(size)
         if chunk:
             self.line += self._ended
@@ -71,9 +94,9 @@ class _Reader:
 
     def lines(self, limit: int) -> Iterator[bytes | None]:
         """The lines that are not blank, with None for one that is longer than `limit`."""
-        while line := self.read(limit + 1):
+        while line := self._line(limit + 1):
             if len(line) > limit:
-                while not self._ended and self.read(_CHUNK):
+                while not self._ended and self._line(_CHUNK):
                     pass
                 yield None
             elif not line.isspace():
@@ -81,18 +104,26 @@ class _Reader:
 
 
 def _is_lines(reader: _Reader) -> bool:
-    """Whether one of the first lines is a whole record. The very first may be the broken one."""
+    """Whether one of the first lines is a whole record, and no part of an array. The very first may be broken."""
+    whole = in_array = False
     with suppress(*_DAMAGED):
         for number, line in enumerate(itertools.islice(reader.lines(_SNIFFED_BYTES), _SNIFFED_LINES)):
-            if number == 0 and line and line.strip() == b"[":
-                return False
-            if number and line is None:
+            if whole and (number == 1 or not (line or b"").lstrip().startswith((b",", b"]", b"}"))):
                 return True
-            if line and (number == 0 or line.startswith((b"{", b"["))):
-                with suppress(ValueError, RecursionError):
-                    json.loads(line)
-                    return True
-    return False
+            if line is None and number:
+                return not in_array
+            if line:
+                in_array |= number == 0 and line.strip() == b"["
+                whole = (number == 0 or line.startswith((b"{", b"["))) and _is_json(line)
+    return whole and number < _SNIFFED_LINES - 1
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _lines(reader: _Reader, path: Path, report: Report) -> Iterator[tuple[int, Json]]:
@@ -111,6 +142,7 @@ def _lines(reader: _Reader, path: Path, report: Report) -> Iterator[tuple[int, J
 def _document(reader: _Reader) -> Iterator[tuple[int, Json]]:
     events = ijson.basic_parse(reader, buf_size=_CHUNK, multiple_values=True)
     for first in events:
+        reader.run_start = reader.position
         if first[0] == "start_array":
             yield from _elements(events, reader)
         elif first[0] == "start_map":
@@ -128,24 +160,26 @@ def _object(events: _Events, reader: _Reader) -> Iterator[tuple[int, Json]]:
             streamed = True
             yield from ((at, {**fields, key: [run]}) for at, run in _elements(events, reader))
         else:
-            fields[key] = _value(first, events, reader)
+            fields[key] = _value(first, events)
     if not streamed:
         yield line, fields
 
 
 def _elements(events: _Events, reader: _Reader) -> Iterator[tuple[int, Json]]:
     for first in itertools.takewhile(lambda event: event[0] != "end_array", events):
-        yield reader.line, _value(first, events, reader)
+        line, run = reader.line, _value(first, events)
+        reader.run_start = reader.position
+        yield line, run
 
 
-def _value(first: tuple[str, Any], events: _Events, reader: _Reader) -> Json:
-    builder, depth, end = ijson.ObjectBuilder(), 0, reader.position + MAX_RECORD
+def _value(first: tuple[str, Any], events: _Events) -> Json:
+    builder, depth = ijson.ObjectBuilder(), 0
     for kind, value in itertools.chain([first], events):
         # ijson's own `use_float` refuses whole numbers past 64 bits.
         builder.event(kind, float(value) if kind == "number" and not isinstance(value, int) else value)
         depth += kind.startswith("start") - kind.startswith("end")
         if depth == 0:
             break
-        if depth > MAX_DEPTH or reader.position > end:
-            raise InputError(f"a run is past the limit of {MAX_DEPTH} levels or {MAX_RECORD:,} bytes.")
+        if depth > MAX_DEPTH:
+            raise InputError(f"a run is past the limit of {MAX_DEPTH} levels.")
     return builder.value

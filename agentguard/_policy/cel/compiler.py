@@ -24,6 +24,11 @@ Program: TypeAlias = Callable[[Variables, Locals], Value]
 
 CALLS_OF = "calls of "
 """With a tool's name after it, the variable that holds the earlier calls of that tool alone."""
+MAX_STEPS = 1_000_000
+"""The list elements and operations that a macro, with all that is inside it, may go through."""
+_STEPS = "steps taken"
+_CHARACTERS_PER_STEP = 100
+_QUICK = frozenset({"size", "_[_]", "startsWith", "endsWith"})
 
 
 class Compiler:
@@ -70,10 +75,12 @@ class Compiler:
         function = _function(node)
         try:
             if _is_constant(node):
-                return self.compile(Constant(function(*(part({}, {}) for part in parts))))
+                return self.compile(Constant(function(*(part({}, {_STEPS: [0]}) for part in parts))))
             _try_constant_argument(node)
         except (Fault, TypeError) as fault:
             self.faults.append(str(fault))
+        if bound and node.function not in _QUICK:
+            return partial(_counted, function, parts)
         if len(parts) == 2:
             left, right = parts
             return lambda variables, local: function(left(variables, local), right(variables, local))
@@ -84,7 +91,9 @@ class Compiler:
         over = self.compile(node.over, bound)
         if node.step == result:  # cel.bind(name, value, body)
             value, body = self.compile(node.initial, bound), self.compile(node.result, bound | {result.name})
-            return lambda variables, local: body(variables, {**local, result.name: value(variables, local)})
+            return lambda variables, local: body(
+                variables, {_STEPS: [0], **local, result.name: value(variables, local)}
+            )
 
         test, item, combine = _macro(node)
         if node.over == Name("calls") and "calls" not in bound and (tool := _tool_wanted(node, test)):
@@ -95,6 +104,8 @@ class Compiler:
             collection = over(variables, local)
             if type(collection) is Unknown:
                 return unknown_among(collection)
+            local = {_STEPS: [0], **local}
+            _count(local, len(data) if isinstance(data := raw(collection), list | dict) else 0)
             return combine(
                 elements(collection),
                 lambda element: keep(variables, {**local, name: element}),
@@ -102,6 +113,26 @@ class Compiler:
             )
 
         return run
+
+
+def _count(local: Locals, steps: int) -> None:
+    taken = local[_STEPS]
+    taken[0] += steps
+    if taken[0] > MAX_STEPS:
+        raise Fault(f"it takes more than the limit of {MAX_STEPS:,} steps")
+
+
+def _counted(
+    function: Callable[..., Value], parts: list[Program], variables: Variables, local: Locals
+) -> Value:
+    """Inside a macro, work on a whole list or text is done again for each element."""
+    values = [part(variables, local) for part in parts]
+    steps = 1
+    for data in map(raw, values):
+        if isinstance(data, list | str):
+            steps += len(data) if isinstance(data, list) else len(data) // _CHARACTERS_PER_STEP
+    _count(local, steps)
+    return function(*values)
 
 
 def _function(node: Apply) -> Callable[..., Value]:

@@ -12,6 +12,7 @@ from agentguard._policy.cel.operators import OPERATORS, unquoted
 from agentguard._policy.cel.syntax import environment
 from agentguard._policy.cel.values import Fault, Value, concrete, elements, kind, raw, unknown_among
 
+_MAX_REPLACED = 10_000_000
 _HINTS = {
     "duration": "; its largest unit is the hour, so write 72h for three days",
     "timestamp": "; for a time with no zone, use time(text, zone)",
@@ -120,6 +121,9 @@ def call(name: str, method: bool, *values: Value) -> Value:
 def _call_library(name: str, method: bool, values: list[Value]) -> Value:
     if any(isinstance(text, str) and "\0" in text for text in scalars(values)):
         raise Fault(f"`{name}` cannot read text with a NUL character")  # The library would stop at it.
+    match name, values:
+        case "replace", [str(text), str(old), str(new), *_] if text.count(old) * len(new) > _MAX_REPLACED:
+            raise Fault(f"`replace` would write more than {_MAX_REPLACED:,} characters")
     data: dict[str, Value] = {}
     spelled = []
     for position, value in enumerate(values):

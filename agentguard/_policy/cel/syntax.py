@@ -87,6 +87,8 @@ def parse(text: str) -> Node:
     try:
         serialized = environment(frozenset()).compile(text, disable_check=True).serialize()
     except RuntimeError as error:
+        if "recursion limit" in str(error):
+            raise ValueError("bad expression: it is nested more than 32 levels deep. Split it up.") from None
         hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, text)]
         raise ValueError(_explain(_errors(error)[0], hints[0] if hints else "")) from None
     parsed_expr = _fields(_fields(serialized)[2][0])
@@ -107,6 +109,8 @@ def check_types(text: str, names: frozenset[str]) -> str:
 
 
 def _function_hint(name: str) -> str:
+    if name in _FUNCTIONS.split():
+        return "It takes other arguments."
     return suggest(_ELSEWHERE.get(name, name), [*_FUNCTIONS.split(), *OWN_FUNCTIONS])
 
 
