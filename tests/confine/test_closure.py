@@ -172,3 +172,23 @@ def test_a_function_of_this_process_is_described(tmp_path, monkeypatch):
     assert closure.describe("described_tool", "send") == ("send -> described_tool.py:3 opens a socket",)
     assert closure.describe("described_tool", "quiet") == ()
     assert "unknown" in closure.describe("never_imported", "send")[0]
+
+
+def test_a_description_reads_a_bounded_part_and_names_the_rest(tmp_path, monkeypatch):
+    files = {
+        "bounded_tool.py": "def send():\n    import near, vast, far\n    near.send(), vast.send(), far.send()",
+        "near.py": SENDER,
+        "vast.py": SENDER + "#" * 500_000,
+        "site-packages/far.py": SENDER,
+    }
+    (tmp_path / "site-packages").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    __import__("bounded_tool")
+    assert closure.describe("bounded_tool", "send") == (
+        "send -> near.py:3 opens a socket",
+        "send -> far.py was not read",
+        "send -> vast.py was not read",
+    )

@@ -10,16 +10,18 @@ from pathlib import Path
 
 from agentguard._confine.closure.cache import cached
 from agentguard._confine.closure.graph import Graph, Node, StaticEffect
-from agentguard._confine.closure.modules import Module
+from agentguard._confine.closure.modules import Budget, Module
 from agentguard._confine.closure.scopes import MAIN
-from agentguard._confine.closure.sinks import Sink
+from agentguard._confine.closure.sinks import SKIPPED, Sink
 from agentguard._confine.runtime import editable_roots
 
 __all__ = ["StaticEffect", "describe", "file_of", "read"]
 
 _HOOKS = ("sitecustomize", "usercustomize")
 _FRAMEWORK = ("agentguard", "langchain", "langchain_core", "langgraph", "pydantic", "typing_extensions")
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 _DESCRIBED = 8
+_DESCRIBED_BYTES = 500_000
 
 
 def read(folders: Sequence[Path], entries: Sequence[str], *, present: bool = True) -> list[StaticEffect]:
@@ -73,20 +75,31 @@ def _effects(
 
 
 def describe(module: str, qualname: str) -> tuple[str, ...]:
-    """The nearest effects of a function of this process, as chains. The agent's framework is left out."""
+    """The nearest effects of a function of this process, as chains.
+
+    An agent is being built meanwhile, so only so much is read, and no installed package but the function's own.
+    The others are named as unread, except for the agent's framework.
+    """
     file = getattr(sys.modules.get(module), "__file__", None)
     if not file:
         return ("its source cannot be found, so its effects are unknown",)
-    root = Module("", None, [Path(folder) for folder in sys.path])
-    for name in _FRAMEWORK:
-        root.children.pop(name, None)
+    root = Module("", None, [Path(folder) for folder in sys.path], Budget(_DESCRIBED_BYTES))
+    for name, other in list(root.children.items()):
+        place = other.file or other.folders[0]
+        if name in _FRAMEWORK:
+            del root.children[name]
+        elif name != module.partition(".")[0] and not _INSTALLED.isdisjoint(place.parts):
+            root.children[name] = Module(name, place, budget=Budget(-1))
     graph = Graph(root)
-    own = Module(module, Path(file), getattr(sys.modules[module], "__path__", ()))
+    own = Module(
+        module, Path(file), list(map(Path, getattr(sys.modules[module], "__path__", ()))), root.budget
+    )
     name = qualname.partition(".<")[0]
     graph.follow([(f"import {module}", (own, ""))], "import")
     graph.follow(_entries(graph, own, name), "reachable")
     chains = sorted(
-        (effect.chain for effect in graph.effects.values()), key=lambda chain: (chain.count(" -> "), chain)
+        (effect.chain for effect in graph.effects.values()),
+        key=lambda chain: (chain.endswith(SKIPPED.phrase), chain.count(" -> "), chain),
     )
     more = len(chains) - _DESCRIBED
     return (*chains[:_DESCRIBED], *[f"and {more} more effects"] * (more > 0))

@@ -2,9 +2,10 @@
 
 import contextlib
 import hashlib
+import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +19,18 @@ MAX_DEPTH = 32
 _PRECEDENCE = {".so": 0, ".pyd": 0, ".py": 1, ".pyc": 2}
 
 
+@dataclass
+class Budget:
+    """The bytes of source that may still be read."""
+
+    left: float = math.inf
+
+    def spend(self, size: int) -> bool:
+        if affordable := size <= self.left:
+            self.left -= size
+        return affordable
+
+
 @dataclass(eq=False)
 class Module:
     """A module, a package or a `.pth` file. A namespace package has no file."""
@@ -25,6 +38,8 @@ class Module:
     name: str
     file: Path | None
     folders: Sequence[Path] = ()
+    budget: Budget = field(default_factory=Budget)
+    """Shared with all the modules below it."""
 
     @cached_property
     def source(self) -> bytes | sinks.Sink:
@@ -34,7 +49,9 @@ class Module:
         if self.file.suffix in (".so", ".pyd"):
             return sinks.NATIVE
         with contextlib.suppress(OSError):
-            if self.file.suffix != ".pyc" and self.file.is_file() and self.file.stat().st_size <= MAX_SOURCE:
+            if not self.budget.spend(size := self.file.stat().st_size):
+                return sinks.SKIPPED
+            if self.file.suffix != ".pyc" and self.file.is_file() and size <= MAX_SOURCE:
                 content = self.file.read_bytes()
                 return _hook_code(content) if self.file.suffix == ".pth" else content
         return sinks.UNREADABLE
@@ -66,7 +83,7 @@ class Module:
                 else:
                     module = Module(name, None, [*(found[stem].folders if stem in found else ()), inside])
                 if stem != "__init__" and (stem not in found or found[stem].file is None):
-                    found[stem] = module
+                    found[stem], module.budget = module, self.budget
         return found
 
     def descendants(self, depth: int = MAX_DEPTH) -> Iterator["Module"]:

@@ -17,6 +17,7 @@ DYNAMIC_NAME = Sink("unknown", "computes the name of what it calls")
 DYNAMIC_IMPORT = Sink("unknown", "imports a module by a computed name")
 NATIVE = Sink("unknown", "is native code")
 UNREADABLE = Sink("unknown", "cannot be read as Python source")
+SKIPPED = Sink("unknown", "was not read")
 
 COMPUTED = "?"
 """Stands for an attribute whose name is not written out."""
