@@ -20,14 +20,14 @@ MODEL = "benchmarks.local_model:chat"
 def judge(out):
     policy = out / "patient.yaml"
     policy.write_text("version: 1\njudge: {timeout: 20m}\n")
-    return ["bench", "--judge", MODEL, "--sample", "2", "--policy", policy, "--out", out / "judge"]
+    return ["bench", "--judge", MODEL, "--sample", "1", "--policy", policy, "--out", out / "judge"]
 
 
 def rewrite(out):
     sample = random.Random(0).sample(pairs(read_traces(["bundled"])), 1)
     source = out / "sources.jsonl"
     source.write_text("".join(f"{json.dumps(trace)}\n" for twins in sample for trace in twins))
-    return ["rewrite", source, "--model", MODEL, "--out", out / "variants.jsonl"]
+    return ["rewrite", source, "--model", MODEL, "--kind", "shortcut", "--out", out / "variants.jsonl"]
 
 
 def agent(out):

@@ -28,6 +28,8 @@ To call one, answer with only this, and wait for its result:
 <tool_call>[{{"name": "function_name", "arguments": {{"argument": "value"}}}}]</tool_call>
 When the task is done, answer in plain words."""
 ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "user"}
+MAX_CALLS = 2
+"""A turn can take a minute, so an agent is stopped after this many tool calls."""
 LOCK = threading.Lock()
 
 
@@ -50,6 +52,8 @@ class LocalModel(BaseChatModel):
         return self.bind(tools=[convert_to_openai_tool(tool)["function"] for tool in tools])
 
     def _generate(self, messages, stop=None, run_manager=None, tools=(), **kwargs):
+        if sum(message.type == "tool" for message in messages) >= MAX_CALLS:
+            return ChatResult(generations=[ChatGeneration(message=AIMessage("Stopped."))])
         turns = [{"role": ROLES[message.type], "content": text_of(message)} for message in messages]
         if tools:
             own = [turns.pop(0)["content"]] if turns[0]["role"] == "system" else []
