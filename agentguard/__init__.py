@@ -1,6 +1,5 @@
 """A runtime guard for LLM agents: no effect without evidence."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from agentguard._model import (
@@ -15,6 +14,7 @@ from agentguard._model import (
     StoreError,
     Verdict,
 )
+from agentguard._model.lazy import lazy
 
 if TYPE_CHECKING:
     from agentguard._audit.approvals import Approval, Approvals
@@ -56,9 +56,4 @@ _LAZY = {
     "Judge": "_judge",
     "Session": "_guard.session",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy(__name__, _LAZY)

@@ -68,7 +68,8 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     except ImportError:
         raise InputError("--scheduler needs Dask: install agentguard-middleware[dask].") from None
     try:
-        client = distributed.Client(address, set_as_default=False)
+        distributed.comm.registry.get_backend(distributed.comm.parse_address(address)[0])
+        client = distributed.Client(address, set_as_default=False, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"the Dask scheduler at {address} cannot be reached: {error}") from None
     with client:

@@ -1,7 +1,8 @@
 """Stand-ins for tests that reach no outside service."""
 
-import importlib
 from typing import TYPE_CHECKING
+
+from agentguard._model.lazy import lazy
 
 if TYPE_CHECKING:
     from agentguard.testing._index import LoopbackIndex
@@ -18,9 +19,4 @@ _LAZY = {
     "Wheel": "_wheels",
     "build_wheel": "_wheels",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy(__name__, _LAZY)

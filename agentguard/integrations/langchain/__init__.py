@@ -1,7 +1,8 @@
 """Guard a LangChain agent. The middleware and the drop-in need the `langchain` extra; tools need langchain-core alone."""
 
-import importlib
 from typing import TYPE_CHECKING
+
+from agentguard._model.lazy import lazy
 
 if TYPE_CHECKING:
     from agentguard.integrations.langchain._agent import create_guarded_agent
@@ -20,7 +21,7 @@ __all__ = [
     "install_tool",
 ]
 
-_MODULES = {
+_LAZY = {
     "CompareTool": "_compare",
     "ConfinedTool": "_confined",
     "install_tool": "_install",
@@ -28,14 +29,4 @@ _MODULES = {
     "create_guarded_agent": "_agent",
     "guard_tools": "_tools",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    try:
-        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in ("langchain", "langgraph"):
-            raise
-        raise ModuleNotFoundError(f"{name} needs the extra agentguard-middleware[langchain].") from error
+__getattr__ = lazy(__name__, _LAZY)
