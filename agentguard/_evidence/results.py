@@ -17,8 +17,9 @@ MAX_PARSED = 5_000_000
 _MAX_SLOW_PARSED = 500_000
 _BLOCKS = frozenset({"text", "image", "image_url", "audio", "file", "resource", "resource_link"})
 _BARE = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
+_FENCED = re.compile(r"```json\r?\n((?:[^`]++|`(?!``))*+)```", re.IGNORECASE)
 _REPR = re.compile(r"[\[{(]|[A-Z]\w*\(")
-_YAML_START = re.compile(r"(?:- )?[\w-]+:[ \n]|- ")
+_YAML_START = re.compile(r"(?:---\r?\n)?(?:(?:- )?[\w-]+:[ \r\n]|- )")
 _MODEL_FIELD = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|(?<!,) (?=\w+=)""")
 
 
@@ -53,11 +54,13 @@ def parse(result: Json) -> Json:
 
 def _parse_text(text: str) -> Json:
     body = text.removeprefix("\ufeff").strip()
+    if fenced := _FENCED.fullmatch(body):
+        body = fenced[1].strip()
     if _BARE.fullmatch(body):
         return Bare(body)
     if body in ("null", "None"):
         return None
-    for reader in (_json, _python, _yaml):
+    for reader in (_json, _json_lines, _python, _yaml):
         try:
             value = reader(body)
             if isinstance(value, dict | list) or (reader is _json and value is not None):
@@ -69,6 +72,10 @@ def _parse_text(text: str) -> Json:
 
 def _json(body: str) -> Json:
     return json.loads(body) if body.startswith(("{", "[", '"')) else None
+
+
+def _json_lines(body: str) -> Json:
+    return [json.loads(line) for line in body.split("\n") if line.strip()] if body.startswith("{") else None
 
 
 def _python(body: str) -> Json:

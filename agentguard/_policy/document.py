@@ -61,6 +61,9 @@ class Document:
         try:
             return model.model_validate(self.data, context={"folder": self.path.absolute().parent})
         except ValidationError as error:
+            if type(version := self.data.get("version")) is int and version > 1:
+                problem = f"`version` cannot be `{version}`: this release reads 1. Upgrade agentguard."
+                raise self.error(("version",), problem) from None
             problems = describe(error, model)
             raise PolicyError("\n".join(f"{self.where(place)}: {text}" for place, text in problems)) from None
 
