@@ -32,7 +32,7 @@ def coerced(value: Json, schema: Json, root: JsonObject) -> Json:
     return value
 
 
-def _forms(schema: Json, root: JsonObject) -> list[JsonObject]:
+def _forms(schema: Json, root: JsonObject) -> list[dict[str, Json]]:
     """The schema, or schemas, with all that they offer as alternatives or refer to."""
     forms = [form for form in _listed(schema) if isinstance(form, dict)][:_MAX_FORMS]
     for form in forms:
