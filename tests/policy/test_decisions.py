@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from agentguard import _checks
+from agentguard import Guard, _checks
 from agentguard._checks import Case, decide, rules
 from agentguard._checks._settle import settle
 from agentguard._evidence import Evidence
@@ -52,6 +52,9 @@ def found(decision):
         ),
         ("args.l.filter(x, x > 1) == [2] && args.l.map(x, x > 1, x * 2) == [4]", None),
         ("args.n != null && !(args.n == null) && null != args.n && null == args.absent", None),
+        ("{'a': 1, 'b': 2}.b == 2 && !(args.s + 'x' in args.m)", None),
+        ("(args.absent ? args.s > 1 : true)", "evidence.missing"),
+        ("args.absent[args.other] == 1", "evidence.missing"),
         ("args.l - args.l == []", "rule.error"),
         ("args.l + args.n == []", "rule.error"),
         ("args.n in args.m", "rule.error"),
@@ -173,3 +176,42 @@ def test_only_a_pin_selects_an_implementation(decided, candidates, pin, checks, 
     decision = decided(tool={"pin": pin}, candidates=candidates)
     assert ([finding.check for finding in decision.findings], not decision.held) == (checks, runs)
     assert decision.bindings.get("implementation", {}).get("module") == ("acme.tools" if runs else None)
+
+
+def test_an_unknown_key_is_asked_for(decided):
+    assert decided({"that": "args.l[args.at] == 1"}).missing == ["args.at"]
+
+
+@pytest.mark.parametrize(("that", "asked"), [("true", True), ("false", False)])
+@pytest.mark.parametrize("mode", ["enforce", "observe"])
+def test_the_judge_sees_only_what_the_other_checks_allow(decided, monkeypatch, that, asked, mode):
+    seen = []
+    checks = [("rules", rules.check), ("judge", lambda case: seen.append(case) or [])]
+    monkeypatch.setattr(_checks, "_checks", lambda case: checks)
+    decided({"that": that, "mode": mode})
+    assert bool(seen) == (asked or mode == "observe")
+
+
+def test_every_limit_counts_every_earlier_call(write):
+    limits = "[{tools: t, sum: args.fee, max: 9}, {tools: t, sum: args.n, max: 3}]"
+    session = Guard(write(f"extends: none\nlimits: {limits}")).session()
+    for _ in range(3):
+        session.observe("t", {"n": 1, "fee": 0}, "done")
+    assert found(session.check("t", {"n": 0, "fee": 0})) == []
+    assert found(session.check("t", {"n": 1})) == [
+        ("evidence.missing", "need_evidence"),
+        ("rule.limit", "deny"),
+    ]
+    assert found(session.check("t", {"n": 1, "fee": -1})) == [("rule.error", "deny"), ("rule.limit", "deny")]
+
+
+def test_a_facts_own_keys_are_fields_and_those_inside_it_are_data(session):
+    talk = session("!(args.name in db.members)", "!(args.name in db)")
+    talk.observe("get", {"name": "a"}, {"members": {}})
+    assert [finding.missing for finding in talk.check("drop", {"name": "a"}).findings] == [("db.a",)]
+
+
+def test_a_macro_on_calls_sees_other_tools_where_they_matter(session):
+    talk = session("calls.exists(c, c.tool != 'resize') && !calls.all(c, c.tool == 'resize')")
+    talk.observe("get", {}, "done")
+    assert talk.check("drop", {}).verdict == "allow"
