@@ -69,7 +69,10 @@ class Database:
         except (sa.exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
             if isinstance(error, BrokenPipeError):
                 raise
-            cause = excerpt(str(getattr(error, "orig", None) or error).partition("\n")[0], 200)
+            cause = (
+                excerpt(str(getattr(error, "orig", None) or error).partition("\n")[0], 200)
+                or type(error).__name__
+            )
             raise StoreError(f"the store {self.name} failed: {cause}") from None
 
 

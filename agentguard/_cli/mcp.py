@@ -56,7 +56,6 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.port} is no port.")
     servers: Servers = {None: entry_for(args.command)} if args.command else dict(config.servers.items())
     proxy = Proxy(_guard(args), {**config.context, **_context(args.context)})
-    logging.getLogger().addHandler(_Warnings(logging.WARNING))
     if args.port is None:
         serving = serve_stdio(proxy, servers)
     else:
@@ -64,11 +63,14 @@ def run(args: argparse.Namespace) -> int:
         callers = [*config.callers, *([Caller.model_construct(token=token)] if token else [])]
         host = "127.0.0.1" if args.host is None else args.host
         serving = serve_http(proxy, servers, host, args.port, callers)
+    logging.getLogger().addHandler(warnings := _Warnings(logging.WARNING))
     try:
         asyncio.run(serving)
     except HeldError as held:
         warn(f"agentguard: {held}")
         return HELD
+    finally:
+        logging.getLogger().removeHandler(warnings)
     return DONE
 
 

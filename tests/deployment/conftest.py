@@ -39,7 +39,7 @@ class Postgres:
         self._run("initdb", "--username=guard", "--auth=trust", "--no-sync")
 
     def start(self):
-        options = f"-p {self._port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        options = f"-p {self._port} -c fsync=off -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
         self._run("pg_ctl", "start", "--wait", "--log", self._data / "log", "--options", options)
 
     def stop(self):

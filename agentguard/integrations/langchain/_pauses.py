@@ -21,7 +21,7 @@ from agentguard._guard.host import Answer
 from agentguard._guard.messages import approval_request
 from agentguard._guard.runners import Runner, Tasks
 from agentguard._guard.running import setting
-from agentguard._model import Call, Decision, JsonObject
+from agentguard._model import Call, Decision, InputError, JsonObject
 from agentguard._model.data import canonical
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._place import Place
@@ -133,6 +133,8 @@ class Pauses:
         self._notes = [
             note for _, channel, note in writes if channel == _CHANNEL and note["task"] == self._task
         ]
+        if any(note["version"] > _VERSION for note in self._notes):
+            raise InputError("this thread was saved by a newer agentguard. Upgrade it to go on.")
         for _, channel, events in writes:
             if channel == _ledger.KEY:
                 self.ledger |= events
