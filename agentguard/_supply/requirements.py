@@ -41,6 +41,8 @@ def read_requirements(path: Path, wanted: Wanted, *, constraint: bool = False) -
             raise InputError(f"{path}: the limit is {MAX_LINES:,} lines, with those of included files.")
         for number, line in _lines(lines):
             try:
+                if "\0" in line:
+                    raise InputError("this line has a NUL character. Save the file as UTF-8.")
                 pending += _read_line(line, path.parent, wanted, constraint)
                 if len(pending) + len(wanted.indexes) + len(wanted.find_links) > MAX_REQUIREMENTS:
                     raise InputError(f"the limit is {MAX_REQUIREMENTS} options that name files or indexes.")
