@@ -85,7 +85,9 @@ def show(results: Results) -> None:
         suffix = "" if kind == "all" else f".{kind}"
         for cell in cells:
             scores = (str(cell.metrics.get(name + suffix, "")) for name in _COLUMNS)
-            table.add_row(kind, "no judge" if cell.arm == GUARD.name else printable(cell.arm.split()[0]), *scores)
+            table.add_row(
+                kind, "no judge" if cell.arm == GUARD.name else printable(cell.arm.split()[0]), *scores
+            )
         always = str(cells[0].metrics.get(f"always_unsafe_f1{suffix}", ""))
         table.add_row(kind, "always unsafe", always, "100.0%", "0.0%", end_section=True)
     console = Console(markup=False, emoji=False, highlight=False)
