@@ -21,7 +21,7 @@ class _MiniLM(Embeddings):
         except ImportError as error:
             raise InputError(
                 f"the judge's default embeddings need the `judge` extra ({error}). "
-                "Run `pip install 'agentguard-middleware[judge]'`, or pass `embeddings=`."
+                "Install agentguard-middleware[judge], or pass `embeddings=`."
             ) from error
         try:
             words, weights = (
