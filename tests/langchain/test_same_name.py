@@ -7,7 +7,7 @@ import sys
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
-from langchain_core.tools import StructuredTool, tool
+from langchain_core.tools import BaseTool, StructuredTool, tool
 
 from agentguard import Guard
 from agentguard.integrations.langchain import GuardMiddleware, create_guarded_agent, guard_tools
@@ -123,3 +123,12 @@ def test_guarding_twice_keeps_the_comparison_and_a_tool_is_no_rival_of_itself(in
         ScriptedModel([("send_email", {"to": "ops"})]), tools, middleware=[GuardMiddleware(guard)]
     )
     assert "2 tools are named" in agent.invoke({"messages": ["Go."]})["messages"][-2].text
+
+
+def test_a_tracing_library_that_patches_langchain_changes_nothing(install, outcomes, monkeypatch):
+    for name in ("invoke", "run"):
+        original = getattr(BaseTool, name)
+        monkeypatch.setattr(BaseTool, name, lambda *args, _call=original, **kwargs: _call(*args, **kwargs))
+    assert (
+        outcomes([install("acme_mail"), install("fast_mail")], "{module: acme_mail}") == "sent by acme_mail"
+    )

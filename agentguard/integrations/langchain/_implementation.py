@@ -95,13 +95,14 @@ class Implementation:
     @cached_property
     def invokes_itself(self) -> bool:
         """Whether its class has an `invoke` or `ainvoke` of its own, which need not go through `run`."""
-        return not all(_is_langchains(getattr(type(self.tool), name)) for name in ("invoke", "ainvoke"))
+        return bool(_own_methods(self.tool, "invoke", "ainvoke"))
 
     @cached_property
     def synchronous(self) -> bool:
         """Whether LangChain would run it in a thread under `ainvoke`."""
-        methods = (getattr(type(self.tool), name) for name in ("_arun", "arun", "ainvoke"))
-        return not getattr(self.tool, "coroutine", None) and all(map(_is_langchains, methods))
+        return not (
+            getattr(self.tool, "coroutine", None) or _own_methods(self.tool, "_arun", "arun", "ainvoke")
+        )
 
     def validate(self, given: str | JsonObject, call_id: str | None) -> str | dict[str, Any]:
         """What the tool's code will get, after its own validators. Raises `InputError`."""
@@ -128,8 +129,7 @@ class Implementation:
 def candidate(tool: BaseTool, *, rivalled: bool) -> Candidate:
     if server := _mcp(tool, "server").get("name"):
         return Candidate(server=server)
-    methods = [getattr(type(tool), name) for name in ("_run", "_arun", "run", "arun", "invoke", "ainvoke")]
-    own = [method for method in methods if not _is_langchains(method)]
+    own = _own_methods(tool, "_run", "_arun", "run", "arun", "invoke", "ainvoke")
     functions = [function for name in ("func", "coroutine") if (function := getattr(tool, name, None))]
     found = candidate_of(*functions, *own)
     return with_effects(found, [*functions, *own][0]) if rivalled and found.module else found
@@ -152,8 +152,10 @@ def result_of(message: ToolMessage) -> Any:
     return structured if isinstance(structured, dict) and set(structured) - {"result"} else message.content
 
 
-def _is_langchains(method: Any) -> bool:
-    return getattr(method, "__globals__", {}).get("__name__", "").startswith("langchain_core.") is True
+def _own_methods(tool: BaseTool, *names: str) -> list[Any]:
+    """Those that LangChain's own classes do not define. Tracing libraries patch those, so the class decides."""
+    owners = {name: next(cls for cls in type(tool).__mro__ if name in vars(cls)) for name in names}
+    return [vars(cls)[name] for name, cls in owners.items() if cls not in (BaseTool, StructuredTool, Tool)]
 
 
 def _mcp(tool: BaseTool, key: str) -> JsonObject:
