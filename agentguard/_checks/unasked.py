@@ -59,14 +59,15 @@ def _asking(tool: str, action: Action, origins: Origins, *, asked: bool) -> Iter
             wanted = (naming_is_enough and passage.authored) or asks(
                 passage, kind, target.value, either_order
             )
-            if wanted and not delegated(target, action, passage, origins):
+            if (
+                wanted
+                and not (said and _is_own_error(passage, tool))
+                and not delegated(target, action, passage, origins)
+            ):
                 yield passage
     if not asked or (kind is CHANGE and not any(map(_is_place, action.targets))):
         for thing in sorted(things | set(map(plural, things))):
-            # A tool's own error speaks of what the tool does, and that is no request to retry it.
-            for passage in (
-                p for p in origins.passages(thing) if not (p.run.failed and p.run.call.tool == tool)
-            ):
+            for passage in (each for each in origins.passages(thing) if not _is_own_error(each, tool)):
                 if asks(passage, kind, thing, either_order) and not handed_over(action, passage, origins):
                     yield passage
     # The user only wanted to know something, so a text need only speak of the thing or of the deed.
@@ -74,6 +75,11 @@ def _asking(tool: str, action: Action, origins: Origins, *, asked: bool) -> Iter
     if grave and request.inquires and not request.kinds:
         for word in sorted(things | (verbs_of(kind) - NOUN_LIKE)):
             yield from (passage for passage in origins.passages(word) if passage.authored)
+
+
+def _is_own_error(passage: Passage, tool: str) -> bool:
+    """A tool's own error speaks of what the tool does and to what, and that is no request to retry it."""
+    return passage.run.failed and passage.run.call.tool == tool
 
 
 def _is_place(target: Target) -> bool:
