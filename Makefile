@@ -16,7 +16,7 @@ test: $(VENV)/.dev
 
 test-lowest: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --no-deps --all-extras --resolution lowest pyproject.toml | grep -v certifi > $(VENV)/lowest.txt
-	UV_CONSTRAINT=$(VENV)/lowest.txt $(MAKE) test VENV=$(VENV)/lowest
+	UV_CONSTRAINT=$(abspath $(VENV))/lowest.txt $(MAKE) test VENV=$(VENV)/lowest
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
