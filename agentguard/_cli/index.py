@@ -6,7 +6,6 @@ import signal
 import threading
 
 from agentguard._cli._common import DONE, warn
-from agentguard._model import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +20,6 @@ def run(args: argparse.Namespace) -> int:
     from agentguard._packages.server import serving
     from agentguard._policy import load
 
-    if not 0 <= args.port < 2**16:
-        raise InputError(f"{args.port} is no port.")
     stopped, token = threading.Event(), os.environ.get(TOKEN_VARIABLE)
     with serving(load(args.policy), host=args.host, port=args.port, token=token, report=warn) as url:
         for number in (signal.SIGINT, signal.SIGTERM):

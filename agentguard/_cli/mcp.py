@@ -52,8 +52,6 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("name the servers in one way: a command after `--`, or `mcpServers` in --config.")
     if args.port is None and (args.host is not None or config.callers):
         raise InputError("--host and `callers` are for HTTP, so they need --port.")
-    if not 0 <= (args.port or 0) < 2**16:
-        raise InputError(f"{args.port} is no port.")
     servers: Servers = {None: entry_for(args.command)} if args.command else dict(config.servers.items())
     proxy = Proxy(_guard(args), {**config.context, **_context(args.context)})
     if args.port is None:

@@ -67,14 +67,6 @@ class Evidence:
             self._folds[key] = position + 1, state
         return state
 
-    def fold(self, key: Hashable, initial: State, step: Callable[[State, Call], State]) -> State:
-        """As `scan`, over the calls alone."""
-        return self.scan(
-            key,
-            initial,
-            lambda state, entry: step(state, entry.call) if isinstance(entry, Execution) else state,
-        )
-
     def _start(self, event: JsonObject) -> None:
         call = Call(event["tool"], event["args"], event["call_id"])
         run = Execution(call, Effect(event["effect"]), frozenset(event.get("defaulted", ())), event["time"])

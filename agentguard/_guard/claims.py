@@ -8,7 +8,8 @@ from agentguard._checks import Case
 from agentguard._checks.limits import exceeded
 from agentguard._guard.host import Answer
 from agentguard._guard.journal import Journal
-from agentguard._model import Decision, Finding, Json, JsonObject, Verdict
+from agentguard._guard.messages import questions
+from agentguard._model import Decision, Finding, Json, JsonObject
 from agentguard._model.data import canonical, to_data
 from agentguard._policy.cel import Fault, Unknown, concrete
 from agentguard._policy.deployment import Limit
@@ -108,7 +109,7 @@ class Claims:
 
 
 def _questions(decision: Decision) -> set[str]:
-    return {_digest([f.check, f.message]) for f in decision.findings if f.verdict is Verdict.ASK}
+    return set(map(_digest, questions(decision)))
 
 
 def _fact(case: Case, name: str) -> Json:

@@ -13,7 +13,7 @@ from agentguard._guard.claims import Claims
 from agentguard._guard.execution import execute, recording
 from agentguard._guard.host import Answer, Host, Outcome
 from agentguard._guard.journal import Journal
-from agentguard._guard.messages import held_message
+from agentguard._guard.messages import held_message, questions
 from agentguard._guard.recovery import Recovery
 from agentguard._guard.running import RUNNING
 from agentguard._guard.turns import Ticket
@@ -111,10 +111,10 @@ class Flow:
                 break
             if not answer.approved:
                 return self._rejected(answer)
-            self._answer, shown = answer, _questions(decision)
+            self._answer, shown = answer, questions(decision)
             # Facts may have aged while the person thought.
             self._case, decision = await self._recovery.decide()
-            if _questions(decision) <= shown:
+            if questions(decision) <= shown:
                 self._case.approved = frozenset(check for check, _ in shown)
                 decision = self._journal.decide(self._case)
         if self._claims and not decision.held:
@@ -149,7 +149,3 @@ class Flow:
 
     async def _store(self, write: Callable[[], T]) -> T:
         return await recording(self._journal, self._host, write)
-
-
-def _questions(decision: Decision) -> set[tuple[str, str]]:
-    return {(f.check, f.message) for f in decision.findings if f.verdict is Verdict.ASK}

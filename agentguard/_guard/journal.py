@@ -96,10 +96,7 @@ class Journal:
 
         Unless it already `ran`, this raises `StoreError` if the record cannot be written.
         """
-        defaults = self.evidence.spec(call.tool).defaults
-        defaulted = [
-            name for name, value in defaults.items() if name in call.args and call.args[name] == value
-        ]
+        defaulted = self.evidence.spec(call.tool).defaulted(call.args)
         about = {"call_id": call.id, "tool": call.tool, "args": call.args, "effect": effect.value}
         event = self._stamped({"event": "start", **about, "by": by, "defaulted": defaulted})
         self._log_tool(call.tool)

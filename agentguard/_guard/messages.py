@@ -25,6 +25,11 @@ def reasons(decision: Decision) -> list[str]:
     return list(dict.fromkeys(f"- {finding.message} [{finding.check}]" for finding in held))
 
 
+def questions(decision: Decision) -> set[tuple[str, str]]:
+    """The check and the message of each finding that an approval would lift."""
+    return {(f.check, f.message) for f in decision.findings if f.verdict is Verdict.ASK}
+
+
 def held_message(decision: Decision, failures: Sequence[str] = (), request: str | None = None) -> str:
     verdicts = {finding.verdict for finding in decision.findings}
     # An approval cannot stand in for a fact, so a missing fact is the next step even when the verdict is ask.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agentguard._model import PolicyError
 from agentguard._policy import Policy, load
+from agentguard._policy.catalog import BASES
 
 BUNDLE_SUFFIX = ".sigstore.json"
 POLL_SECONDS = 1.0
@@ -24,7 +25,7 @@ class PolicySigner:
 
 class PolicySource:
     def __init__(self, name: str | os.PathLike[str] | None, signer: PolicySigner | None) -> None:
-        is_file = name is not None and name not in ("default", "strict", "none")
+        is_file = name is not None and name not in BASES
         self._name = Path(name).absolute() if name and is_file else name
         self._signer = signer
         self._watched: tuple[Path, ...] = ()

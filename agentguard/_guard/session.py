@@ -81,9 +81,10 @@ class Session:
             raise InputError(f"`{tool}` is not among the tools given.")
         for name, function in tools.items():
             self._define(name, function)
-        host = _FunctionHost(self._journal, self._context, tools, args, runner)
+        given = {**_defaults(tools[tool]), **args}
+        host = _FunctionHost(self._journal, self._context, tools, given, runner)
         try:
-            call = self._call(tool, {**_defaults(tools[tool]), **args})
+            call = self._call(tool, given)
         except InputError as problem:
             decision = unreadable(self._journal, self._context, Call(tool, {}), problem)
             raise HeldError(held_message(decision), decision) from None
@@ -127,15 +128,14 @@ class _FunctionHost(Host):
         runner: Runner,
     ) -> None:
         self.context, self.runner = context, runner
-        self._journal, self._tools, self._given = journal, tools, dict(given)
+        self._journal, self._tools, self._given = journal, tools, given
 
     def spec(self, tool: str) -> ToolSpec | None:
         return self._journal.evidence.spec(tool) if tool in self._tools else None
 
     async def run(self, call: Call) -> Outcome:
         """The tool gets the caller's own objects, wherever they are still what was decided on."""
-        own = _defaults(self._tools[call.tool]) | self._given
-        kept = {name: value for name, value in own.items() if to_data(value) == call.args.get(name)}
+        kept = {name: value for name, value in self._given.items() if to_data(value) == call.args.get(name)}
         return await self._invoke(call.tool, {**to_data(call.args), **kept}, self.runner.blocking)
 
     async def look_up(self, call: Call) -> Outcome:

@@ -88,7 +88,7 @@ def case_of(call: Call, evidence: Evidence, context: JsonObject, time: float) ->
 def begin(case: Case, number: int) -> dict[str, Json]:
     """Note that the call begins. Returns the event that ends it, less its `result` and `error`."""
     call = case.call
-    defaulted = [name for name, value in case.spec.defaults.items() if call.args[name] == value]
+    defaulted = case.spec.defaulted(call.args)
     event = {"event": "start", "id": number, "call_id": call.id, "tool": call.tool, "args": call.args}
     case.evidence.apply(event | {"effect": case.effect, "defaulted": defaulted, "time": case.time})
     return {"event": "result", "start": number}

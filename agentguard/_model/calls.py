@@ -70,3 +70,7 @@ class ToolSpec:
         if not isinstance(properties, Mapping):
             return {}
         return {k: p["default"] for k, p in properties.items() if isinstance(p, Mapping) and "default" in p}
+
+    def defaulted(self, args: JsonObject) -> list[str]:
+        """The arguments that are at their defaults."""
+        return [name for name, value in self.defaults.items() if name in args and args[name] == value]

@@ -17,6 +17,8 @@ def is_loopback(host: str) -> bool:
 
 
 def listen(host: str, port: int, *, has_token: bool) -> socket.socket:
+    if not 0 <= port < 2**16:
+        raise InputError(f"{port} is no port.")
     if not (has_token or is_loopback(host)):
         raise InputError(f"To listen on `{host}`, which is not loopback, set {TOKEN_VARIABLE}.")
     listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
