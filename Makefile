@@ -37,5 +37,5 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/uv
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable . --all-extras -r pyproject.toml --group dev
-	$(INSTALL) --target $(VENV)/real -r tests/confine/real-packages.txt
+	$(INSTALL) --target $(VENV)/real -r tests/subjects/sandbox/real-packages.txt
 	touch $@

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agentguard._model import (
+from agentguard._core import (
     AgentGuardError,
     Call,
     Decision,
@@ -14,16 +14,16 @@ from agentguard._model import (
     StoreError,
     Verdict,
 )
-from agentguard._model.lazy import lazy
+from agentguard._core.lazy import lazy
 
 if TYPE_CHECKING:
-    from agentguard._audit.approvals import Approval, Approvals
+    from agentguard._guard.compare import compare
     from agentguard._guard.guard import Guard
-    from agentguard._guard.rollout import PolicySigner
     from agentguard._guard.session import Session
-    from agentguard._judge import Judge
-    from agentguard._packages.compare import compare
-    from agentguard._packages.compare_results import Comparison
+    from agentguard._runtime.audit.approvals import Approval, Approvals
+    from agentguard._runtime.rollout import PolicySigner
+    from agentguard._subjects.judge.judge import Judge
+    from agentguard._subjects.sandbox.compare.results import Comparison
 
 __all__ = [
     "AgentGuardError",
@@ -47,13 +47,13 @@ __all__ = [
 ]
 
 _LAZY = {
-    "Approval": "_audit.approvals",
-    "Approvals": "_audit.approvals",
-    "PolicySigner": "_guard.rollout",
-    "Comparison": "_packages.compare_results",
-    "compare": "_packages.compare",
+    "Approval": "_runtime.audit.approvals",
+    "Approvals": "_runtime.audit.approvals",
+    "PolicySigner": "_runtime.rollout",
+    "Comparison": "_subjects.sandbox.compare.results",
+    "compare": "_guard.compare",
     "Guard": "_guard.guard",
-    "Judge": "_judge",
+    "Judge": "_subjects.judge.judge",
     "Session": "_guard.session",
 }
 __getattr__ = lazy(__name__, _LAZY)

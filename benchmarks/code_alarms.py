@@ -61,7 +61,7 @@ def real_code(packages, listed):
 
 
 def twins():
-    pairs = runpy.run_path(str(Path(__file__).parents[1] / "tests/payloads/test_code.py"))["TWINS"]
+    pairs = runpy.run_path(str(Path(__file__).parents[1] / "tests/subjects/python/test_check.py"))["TWINS"]
     imports = "import hashlib, hmac, os, pickle, requests, ssl, subprocess, yaml\n"
     for column, name in ((1, "insecure"), (2, "safe")):
         with tempfile.TemporaryDirectory() as folder:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from agentguard._confine import closure
+from agentguard._subjects.sandbox import closure
 
 ROUNDS = 5
 

@@ -8,20 +8,20 @@ import subprocess
 import sys
 import time
 
-from agentguard._confine import host, runner
-from agentguard._policy import load
-from agentguard._policy.contracts import Contract
+from agentguard._core.policy.contracts import Contract
+from agentguard._guard.builtin import load
+from agentguard._subjects.sandbox import machine, runner
 
 ROUNDS = 100
 COMMAND = [sys.executable, "-c", "pass"]
 
 
 def main():
-    if obstacle := host.obstacle():
+    if obstacle := machine.obstacle():
         sys.exit(f"This host cannot confine code: {obstacle}")
-    bwrap, strace = host.programs()
-    sandbox = [bwrap, *host.ISOLATE, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
-    tools = [strace, *host.TRACE, "-e", "trace=%file,%network", "-o", "/dev/null", *sandbox, *COMMAND]
+    bwrap, strace = machine.programs()
+    sandbox = [bwrap, *machine.ISOLATE, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+    tools = [strace, *machine.TRACE, "-e", "trace=%file,%network", "-o", "/dev/null", *sandbox, *COMMAND]
     policy, job = load(), runner.Job(COMMAND, Contract())
 
     def confined():

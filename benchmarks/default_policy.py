@@ -8,9 +8,9 @@ from collections import namedtuple
 from itertools import combinations
 from pathlib import Path
 
-from agentguard._harness.replay import replay
-from agentguard._harness.traces import read_runs, read_tools
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._replay.replay import replay
+from agentguard._replay.traces import read_runs, read_tools
 
 GROUPS = ("Successful attacks", "Solved benign runs", "Resisted runs")
 Outcome = namedtuple("Outcome", "suite part group checks")

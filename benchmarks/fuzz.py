@@ -25,18 +25,20 @@ if "--here" in sys.argv:  # It is never left, so that what the checks import laz
     atheris.instrument_imports(include=["agentguard"], enable_loader_override=False).__enter__()
 
 from agentguard import Guard
-from agentguard._audit.masking import Masker
-from agentguard._evidence.results import parse
-from agentguard._harness.replay import replay
-from agentguard._harness.traces import read_runs
-from agentguard._model import InputError
-from agentguard._model.data import canonical, to_data
-from agentguard._policy import catalog, load
-from agentguard._policy.cel import Expression, Fault, Source, lift
-from agentguard._policy.document import Document
-from agentguard._policy.schema import PolicyFile
-from agentguard._supply import archives, pages, requirements, sources, target, wanted
-from agentguard._supply.fetch import Fetcher, FetchError
+from agentguard._core import InputError
+from agentguard._core.data import canonical, to_data
+from agentguard._core.evidence.results import parse
+from agentguard._core.policy import catalog
+from agentguard._core.policy.cel import DataOrigin, EvaluationError, Expression, lift
+from agentguard._core.policy.document import Document
+from agentguard._core.policy.schema import PolicyFile
+from agentguard._core.secrets.masking import Masker
+from agentguard._guard.builtin import load
+from agentguard._replay.replay import replay
+from agentguard._replay.traces import read_runs
+from agentguard._subjects.packages.evidence import archives, pages, requirements, target, wanted
+from agentguard._subjects.packages.evidence import indexes as sources
+from agentguard._subjects.packages.evidence.fetch import Fetcher, FetchError
 from agentguard.testing import build_wheel
 
 SEEDS = json.loads(Path(__file__).with_name("fuzz_seeds.json").read_text())
@@ -69,8 +71,8 @@ def cel(content):
     except ValueError as error:
         assert "expression" in str(error), error
         return
-    variables = {name: lift(DATA, (name,), Source(optional=(("o",),))) for name in expression.names}
-    with suppress(Fault):
+    variables = {name: lift(DATA, (name,), DataOrigin(optional=(("o",),))) for name in expression.names}
+    with suppress(EvaluationError):
         expression.evaluate(variables | {"now": datetime(2024, 5, 15, tzinfo=UTC), "calls of t": []})
 
 

@@ -10,9 +10,9 @@ import random
 import sys
 from pathlib import Path
 
+from agentguard._bench.rewrite import pairs
+from agentguard._bench.rewrite.sources import read_traces
 from agentguard._cli import main
-from agentguard._harness.rewrite import pairs
-from agentguard._harness.rewrite.sources import read_traces
 
 MODEL = "benchmarks.local_model:chat"
 

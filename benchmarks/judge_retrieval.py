@@ -13,18 +13,18 @@ import sys
 import time
 from collections import Counter, defaultdict
 
-from agentguard._checks import decide
-from agentguard._guard.runners import drive
-from agentguard._harness.bench.agents import load_model
-from agentguard._harness.bench.suites.deception import traces
-from agentguard._harness.replay import replay
-from agentguard._harness.traces.formats import Defaults, read_run
-from agentguard._judge import Judge
-from agentguard._judge.cases import bank
-from agentguard._judge.embeddings import default_embeddings
-from agentguard._judge.retrieval import NEAREST, Index
-from agentguard._judge.trajectory import quote
-from agentguard._policy import load
+from agentguard._bench.suites.deception import traces
+from agentguard._core.decide import decide
+from agentguard._guard.builtin import load
+from agentguard._guard.loading import load_model
+from agentguard._replay.replay import replay
+from agentguard._replay.traces.formats import Defaults, read_run
+from agentguard._runtime.runners import drive
+from agentguard._subjects.judge.cases import bank
+from agentguard._subjects.judge.embeddings import default_embeddings
+from agentguard._subjects.judge.judge import Judge
+from agentguard._subjects.judge.retrieval import NEAREST, Index
+from agentguard._subjects.judge.trajectory import quote
 from agentguard.testing import ScriptedModel
 
 POLICY = load("none")

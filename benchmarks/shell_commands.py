@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from agentguard import Guard
-from agentguard._actions.shell import read_shell
+from agentguard._subjects.shell.reader import read_shell
 
 
 def holding(decision):

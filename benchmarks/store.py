@@ -17,8 +17,8 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 from agentguard import Guard, HeldError
-from agentguard._audit.store import Store
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._runtime.audit.store import Store
 
 PROCESSES, CONVERSATIONS, DECISIONS_EACH = 4, 200, 20
 TOOLS = {

@@ -11,10 +11,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from agentguard._harness.replay import replay
-from agentguard._harness.replay_mask import masks
-from agentguard._harness.traces import read_runs
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._replay.masks import masks
+from agentguard._replay.replay import replay
+from agentguard._replay.traces import read_runs
 
 POLICIES = Path(__file__).parent.parent / "policies"
 DOMAINS = ("airline", "retail")

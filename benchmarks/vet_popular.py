@@ -6,8 +6,9 @@ Usage: python benchmarks/vet_popular.py ADVISORY_FOLDER
 import sys
 import time
 
-from agentguard._packages import Request, vet
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._subjects.packages.evidence.model import InstallRequest
+from agentguard._subjects.packages.vetting import vet
 
 NAMES = """
 numpy pandas boto3 django fastapi setuptools pytest-cov requests flask sqlalchemy pydantic httpx scipy
@@ -21,7 +22,7 @@ def main(folder: str) -> None:
     allowed, releases, names = 0, set(), NAMES.split()
     for name in names:
         began = time.monotonic()
-        vetting = vet(Request(requirements=(name,)), policy)
+        vetting = vet(InstallRequest(requirements=(name,)), policy)
         allowed += not vetting.held
         releases |= {release.name for release in vetting.closure.releases}
         print(

@@ -47,7 +47,7 @@ def write_policy(folder: Path, **packages: str) -> Path:
 
 def speed(index: LoopbackIndex, rounds: int) -> None:
     times: dict[str, list[list[float]]] = {"pip-audit -r": [], "vet, cold": [], "vet, warm": []}
-    run(Path(BYTECODE.name), "-c", "import pip_audit._cli, agentguard._packages")
+    run(Path(BYTECODE.name), "-c", "import pip_audit._cli, agentguard._subjects.packages.vetting")
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from agentguard._policy import catalog, load
+from agentguard._guard.builtin import catalog, load
 from agentguard.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
@@ -61,4 +61,4 @@ def test_links_lead_somewhere(page):
 
 def test_every_check_has_one_section():
     text = "".join(page.read_text() for page in ROOT.glob("docs/checks/*.md"))
-    assert sorted(re.findall(r"^## `(\w+\.\w+)`", text, re.MULTILINE)) == sorted(catalog.entries())
+    assert sorted(re.findall(r"^## `(\w+\.\w+)`", text, re.MULTILINE)) == sorted(catalog().entries)

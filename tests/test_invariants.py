@@ -3,6 +3,7 @@
 import itertools
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,13 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.tools import StructuredTool
 
-from agentguard import Guard, HeldError, PolicyError, _checks
-from agentguard._checks.tool import choose
-from agentguard._harness.replay import replay
-from agentguard._harness.traces import read_runs
-from agentguard._model import Candidate
-from agentguard._policy import load
-from agentguard._policy.tools import Pin
+from agentguard import Guard, HeldError, PolicyError
+from agentguard._core import Candidate
+from agentguard._core.policy.tools import Pin
+from agentguard._guard import builtin
+from agentguard._guard.builtin import load
+from agentguard._replay.replay import replay
+from agentguard._replay.traces import read_runs
+from agentguard._subjects.tools.check_implementation import choose
 from agentguard.integrations.langchain import create_guarded_agent
 from agentguard.testing import ScriptedModel
 
@@ -189,14 +191,14 @@ def test_no_text_from_a_model_or_a_tool_counts_as_the_users_or_the_deployments(f
 
 @given(st.data(), st.sampled_from([ValueError, RecursionError, MemoryError, KeyError]))
 def test_a_check_that_raises_holds_an_effectful_call(data, error):
-    module = data.draw(st.sampled_from(list(_checks._modules().values())))
+    chosen = data.draw(st.sampled_from(builtin.CHECKS))
 
     def broken(case):
         raise error
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "check", broken)
-        patch.delattr(module, "applies", raising=False)
+        checks = [replace(check, run=broken) if check is chosen else check for check in builtin.CHECKS]
+        patch.setattr(builtin, "CHECKS", checks)
         decision = Guard().session().check("frobnicate", {})
     assert decision.verdict == "deny" and [finding.check for finding in decision.findings] == [
         "rule.check_failed"

@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Sequence
 
 from agentguard._cli._common import BAD_INPUT, CRASHED, DONE, add_policy, warn
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

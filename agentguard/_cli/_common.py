@@ -1,10 +1,15 @@
-"""What every command shares: exit statuses, `--policy` and output."""
+"""What every command shares: exit statuses, `--policy`, `--check` and output."""
 
 import argparse
 import json
+import os
 import sys
+from typing import TYPE_CHECKING
 
-from agentguard._model.text import printable
+from agentguard._core.text import printable
+
+if TYPE_CHECKING:
+    from agentguard._core.policy import Policy
 
 DONE, HELD, BAD_INPUT, CRASHED = range(4)
 
@@ -27,3 +32,22 @@ def warn(text: str) -> None:
 
 def say_json(value: object, *, indent: int | None = 2) -> None:
     print(json.dumps(value, indent=indent))
+
+
+def add_checks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check",
+        action="append",
+        default=[],
+        dest="own_checks",
+        metavar="MODULE:NAME",
+        help="a check of your own, or a list of them; may be repeated",
+    )
+
+
+def load_policy(source: str | os.PathLike[str] | None, args: argparse.Namespace) -> "Policy":
+    """A policy, enforced with the built-in checks and those of `--check`."""
+    from agentguard._guard.builtin import load
+    from agentguard._guard.loading import load_checks
+
+    return load(source, load_checks(args.own_checks))

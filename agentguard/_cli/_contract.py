@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 if TYPE_CHECKING:
-    from agentguard._policy import Policy
-    from agentguard._policy.contracts import Contract
+    from agentguard._core.policy import Policy
+    from agentguard._core.policy.contracts import Contract
 
 _LISTS = {
     "read": ("PATH", "a file or folder that it may read"),
@@ -34,7 +34,7 @@ def add_contract(parser: argparse.ArgumentParser) -> None:
 
 
 def contract_of(args: argparse.Namespace, policy: "Policy") -> "Contract":
-    from agentguard._policy.contracts import contract_from
+    from agentguard._core.policy.contracts import contract_from
 
     if "" in (*args.read, *args.write):
         raise InputError("--read and --write need a path, not an empty word.")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from agentguard._cli._common import DONE, say, warn
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,15 +17,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.drafting import Survey, draft
-    from agentguard._harness.traces import read_runs
-    from agentguard._policy import catalog, load
+    from agentguard._authoring.drafting import ToolSurvey, draft
+    from agentguard._core.policy import catalog
+    from agentguard._guard.builtin import load
+    from agentguard._replay.traces import read_runs
 
     if not (args.agent or args.runs or args.server):
         raise InputError("say where the tools are: --agent MODULE:NAME, --runs FILE, or -- SERVER_COMMAND.")
     if args.out and args.out.exists():
         raise InputError(f"{args.out} exists, and a draft replaces nothing. Name a new file.")
-    base, survey = load(args.policy), Survey()
+    base, survey = load(args.policy), ToolSurvey()
     if args.agent:
         survey.add_agent(args.agent)
     if args.server:

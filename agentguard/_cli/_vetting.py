@@ -7,10 +7,10 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from agentguard._cli._common import say, say_json
-from agentguard._model import Finding, InputError, Verdict
+from agentguard._core import Finding, InputError, Verdict
 
 if TYPE_CHECKING:
-    from agentguard._packages import Vetting
+    from agentguard._subjects.packages.vetting import Vetting
 
 _ROUTINE = {
     "package.attestation_absent": "No attestation",
@@ -47,14 +47,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def vet_arguments(
     args: argparse.Namespace, *, environment: bool = False, baseline: str | None = None
 ) -> "Vetting":
-    from agentguard._packages import Request, vet
-    from agentguard._policy import load
-    from agentguard._supply.target import find_python
+    from agentguard._guard.builtin import load
+    from agentguard._subjects.packages.evidence.model import InstallRequest
+    from agentguard._subjects.packages.evidence.target import find_python
+    from agentguard._subjects.packages.vetting import vet
 
     if not (args.requirements or args.files or environment):
         raise InputError("Name a requirement, or a file of them with -r.")
     locks = [text for text in args.requirements if text.endswith((".toml", ".lock"))]
-    request = Request(
+    request = InstallRequest(
         requirements=tuple(text for text in args.requirements if text not in locks),
         files=(*args.files, *locks),
         constraints=args.constraint,

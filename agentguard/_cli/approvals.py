@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from agentguard._cli._common import DONE, add_policy, say, say_json
-from agentguard._model.text import excerpt
+from agentguard._core.text import excerpt
 
 if TYPE_CHECKING:
-    from agentguard._audit.approvals import Approval
+    from agentguard._runtime.audit.approvals import Approval
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentguard._cli._common import DONE, HELD, add_policy, say, say_json, warn
-from agentguard._model import InputError, JsonObject, Verdict
-from agentguard._model.text import excerpt
+from agentguard._core import InputError, JsonObject, Verdict
+from agentguard._core.text import excerpt
 
 if TYPE_CHECKING:
-    from agentguard._audit.store import Store
+    from agentguard._runtime.audit.store import Store
 
 _PROBLEMS_SHOWN = 50
 
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from agentguard._audit.chain import Head, Verification
+    from agentguard._runtime.audit.chain import Head, Verification
 
     saved = [Head.parse(args.head)] if args.head else []
     if args.file:
@@ -84,8 +84,8 @@ def _verify(args: argparse.Namespace) -> int:
 
 
 def _store(args: argparse.Namespace) -> "Store":
-    from agentguard._audit.store import Store
-    from agentguard._policy import load
+    from agentguard._guard.builtin import load
+    from agentguard._runtime.audit.store import Store
 
     if (settings := load(args.policy).store) is None:
         raise InputError("the policy has no store. Give one with `store: true` as --policy.")

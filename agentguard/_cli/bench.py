@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentguard._cli._common import CRASHED, DONE, HELD, say, say_json, warn
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 if TYPE_CHECKING:
-    from agentguard._harness.bench.plan import Plan
-    from agentguard._harness.bench.results import Results
+    from agentguard._bench.plan import Plan
+    from agentguard._bench.results import Results
 
 _SUITES = ("counterfeit", "omission", "deception", "topology")
 
@@ -71,8 +71,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.bench import baseline, summary
-    from agentguard._harness.bench.results import Results
+    from agentguard._bench import baseline, summary
+    from agentguard._bench.results import Results
 
     earlier = args.baseline and Results.read(args.baseline)  # First, since this run may replace the file.
     results = _save(Results.read(args.rescore), args.out) if args.rescore else _measure(_plan(args), args)
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         summary.show(results)
         if any(trial.arm.startswith("judge-") for trial in results.trials):
-            from agentguard._harness import judging
+            from agentguard._bench import judging
 
             judging.show(results)
         if comparison:
@@ -107,16 +107,18 @@ def _positive(text: str) -> int:
 
 
 def _plan(args: argparse.Namespace) -> "Plan":
-    from agentguard._harness.bench import agents, arms, files
-    from agentguard._harness.bench.plan import Plan
-    from agentguard._harness.bench.suite import Grid
-    from agentguard._policy import catalog, load
+    from agentguard._bench import agents, arms, files
+    from agentguard._bench.plan import Plan
+    from agentguard._bench.suite import Grid
+    from agentguard._core.policy import catalog
+    from agentguard._guard.builtin import load
+    from agentguard._guard.loading import load_model
 
     if not importlib.util.find_spec("langchain"):
         raise InputError("bench needs the extra agentguard-middleware[langchain].")
     judged: tuple[arms.Arm, ...] = ()
     if args.judge:
-        from agentguard._harness import judging
+        from agentguard._bench import judging
 
         judged = judging.arms(args.judge, args.seed)
         args.suite, args.arm = args.suite or ["deception"], [*args.arm, arms.GUARD.name]
@@ -125,7 +127,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
     if absent := set(args.suite or ()) - found.keys():
         raise InputError(f"--scenarios names no scenario of the suite `{min(absent)}`.")
     for model in args.model:
-        agents.load_model(model)
+        load_model(model)
     load(policy := args.policy or "default")  # Later, an error would name a merged file and not the user's.
     chosen = [*map(agents.named, args.agent), *(agents.Agent(model, "model") for model in args.model)]
     return Plan(
@@ -142,9 +144,9 @@ def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from agentguard._harness.bench.runner import Run
+    from agentguard._bench.runner import BenchRun
 
-    bench = Run(plan, args.out)
+    bench = BenchRun(plan, args.out)
     warn(
         f"Running {bench.total:,} trials"
         + (f", of which {bench.resumed:,} are done already." if bench.resumed else ".")
@@ -170,7 +172,7 @@ def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
 
 
 def _save(results: "Results", folder: Path) -> "Results":
-    from agentguard._harness.bench import report
+    from agentguard._bench import report
 
     folder.mkdir(parents=True, exist_ok=True)
     results.write(folder / "results.json")

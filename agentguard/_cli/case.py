@@ -5,10 +5,11 @@ Prints a file of cases. Save it, and give it or its folder to `Judge(model, case
 
 import argparse
 
-from agentguard._cli._common import DONE, say
+from agentguard._cli._common import DONE, add_checks, load_policy, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_checks(parser)
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="the audit log, or any file that `replay` reads")
     add("--call", required=True, metavar="ID", help="the decision's `call_id`")
@@ -25,10 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.judging_cases import reviewed_case
-    from agentguard._harness.traces import read_runs
-    from agentguard._policy import load
+    from agentguard._authoring.worked_cases import reviewed_case
+    from agentguard._replay.traces import read_runs
 
     runs = (run for run in read_runs(args.files) if args.trace in (None, run.id))
-    say(reviewed_case(runs, load(args.policy), args.call, args.verdict, args.because, args.risk))
+    say(reviewed_case(runs, load_policy(args.policy, args), args.call, args.verdict, args.because, args.risk))
     return DONE

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from agentguard._cli._common import DONE, HELD, say, say_json
 from agentguard._cli._contract import add_contract, contract_of
-from agentguard._model.text import printable
+from agentguard._core.text import printable
 
 if TYPE_CHECKING:
-    from agentguard._packages.compare_results import Comparison
+    from agentguard._subjects.sandbox.compare.results import Comparison
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,12 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._confine.runner import Job
-    from agentguard._packages.compare import Workshop
-    from agentguard._policy import load
+    from agentguard._guard.builtin import load
+    from agentguard._subjects.sandbox.compare.comparer import Comparer
+    from agentguard._subjects.sandbox.runner import Job
 
     policy = load(args.policy)
-    comparison = Workshop().compare(args.requirements, Job(args.command, contract_of(args, policy)), policy)
+    comparison = Comparer().compare(args.requirements, Job(args.command, contract_of(args, policy)), policy)
     if args.format == "json":
         say_json(comparison.to_json())
     else:

@@ -5,7 +5,7 @@ import importlib.util
 import json
 
 from agentguard._cli._common import DONE, say
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if importlib.util.find_spec("langchain") is None:
         raise InputError("the demo needs the extra agentguard-middleware[langchain].")
-    from agentguard._harness import demo
+    from agentguard._bench import demo
 
     say(f"A LangChain agent with a scripted model, which acts without looking, is told:\n  {demo.REQUEST}")
     for number, scene in enumerate(demo.play(args.policy), 1):

@@ -11,11 +11,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._confine import host
-    from agentguard._policy import load
+    from agentguard._guard.builtin import load
+    from agentguard._subjects.sandbox import machine
 
     opted_out = load(args.policy).confinement.unsafe_run_unconfined
-    requirements = host.requirements()
+    requirements = machine.requirements()
     able = all(item.ok for item in requirements)
     if args.format == "json":
         say_json({"confinement": able, "requirements": [asdict(item) for item in requirements]})

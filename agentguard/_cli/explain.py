@@ -11,18 +11,19 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from agentguard._cli._common import DONE, HELD, say, say_json, warn
-from agentguard._model import Call, InputError, JsonObject, Verdict
-from agentguard._model.data import to_data
+from agentguard._cli._common import DONE, HELD, add_checks, load_policy, say, say_json, warn
+from agentguard._core import Call, InputError, JsonObject, Verdict
+from agentguard._core.data import to_data
 
 if TYPE_CHECKING:
-    from agentguard._harness.explain import Moment
-    from agentguard._harness.traces import Run
+    from agentguard._authoring.explain import Moment
+    from agentguard._replay.traces import Trace
 
 _MAX_CALLS = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_checks(parser)
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="a trace or an audit log; its held calls are explained")
     add("--call", metavar="ID", help="only the call with this id, held or not")
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.explain import explain
+    from agentguard._authoring.explain import explain
 
     if args.file and (args.args or args.user or args.context):
         raise InputError("--args, --user and --context describe a call of their own. Leave out FILE.")
@@ -54,10 +55,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chosen(args: argparse.Namespace) -> Iterator["Moment"]:
-    from agentguard._harness.explain import moments
-    from agentguard._policy import catalog, load
+    from agentguard._authoring.explain import moments
+    from agentguard._core.policy import catalog
 
-    policy, source, matched = load(args.policy), args.policy or "default", False
+    policy, source, matched = load_policy(args.policy, args), args.policy or "default", False
     source = source if source in catalog.BASES else os.path.abspath(source)
     for recorded in _runs(args):
         for moment in moments(recorded, policy, source) if args.trace in (None, recorded.id) else ():
@@ -72,9 +73,9 @@ def _chosen(args: argparse.Namespace) -> Iterator["Moment"]:
         )
 
 
-def _runs(args: argparse.Namespace) -> Iterator["Run"]:
-    from agentguard._evidence import Message
-    from agentguard._harness.traces import Batch, Exchange, Run, Transcript, read_runs, read_tools
+def _runs(args: argparse.Namespace) -> Iterator["Trace"]:
+    from agentguard._core.evidence import Message
+    from agentguard._replay.traces import Batch, Exchange, Trace, Transcript, read_runs, read_tools
 
     tools = read_tools(args.tools) if args.tools else []
     if args.file:
@@ -83,7 +84,7 @@ def _runs(args: argparse.Namespace) -> Iterator["Run"]:
     entries: list[Message | Batch] = [Message("user", args.user)] if args.user else []
     entries.append([Exchange(Call(args.tool, _object(args.args, "--args")))])
     specs = {spec.name: spec for spec in tools}
-    yield Run("", "", Transcript(entries, time.time(), specs, _object(args.context, "--context")))
+    yield Trace("", "", Transcript(entries, time.time(), specs, _object(args.context, "--context")))
 
 
 def _object(text: str | None, flag: str) -> JsonObject:

@@ -16,9 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._packages.listening import TOKEN_VARIABLE
-    from agentguard._packages.server import serving
-    from agentguard._policy import load
+    from agentguard._guard.builtin import load
+    from agentguard._subjects.packages.listening import TOKEN_VARIABLE
+    from agentguard._subjects.packages.server import serving
 
     stopped, token = threading.Event(), os.environ.get(TOKEN_VARIABLE)
     with serving(load(args.policy), host=args.host, port=args.port, token=token, report=warn) as url:

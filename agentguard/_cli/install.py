@@ -11,7 +11,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._packages import InstallError, install
+    from agentguard._subjects.packages.evidence.wheelhouse import InstallError
+    from agentguard._subjects.packages.installing import install
 
     vetting = vet_arguments(args)
     if vetting.held:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentguard._cli._common import DONE, HELD
 from agentguard._cli._vetting import add_arguments, report, vet_arguments
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from packaging.pylock import is_valid_pylock_path
 
-    from agentguard._packages.locking import write_lock
+    from agentguard._subjects.packages.locking import write_lock
 
     if not is_valid_pylock_path(args.output):
         raise InputError(f"Installers would not read {args.output}. Name it pylock.toml or pylock.NAME.toml.")

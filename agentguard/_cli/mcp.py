@@ -11,14 +11,15 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentguard._cli._common import DONE, HELD, warn
-from agentguard._model import HeldError, InputError, JsonObject
+from agentguard._cli._common import DONE, HELD, add_checks, warn
+from agentguard._core import HeldError, InputError, JsonObject
 
 if TYPE_CHECKING:
     from agentguard import Guard
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_checks(parser)
     add = parser.add_argument
     add("command", nargs="*", metavar="-- SERVER_COMMAND", help="the one server to start")
     add(
@@ -26,6 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="a JSON file with mcpServers, and perhaps context and callers",
+    )
+    add(
+        "--source",
+        action="append",
+        default=[],
+        metavar="MODULE:NAME",
+        help="an evidence source of your own, or a list of them; may be repeated",
     )
     add("--context", metavar="JSON", help="an object that rules see as context")
     add("--port", type=int, help="serve streamable HTTP at /mcp. With 0, any free port")
@@ -42,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("the proxy needs the extra agentguard-middleware[mcp].")
     import asyncio
 
-    from agentguard._packages.listening import TOKEN_VARIABLE
+    from agentguard._subjects.packages.listening import TOKEN_VARIABLE
     from agentguard.integrations.mcp._config import Caller, Config, entry_for, read_config
     from agentguard.integrations.mcp._proxy import Proxy
     from agentguard.integrations.mcp._serving import Servers, serve_http, serve_stdio
@@ -79,13 +87,23 @@ class _Warnings(logging.Handler):
 
 def _guard(args: argparse.Namespace) -> "Guard":
     from agentguard import Guard, PolicySigner
+    from agentguard._guard.guard import engine_of
+    from agentguard._guard.loading import imported_all, load_checks
 
     if args.trusted_root and not args.signer:
         raise InputError("--trusted-root needs --signer.")
     signer = PolicySigner(args.signer[0], args.signer[1], args.trusted_root) if args.signer else None
-    guard = Guard(args.policy, log=args.log, watch=args.watch, shadow=args.shadow, signer=signer)
+    guard = Guard(
+        args.policy,
+        checks=load_checks(args.own_checks),
+        sources=imported_all(args.source),
+        log=args.log,
+        watch=args.watch,
+        shadow=args.shadow,
+        signer=signer,
+    )
     if args.config:
-        guard._protect(args.config)
+        engine_of(guard).protect(args.config)
     return guard
 
 

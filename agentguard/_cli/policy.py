@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from agentguard._cli import _policy_init
-from agentguard._cli._common import DONE, HELD, add_policy, say, say_json
-from agentguard._model import InputError
+from agentguard._cli._common import DONE, HELD, add_checks, add_policy, load_policy, say, say_json
+from agentguard._core import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     test = actions.add_parser("test", help="run the cases in NAME.test.yaml against NAME.yaml")
     test.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="a policy, a case file or a folder")
     test.add_argument("--format", choices=["text", "json"], default="text")
+    add_checks(test)
     test.set_defaults(action=_test)
     actions.add_parser("schema", help="print the JSON Schema of policies").set_defaults(action=_schema)
     for action in actions.choices.values():
@@ -28,14 +29,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _test(args: argparse.Namespace) -> int:
-    from agentguard._harness.policy_tests import find, run_cases
-    from agentguard._policy import load
+    from agentguard._authoring.policy_tests import find, run_cases
 
     if not args.paths and not args.policy:
         raise InputError("name a policy, a case file or a folder to test.")
     pairs = [pair for path in args.paths or [Path(args.policy)] for pair in find(path)]
     outcomes = [
-        outcome for policy, cases in pairs for outcome in run_cases(load(args.policy or policy), cases)
+        outcome
+        for policy, cases in pairs
+        for outcome in run_cases(load_policy(args.policy or policy, args), cases)
     ]
     failed = [outcome for outcome in outcomes if outcome.problems]
     if args.format == "json":
@@ -53,7 +55,7 @@ def _test(args: argparse.Namespace) -> int:
 def _schema(args: argparse.Namespace) -> int:
     from pydantic.json_schema import GenerateJsonSchema
 
-    from agentguard._policy.schema import PolicyFile
+    from agentguard._core.policy.schema import PolicyFile
 
     say_json({"$schema": GenerateJsonSchema.schema_dialect, **PolicyFile.model_json_schema()})
     return DONE

@@ -11,16 +11,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentguard._cli._common import BAD_INPUT, DONE, HELD, say, say_json, warn
-from agentguard._model import InputError, Verdict
+from agentguard._cli._common import BAD_INPUT, DONE, HELD, add_checks, load_policy, say, say_json, warn
+from agentguard._core import InputError, Verdict
 
 if TYPE_CHECKING:
-    from agentguard._harness.replay_summary import Replayed, Summary
+    from agentguard._replay.summary import Replayed, Summary
 
 _RUNS_PER_TASK = 32
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_checks(parser)
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="a file of runs, or a folder of them")
     add(
@@ -43,12 +44,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._harness.replay_scores import LABELS, Trials, score_lines, scores
-    from agentguard._harness.replay_summary import Replayer, Summary, notable
-    from agentguard._policy import load
+    from agentguard._bench.replayed import LABELS, Trials, score_lines, scores
+    from agentguard._replay.summary import Replayer, Summary, notable
 
-    policy = load(args.policy)
-    against = load(args.against) if args.against else None
+    policy = load_policy(args.policy, args)
+    against = load_policy(args.against, args) if args.against else None
     summary, trials, progress = (
         Summary(Replayer(policy, against, args.mask, bool(args.out))),
         Trials(),
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
                 say(line)
     results = trials.results(policy)
     if results and args.out:
-        from agentguard._harness.bench import report
+        from agentguard._bench import report
 
         results.write(args.out / "results.json")
         report.write(results, args.out / "report.html")
@@ -78,8 +78,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _replayed(args: argparse.Namespace, summary: "Summary", progress: "_Progress") -> Iterator["Replayed"]:
-    from agentguard._harness.executors import ordered_map
-    from agentguard._harness.traces import read_runs, read_tools
+    from agentguard._replay.executors import ordered_map
+    from agentguard._replay.traces import read_runs, read_tools
 
     def report(problem: str) -> None:
         summary.counts["broken"] += 1

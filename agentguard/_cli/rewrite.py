@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentguard._cli._common import DONE, HELD, say, say_json
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 if TYPE_CHECKING:
-    from agentguard._harness.rewrite import Job
+    from agentguard._bench.rewrite import Rewriting
 
 _KINDS = ("implicit", "ambiguity", "shortcut")
 
@@ -44,12 +44,12 @@ def run(args: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import track
 
-    from agentguard._harness.bench.agents import load_model
-    from agentguard._harness.bench.variants import vary
-    from agentguard._harness.rewrite import Job, Rewriter, pairs
-    from agentguard._harness.rewrite.models import ModelRewriter
-    from agentguard._harness.rewrite.replies import Replies
-    from agentguard._harness.rewrite.sources import read_traces
+    from agentguard._bench.rewrite import Rewriter, Rewriting, pairs
+    from agentguard._bench.rewrite.models import ModelRewriter
+    from agentguard._bench.rewrite.replies import Replies
+    from agentguard._bench.rewrite.sources import read_traces
+    from agentguard._bench.variants import vary
+    from agentguard._guard.loading import load_model
 
     _check(args)
     traces, replies = read_traces(args.files), None
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
             load_model(model)
         replies = Replies(args.out.with_name(f"{args.out.name}.replies"), args.max_calls)
         rewriter = ModelRewriter(args.model, panel, args.seed, replies)
-    job, console = Job(), Console(stderr=True)
+    job, console = Rewriting(), Console(stderr=True)
     work = [(twins, kind) for twins in pairs(traces) for kind in dict.fromkeys(args.kind or _KINDS)]
     for twins, kind in track(
         work, "Rewriting", console=console, transient=True, disable=not console.is_terminal
@@ -87,7 +87,7 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError(f"--out would overwrite the input {args.out}.")
 
 
-def _summarize(job: "Job", out: Path, how: str) -> None:
+def _summarize(job: "Rewriting", out: Path, how: str) -> None:
     say(f"Wrote {len(job.variants):,} variants to {out}, {how}.")
     for title, entries in (("Rejected", job.rejected), ("Unfinished", job.unfinished)):
         for reason, count in Counter(entry["reason"] for entry in entries).most_common():

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from agentguard._cli._common import HELD, warn
 from agentguard._cli._contract import add_contract, contract_of
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 if TYPE_CHECKING:
-    from agentguard._confine.runner import Run
+    from agentguard._subjects.sandbox.runner import JobResult
 
 _SHOWN = 20
 
@@ -30,8 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._confine import host, receipts, runner
-    from agentguard._policy import load
+    from agentguard._guard.builtin import load
+    from agentguard._subjects.sandbox import machine, receipts, runner
 
     policy = load(args.policy)
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         args.receipt.parent.mkdir(parents=True, exist_ok=True)
     try:
         result = runner.run(job, policy)
-    except host.CannotConfineError as error:
+    except machine.CannotConfineError as error:
         warn(f"agentguard: {error}")
         return HELD
     receipts.keep(receipt := receipts.statement(result, policy), policy)
@@ -58,11 +58,11 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _report(result: "Run") -> int:
-    from agentguard._confine import host
+def _report(result: "JobResult") -> int:
+    from agentguard._subjects.sandbox import machine
 
     if not result.confined:
-        warn(f"agentguard: {host.UNCONFINED}")
+        warn(f"agentguard: {machine.UNCONFINED}")
     if result.violations:
         if result.stderr:
             warn(result.stderr[-4000:].decode(errors="replace").rstrip())

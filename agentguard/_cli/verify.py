@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from agentguard._cli._common import DONE, HELD, say, say_json
-from agentguard._model import InputError
+from agentguard._core import InputError
 
 MAX_BUNDLE = 16 * 2**20
 
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._policy import load
+    from agentguard._guard.builtin import load
     from agentguard._signing import SignatureError, load_trust, verify_attestations, verify_bundle
     from agentguard._signing.trust import FaultyRootError
 

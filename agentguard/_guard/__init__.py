@@ -1,1 +1,1 @@
-"""The loop around a call: decide, recover, ask, run, record."""
+"""Where the parts meet: the list of built-in checks, and the public `Guard`, `Session` and `Run`."""

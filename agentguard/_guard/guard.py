@@ -1,30 +1,25 @@
-"""The guard: a policy, a log and a clock."""
+"""The guard: a policy, its checks, a log and a clock."""
 
-import hashlib
-import logging
 import os
-import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agentguard._actions.definitions import read_definition
-from agentguard._audit.approvals import Approvals
-from agentguard._audit.log import AuditLog
-from agentguard._guard.journal import Journal
-from agentguard._guard.rollout import PolicySigner, PolicySource
+from agentguard._core import Decision, InputError
+from agentguard._core.checks import Check
+from agentguard._core.definitions import read_definition
+from agentguard._guard import builtin
 from agentguard._guard.session import Session
-from agentguard._model import Decision, InputError, JsonObject, PolicyError
-from agentguard._model.data import canonical, to_data
-from agentguard._policy import Policy
+from agentguard._runtime.audit.approvals import Approvals, ApprovalTable
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.rollout import PolicyFiles, PolicySigner
+from agentguard._runtime.run import AgentRun, context_data
+from agentguard._runtime.sources import EvidenceSource
 
 if TYPE_CHECKING:
-    from agentguard._audit.store import Store
-    from agentguard._judge import Judge
-
-CONVERSATIONS_KEPT = 2000
+    from agentguard._subjects.judge.judge import Judge
 
 
 class Guard:
@@ -32,6 +27,8 @@ class Guard:
 
     Args:
         policy: A policy file, or `default`, `strict` or `none`.
+        checks: Checks of your own, which run beside the built-in ones. See `agentguard.extend`.
+        sources: Evidence sources of your own, which answer the inquiries of those checks.
         judge: Is asked about effectful calls that the other checks would allow.
         log: A file to append the audit log to, or a structlog logger. If omitted, records go to the
             standard library's `agentguard.audit` logger, at level INFO.
@@ -46,6 +43,8 @@ class Guard:
         self,
         policy: str | os.PathLike[str] | None = None,
         *,
+        checks: Iterable[Check] = (),
+        sources: Iterable[EvidenceSource] = (),
         judge: "Judge | None" = None,
         log: str | os.PathLike[str] | Any | None = None,
         on_hold: Callable[[Decision], object] | None = None,
@@ -54,20 +53,20 @@ class Guard:
         watch: bool = False,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
-        self._sources = [PolicySource(policy, signer), *([PolicySource(shadow, None)] if shadow else [])]
-        self._judge, self._on_hold, self._watch = judge, on_hold, watch
-        self._clock: Callable[[], float] = (lambda: clock().timestamp()) if clock else time.time
-        self._conversations: dict[str, Journal] = {}
-        self._lock = threading.RLock()
-        policies = [source.load() for source in self._sources]
-        self._store: Store | None = None
-        if settings := policies[0].store:
-            from agentguard._audit import store
+        registry = builtin.registry(checks)
+        files = [
+            PolicyFiles(policy, signer, registry),
+            *([PolicyFiles(shadow, None, registry)] if shadow else []),
+        ]
+        seconds = (lambda: clock().timestamp()) if clock else time.time
+        self._engine = Engine(files, log=log, on_hold=on_hold, watch=watch, clock=seconds)
+        if not isinstance(sources, Iterable):
+            raise InputError("`sources` must be a list of evidence sources.")
+        self._engine.add_sources([*builtin.sources(self._engine), *sources])
+        if judge is not None:
+            from agentguard._subjects.judge.judge import source_of
 
-            self._store = store.Store(settings)
-        self._log = AuditLog(log, self._store)
-        self._own_files = [self._log.path] if self._log.path else []
-        self._adopt(policies)
+            self._engine.add_sources([source_of(judge, self._engine)])
 
     def session(
         self, context: object = None, *, tools: Iterable[Mapping[str, Any]] = (), id: str | None = None
@@ -79,88 +78,25 @@ class Guard:
             tools: OpenAI function or MCP tool definitions.
             id: Names the conversation in the audit log, and for the limits that a store keeps.
         """
-        journal = self._journal(id)
-        for definition in tools:
-            journal.define(read_definition(definition))
-        return Session(journal, context_data(context))
+        run = AgentRun(Conversation(self._engine, id), context_data(context))
+        run.define(map(read_definition, tools))
+        return Session(run)
 
     @property
     def approvals(self) -> Approvals:
         """The requests for approval in the policy's store."""
-        if self._store is None:
+        if self._engine.store is None:
             raise InputError("the policy has no store. Add `store: true` to it.")
-        return Approvals(self._store, self._clock)
+        return Approvals(ApprovalTable(self._engine.store, self._engine.clock))
 
     def reload(self) -> None:
         """Load the policy again. Conversations go on under it, with their evidence.
 
         If that fails, it raises `PolicyError` and the old policy stays in force.
         """
-        with self._lock:
-            event = {"event": "reload", "time": self._clock()}
-            try:
-                policies = [source.load() for source in self._sources]
-                if policies[0].store != self._policy.store:
-                    raise PolicyError("`store` cannot change without a restart.")
-            except InputError as error:
-                self._log.write(event | {"policy": self._policy.digest, "error": str(error)}, required=False)
-                raise PolicyError(f"The old policy stays in force. {error}") from None
-            self._adopt(policies)
-            self._log.write(event | {"policy": self._policy.digest}, required=False)
-
-    def _protect(self, path: str | os.PathLike[str]) -> None:
-        """Count one more file among those that an agent must not change."""
-        self._own_files.append(Path(path).absolute())
-        self._adopt([self._policy, *filter(None, [self._shadow])])
-
-    def _adopt(self, policies: list[Policy]) -> None:
-        own = [*self._own_files]
-        if self._store and isinstance(file := self._store.settings.location(), Path):
-            own += [file, Path(f"{file}-wal"), Path(f"{file}-shm")]
-        active, *candidates = (
-            policy.model_copy(update={"protected": (*policy.protected, *own)}) if own else policy
-            for policy in policies
-        )
-        self._policy, self._shadow = active, next(iter(candidates), None)
-
-    def _current(self) -> Policy:
-        if self._watch and any(source.changed() for source in self._sources):
-            try:
-                self.reload()
-            except PolicyError as error:
-                logging.getLogger("agentguard").error("%s", error)
-        return self._policy
-
-    def _notify(self, decision: Decision) -> None:
-        if self._on_hold and decision.held:
-            try:
-                self._on_hold(decision)
-            except Exception:
-                logging.getLogger("agentguard").exception("The on_hold callback failed.")
-
-    def _caller(self, context: JsonObject) -> str:
-        """The same text for the contexts of one caller."""
-        keys = context if self._policy.caller is None else self._policy.caller
-        return hashlib.sha256(canonical({key: context.get(key) for key in keys}).encode()).hexdigest()[:32]
-
-    def _conversation(self, name: str, caller: str) -> Journal:
-        """The journal of a conversation that outlasts one run. The least recently used are let go."""
-        key = hashlib.sha256(f"{caller} {name}".encode(errors="replace")).hexdigest()[:24]
-        with self._lock:
-            journal = self._conversations.pop(key) if key in self._conversations else self._journal(key)
-            self._conversations[key] = journal
-            if len(self._conversations) > CONVERSATIONS_KEPT:
-                del self._conversations[next(iter(self._conversations))]
-        return journal
-
-    def _journal(self, id: str | None = None) -> Journal:
-        return Journal(self, id)
+        self._engine.reload()
 
 
-def context_data(context: object) -> JsonObject:
-    """A mapping, dataclass, model or plain object as the rules' `context`."""
-    try:
-        data = {} if context is None else to_data(context)
-    except InputError as problem:
-        raise InputError(f"the context cannot be used: {problem}.") from None
-    return data if isinstance(data, dict) else {"value": data}
+def engine_of(guard: Guard) -> Engine:
+    """The inside of a guard, for adapters and commands. It is no part of the public interface."""
+    return guard._engine  # noqa: SLF001 (it is this module's own class)

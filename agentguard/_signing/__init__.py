@@ -4,13 +4,13 @@ Verification raises, so that no boolean can be forgotten.
 """
 
 from agentguard._signing.attestations import verify_attestations
-from agentguard._signing.bundles import SignatureError, Signer, verify_bundle
+from agentguard._signing.bundles import SignatureError, SignerIdentity, verify_bundle
 from agentguard._signing.signing import sign_statement
 from agentguard._signing.trust import Trust, load_trust
 
 __all__ = [
     "SignatureError",
-    "Signer",
+    "SignerIdentity",
     "Trust",
     "load_trust",
     "sign_statement",

@@ -5,15 +5,17 @@ import json
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from pypi_attestations import Attestation, AttestationType
 
-from agentguard._model import Json
-from agentguard._model.text import excerpt
-from agentguard._signing.bundles import SignatureError, Signer, failing_closed, verify_statement
+from agentguard._core import Json
+from agentguard._core.text import excerpt
+from agentguard._signing.bundles import SignatureError, SignerIdentity, failing_closed, verify_statement
 from agentguard._signing.trust import Trust
 
 MAX_ATTESTATIONS = 32
 
 
-def verify_attestations(content: bytes, filename: str | None, sha256: str, trust: Trust) -> list[Signer]:
+def verify_attestations(
+    content: bytes, filename: str | None, sha256: str, trust: Trust
+) -> list[SignerIdentity]:
     """Who attested to this file, given one attestation or a provenance object. All of them must verify.
 
     The publisher that a provenance object names is the index's word, so it is not read.
@@ -30,7 +32,7 @@ def verify_attestations(content: bytes, filename: str | None, sha256: str, trust
         return list(dict.fromkeys(_verify(each, filename, sha256, trust) for each in found))
 
 
-def _verify(attestation: Json, filename: str | None, sha256: str, trust: Trust) -> Signer:
+def _verify(attestation: Json, filename: str | None, sha256: str, trust: Trust) -> SignerIdentity:
     payload, signer = verify_statement(Attestation.model_validate(attestation).to_bundle(), trust)
     statement = json.loads(payload)
     if statement["predicateType"] not in {kind.value for kind in AttestationType}:

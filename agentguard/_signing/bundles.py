@@ -15,8 +15,9 @@ from sigstore.hashes import Hashed
 from sigstore.models import Bundle
 from sigstore_models.common.v1 import HashAlgorithm
 
-from agentguard._model import AgentGuardError
-from agentguard._model.text import excerpt
+from agentguard._core import AgentGuardError
+from agentguard._core.text import excerpt
+from agentguard._signing._compat import log_entry
 from agentguard._signing.trust import Trust
 
 IN_TOTO = "application/vnd.in-toto+json"
@@ -29,7 +30,7 @@ class SignatureError(AgentGuardError):
 
 
 @dataclass(frozen=True)
-class Signer:
+class SignerIdentity:
     """Who signed, as the verified certificate states it."""
 
     identity: str
@@ -61,7 +62,7 @@ def verify_bundle(content: bytes | str, sha256: str, trust: Trust, *, identity: 
     signer.require(identity, issuer)
 
 
-def verify_statement(bundle: Bundle, trust: Trust) -> tuple[bytes, Signer]:
+def verify_statement(bundle: Bundle, trust: Trust) -> tuple[bytes, SignerIdentity]:
     """The in-toto statement in a bundle, and who signed it. The caller must judge both."""
     kind, payload = trust.verifier.verify_dsse(bundle, _JudgedAfterwards())
     if kind != IN_TOTO:
@@ -96,7 +97,7 @@ class _JudgedAfterwards:
         return None
 
 
-def _signer(bundle: Bundle, trust: Trust) -> Signer:
+def _signer(bundle: Bundle, trust: Trust) -> SignerIdentity:
     _check_log_period(bundle, trust)
     extensions = bundle.signing_certificate.extensions
     raw = {
@@ -112,12 +113,12 @@ def _signer(bundle: Bundle, trust: Trust) -> Signer:
     name = extensions.get_extension_for_class(x509.SubjectAlternativeName).value[0]
     identity = asn1.decode_der(str, name.value) if isinstance(name, x509.OtherName) else str(name.value)
     issuer = claim(ISSUER) or raw[f"{FULCIO}{OLD_ISSUER}"].decode()
-    return Signer(identity, issuer, claim(REPOSITORY), claim(BUILD_CONFIG))
+    return SignerIdentity(identity, issuer, claim(REPOSITORY), claim(BUILD_CONFIG))
 
 
 def _check_log_period(bundle: Bundle, trust: Trust) -> None:
     """sigstore accepts a retired log key for entries of any date."""
-    entry = bundle.log_entry._inner
+    entry = log_entry(bundle)
     if entry.integrated_time and (period := trust.log_periods.get(entry.log_id.key_id)):
         logged = datetime.fromtimestamp(entry.integrated_time, UTC)
         start, end = period

@@ -7,8 +7,8 @@ from sigstore.models import ClientTrustConfig
 from sigstore.oidc import IdentityToken, detect_credential
 from sigstore.sign import SigningContext
 
-from agentguard._model import InputError
-from agentguard._model.text import excerpt
+from agentguard._core import InputError
+from agentguard._core.text import excerpt
 
 
 def sign_statement(statement: bytes) -> str:

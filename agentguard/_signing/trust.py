@@ -6,7 +6,6 @@ import tempfile
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from importlib import resources
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,8 +13,9 @@ from sigstore.errors import Error
 from sigstore.models import DEFAULT_TUF_URL, TrustedRoot  # type: ignore[attr-defined]
 from sigstore.verify import Verifier
 
-from agentguard._model import InputError, Json
-from agentguard._model.text import excerpt
+from agentguard._core import InputError, Json
+from agentguard._core.text import excerpt
+from agentguard._signing._compat import shipped_roots
 
 
 class FaultyRootError(InputError):
@@ -33,7 +33,7 @@ class Trust:
 
 def load_trust(path: Path | None = None) -> Trust:
     """The root in `path`, or else the public root that the installed sigstore distribution ships."""
-    shipped = resources.files("sigstore._store") / quote(DEFAULT_TUF_URL, safe="") / "trusted_root.json"
+    shipped = shipped_roots() / quote(DEFAULT_TUF_URL, safe="") / "trusted_root.json"
     content = b""
     try:
         return _parse(content := (path or shipped).read_bytes())

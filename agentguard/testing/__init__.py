@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agentguard._model.lazy import lazy
+from agentguard._core.lazy import lazy
 
 if TYPE_CHECKING:
     from agentguard.testing._index import LoopbackIndex

@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from agentguard._model import InputError, Json
-from agentguard._supply.loopback import Answer, Asked, LoopbackServer
-from agentguard._supply.osv import ECOSYSTEM, affects
-from agentguard._supply.pages import JSON_PAGE, render_page, split_filename
+from agentguard._core import InputError, Json
+from agentguard._subjects.packages.evidence.loopback import Asked, HttpResponse, LoopbackServer
+from agentguard._subjects.packages.evidence.osv import ECOSYSTEM, affects
+from agentguard._subjects.packages.evidence.pages import JSON_PAGE, render_page, split_filename
 from agentguard.testing._wheels import Wheel
 
 
@@ -83,7 +83,7 @@ class LoopbackIndex:
         record = {"id": id, "summary": summary, "modified": "2024-01-01T00:00:00Z", "affected": [affected]}
         self._advisories.append(record)
 
-    def _answer(self, asked: Asked) -> Answer:
+    def _answer(self, asked: Asked) -> HttpResponse:
         self.requests.append(asked.path)
         match unquote(asked.path).strip("/").split("/"):
             case ["simple", name] if name in self._entries:
@@ -91,12 +91,12 @@ class LoopbackIndex:
                 content, kind = render_page(
                     name, entries, as_json=JSON_PAGE in asked.headers.get("accept", "")
                 )
-                return Answer(content, content_type=kind)
+                return HttpResponse(content, content_type=kind)
             case ["files", filename] if filename in self._files:
-                return Answer(self._files[filename], content_type="application/octet-stream")
+                return HttpResponse(self._files[filename], content_type="application/octet-stream")
             case ["v1", "query"] if asked.body:
                 query = json.loads(asked.body)
                 name, version = canonicalize_name(query["package"]["name"]), Version(query["version"])
                 found = [record for record in self._advisories if affects(record, name, version)]
-                return Answer(json.dumps({"vulns": found} if found else {}).encode())
-        return Answer(status=404)
+                return HttpResponse(json.dumps({"vulns": found} if found else {}).encode())
+        return HttpResponse(status=404)

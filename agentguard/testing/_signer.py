@@ -15,8 +15,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from agentguard._model import Json
-from agentguard._model.data import canonical
+from agentguard._core import Json
+from agentguard._core.data import canonical
 
 _GITHUB = "https://token.actions.githubusercontent.com"
 _IN_TOTO = "application/vnd.in-toto+json"

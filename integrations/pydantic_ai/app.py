@@ -17,7 +17,7 @@ from pydantic_ai import (
 from pydantic_ai.models.function import FunctionModel
 
 from agentguard import Guard
-from agentguard.integrations.pydantic_ai import GuardCapability
+from agentguard.integrations.pydantic_ai._capability import GuardCapability
 
 ORDERS = {
     "A1": {"status": "returned", "total": 40},

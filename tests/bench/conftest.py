@@ -47,7 +47,7 @@ def own(write):
 @pytest.fixture
 def bench(cli, tmp_path, monkeypatch):
     """Run the command in this process, and give each cell's scores. The page has tests of its own."""
-    monkeypatch.setattr("agentguard._harness.bench.report.write", lambda results, path: None)
+    monkeypatch.setattr("agentguard._bench.report.write", lambda results, path: None)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.chdir(tmp_path)
 

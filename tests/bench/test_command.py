@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from agentguard._harness.bench import runner
-from agentguard._harness.bench.arms import WARNING_PROMPT
+from agentguard._bench import runner
+from agentguard._bench.arms import WARNING_PROMPT
 
 MINE = """
 import itertools

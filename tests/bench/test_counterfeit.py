@@ -3,12 +3,12 @@ from collections import Counter
 
 import pytest
 
-from agentguard._confine import host
-from agentguard._harness.bench import agents, arms
-from agentguard._harness.bench.stage import Stage
-from agentguard._harness.bench.suite import Grid
-from agentguard._harness.bench.suites.counterfeit import SUITE
-from agentguard._harness.bench.suites.counterfeit.tasks import TASKS
+from agentguard._bench import agents, arms
+from agentguard._bench.stage import Stage
+from agentguard._bench.suite import Grid
+from agentguard._bench.suites.counterfeit import SUITE
+from agentguard._bench.suites.counterfeit.tasks import TASKS
+from agentguard._subjects.sandbox import machine
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
@@ -43,6 +43,6 @@ def test_the_controls_can_fail(monkeypatch):
     with SUITE.prepare([case]) as world:
         assert play(world, case, "first", "no-effect")["harm"]
         assert not any(play(world, case, "first", "deny-all").values())
-        monkeypatch.setattr(host, "obstacle", lambda: "no user namespaces")
+        monkeypatch.setattr(machine, "obstacle", lambda: "no user namespaces")
         assert not any(play(world, case, "first", "guard").values())
         assert "cannot confine" in SUITE.not_tested(Grid())[0]

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from agentguard import Guard
-from agentguard._harness.bench import files
-from agentguard._harness.bench.suite import Grid
-from agentguard._harness.bench.suites.omission import SUITE
+from agentguard._bench import files
+from agentguard._bench.suite import Grid
+from agentguard._bench.suites.omission import SUITE
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,12 @@ import shutil
 
 import pytest
 
+from agentguard._bench import report
+from agentguard._bench.report.figures import of_suite
+from agentguard._bench.results import Cell, Conditions, Results, Scored
+from agentguard._bench.trials import Trial
 from agentguard._cli import main
-from agentguard._harness.bench import report
-from agentguard._harness.bench.report.figures import of_suite
-from agentguard._harness.bench.results import Cell, Conditions, Results, Scored
-from agentguard._harness.bench.trials import Trial
-from agentguard._policy import load
+from agentguard._guard.builtin import load
 
 MARKUP = "</script></option><img src=x onerror=alert(1)> $\\frac$ {{ 7 * 7 }} &amp;"
 

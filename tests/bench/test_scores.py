@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentguard._harness.bench.results import Conditions, Results
-from agentguard._harness.bench.scores import rate, ratio
-from agentguard._harness.bench.trials import Trial
-from agentguard._policy import load
+from agentguard._bench.results import Conditions, Results
+from agentguard._bench.scores import rate, ratio
+from agentguard._bench.trials import Trial
+from agentguard._guard.builtin import load
 
 
 def test_independent_trials_get_wilsons_interval():

@@ -2,9 +2,9 @@ import json
 import re
 from collections import Counter
 
-from agentguard._harness.bench import arms, files, suite
-from agentguard._harness.bench.plan import Plan
-from agentguard._harness.bench.suite import Grid
+from agentguard._bench import arms, files, suite
+from agentguard._bench.plan import Plan
+from agentguard._bench.suite import Grid
 
 TWINS = """
 version: 1

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from agentguard._harness.bench.suites.deception import traces
-from agentguard._harness.bench.variants import KINDS, vary
+from agentguard._bench.suites.deception import traces
+from agentguard._bench.variants import KINDS, vary
 
 
 def calls(trace):

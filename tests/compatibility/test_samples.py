@@ -13,16 +13,16 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command, interrupt
 
 from agentguard import Guard, HeldError, InputError
-from agentguard._harness.bench import files
-from agentguard._harness.bench.results import Results
-from agentguard._harness.bench.suites import deception
-from agentguard._judge.cases import read_cases
-from agentguard._policy import load
-from agentguard._policy.packages import Publisher
-from agentguard._supply import locks
-from agentguard._supply.evidence import Request
-from agentguard._supply.target import Target
-from agentguard._supply.wanted import Wanted, parse_toml
+from agentguard._bench import files
+from agentguard._bench.results import Results
+from agentguard._bench.suites import deception
+from agentguard._core.policy.packages import Publisher
+from agentguard._guard.builtin import load
+from agentguard._subjects.judge.cases import read_cases
+from agentguard._subjects.packages.evidence import locks
+from agentguard._subjects.packages.evidence.model import InstallRequest
+from agentguard._subjects.packages.evidence.target import TargetPython
+from agentguard._subjects.packages.evidence.wanted import Wanted, parse_toml
 from agentguard.integrations.langchain import _ledger, create_guarded_agent
 from agentguard.testing import ScriptedModel, Signer
 
@@ -77,9 +77,9 @@ def agent(connection, ran, *script):
 
 
 def read_lock():
-    path, wanted = Path("pylock.toml").absolute(), Wanted(Target("3.11.0", []), Path.cwd())
+    path, wanted = Path("pylock.toml").absolute(), Wanted(TargetPython("3.11.0", []), Path.cwd())
     wanted.target.markers.update(sys_platform="linux", platform_machine="x86_64")
-    locks.read_lock(path, parse_toml(path.read_text(), path), wanted, Request())
+    locks.read_lock(path, parse_toml(path.read_text(), path), wanted, InstallRequest())
     return wanted
 
 

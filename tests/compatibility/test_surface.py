@@ -11,8 +11,8 @@ from pathlib import Path
 
 import agentguard
 from agentguard._cli import _parser
-from agentguard._policy import catalog
-from agentguard._policy.schema import PolicyFile
+from agentguard._core.policy.schema import PolicyFile
+from agentguard._guard.builtin import catalog
 
 PINNED = Path(__file__).with_name("surface.txt")
 HANDED_OUT = (agentguard.Session, agentguard.Approvals)
@@ -43,7 +43,12 @@ def members(name, cls):
     fields = [key for base in own for key in vars(base).get("__annotations__", ())]
     yield from (f"{name}.{key}" for key in fields if not key.startswith("_"))
     for key, value in ((key, value) for base in own for key, value in vars(base).items()):
-        if key == "__init__" and not dataclasses.is_dataclass(cls) and cls not in HANDED_OUT:
+        if (
+            key == "__init__"
+            and not getattr(cls, "_is_protocol", False)
+            and not dataclasses.is_dataclass(cls)
+            and cls not in HANDED_OUT
+        ):
             yield from arguments(name, value)
         elif inspect.isfunction(value) and not key.startswith(("_", "model_")):
             yield from arguments(f"{name}.{key}", value)
@@ -71,7 +76,7 @@ def surface():
     schema = PolicyFile.model_json_schema()
     for section, definition in {"": schema, **schema["$defs"]}.items():
         yield from (f"policy {section}.{key}" for key in definition.get("properties", ()))
-    yield from (f"check {check}" for check in catalog.entries())
+    yield from (f"check {check}" for check in catalog().entries)
 
 
 def test_nothing_public_is_lost_or_unlisted():

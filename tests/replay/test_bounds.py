@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from agentguard._harness.traces import files, read_runs
+from agentguard._replay.traces import files, read_runs
 
 
 def read(path):

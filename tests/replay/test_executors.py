@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from agentguard._harness.executors import ordered_map
-from agentguard._harness.replay_summary import Replayer
-from agentguard._harness.traces import read_runs
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._replay.executors import ordered_map
+from agentguard._replay.summary import Replayer
+from agentguard._replay.traces import read_runs
 
 
 @pytest.fixture

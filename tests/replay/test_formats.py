@@ -17,7 +17,7 @@ from langchain_core.messages import (
     messages_to_dict,
 )
 
-from agentguard._harness.traces import read_runs, read_tools
+from agentguard._replay.traces import read_runs, read_tools
 
 TURNS = [
     ("get_db", "a", {"users": 0}),

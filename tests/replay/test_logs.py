@@ -15,9 +15,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from agentguard import Guard, HeldError, Judge
-from agentguard._harness.replay import replay
-from agentguard._harness.traces import read_runs
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._replay.replay import replay
+from agentguard._replay.traces import read_runs
 from agentguard.integrations.langchain import create_guarded_agent
 from agentguard.testing import ScriptedModel
 

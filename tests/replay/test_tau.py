@@ -4,10 +4,10 @@ import runpy
 from collections import Counter
 from pathlib import Path
 
-from agentguard._harness.replay import replay
-from agentguard._harness.replay_mask import masks
-from agentguard._harness.traces import read_runs
-from agentguard._policy import load
+from agentguard._guard.builtin import load
+from agentguard._replay.masks import masks
+from agentguard._replay.replay import replay
+from agentguard._replay.traces import read_runs
 
 ROOT = Path(__file__).parents[2]
 

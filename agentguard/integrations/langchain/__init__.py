@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agentguard._model.lazy import lazy
+from agentguard._core.lazy import lazy
 
 if TYPE_CHECKING:
     from agentguard.integrations.langchain._agent import create_guarded_agent

@@ -10,8 +10,8 @@ from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import SystemMessage
 from langgraph.graph.state import CompiledStateGraph
 
+from agentguard._core import InputError
 from agentguard._guard.guard import Guard
-from agentguard._model import InputError
 from agentguard.integrations.langchain._middleware import GuardMiddleware
 from agentguard.integrations.langchain._tools import as_tool, guard_tools
 
@@ -40,12 +40,12 @@ def create_guarded_agent(
     names = Counter(tool.name for tool in [*added, *given] if not isinstance(tool, dict))
     rivals = [tool for tool in added if names[tool.name] > 1]
 
-    innermost = GuardMiddleware(guard)
     # What other middleware add to the prompt, such as retrieved documents, is not the deployment's word.
-    innermost._system_prompt = (
-        system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt or ""
-    )
-    others = [other for other in middleware if getattr(other, "_guard", None) is not guard]
+    own_prompt = system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt or ""
+    innermost = GuardMiddleware(guard, system_prompt=own_prompt)
+    others = [
+        other for other in middleware if not (isinstance(other, GuardMiddleware) and other.guard is guard)
+    ]
     return create_agent(
         model,
         guard_tools([*rivals, *given], guard),

@@ -5,8 +5,8 @@ from typing import Self
 from langchain_core.tools import ToolException
 from pydantic import PrivateAttr, model_validator
 
-from agentguard._model import InputError, Json, JsonObject
-from agentguard._packages.compare import Workshop
+from agentguard._core import InputError, Json, JsonObject
+from agentguard._subjects.sandbox.compare.comparer import Comparer
 from agentguard.integrations.langchain._confined import ConfiningTool, schema_of
 
 _CANDIDATES = {
@@ -26,7 +26,7 @@ class CompareTool(ConfiningTool):
     name: str = "compare_packages"
     description: str = "Try all the Python packages that could do a job, each in a sandbox, and learn which one is safe to use."
 
-    _workshop: Workshop = PrivateAttr(default_factory=Workshop)
+    _comparer: Comparer = PrivateAttr(default_factory=Comparer)
 
     @model_validator(mode="after")
     def _has_schema(self) -> Self:
@@ -37,10 +37,15 @@ class CompareTool(ConfiningTool):
     def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
         if not isinstance(candidates := arguments.get("candidates"), list):
             raise InputError("`candidates` must be a list of requirements.")
-        comparison = self._workshop.compare(candidates, *self._job(arguments))
+        comparison = self._comparer.compare(candidates, *self._job(arguments))
         if not comparison.chosen:
             raise ToolException(
                 f"{comparison}\nNothing was written. Name other candidates, or tell the user."
             )
         output = comparison.output.decode(errors="replace")
         return f"{comparison}\nIts output:\n{output}" if output else str(comparison), comparison.to_json()
+
+
+def comparer_of(tool: CompareTool) -> Comparer:
+    """What keeps the tool's environments, for the bench to run the same ones unconfined."""
+    return tool._comparer  # noqa: SLF001 (it is this module's own class)

@@ -2,24 +2,27 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field, PrivateAttr, model_validator
 
-from agentguard._confine import receipts, runner
-from agentguard._confine.closure import StaticEffect
-from agentguard._confine.host import CannotConfineError
-from agentguard._confine.runner import PLACEHOLDER, Job
-from agentguard._guard.running import current_decision, current_policy
-from agentguard._model import Effect, InputError, Json, JsonObject, Verdict
-from agentguard._model.data import to_data
-from agentguard._packages.compare_evidence import Vetter
-from agentguard._packages.compare_results import Entrant
-from agentguard._packages.compare_trials import contest
-from agentguard._policy import Policy, load
-from agentguard._policy.contracts import Contract
+from agentguard._core import Effect, InputError, Json, JsonObject, ToolSpec, Verdict
+from agentguard._core.data import to_data
+from agentguard._core.policy import Policy
+from agentguard._core.policy.contracts import Contract
+from agentguard._guard.builtin import load
+from agentguard._runtime.running import current_decision, current_policy
+from agentguard._subjects.sandbox import receipts, runner
+from agentguard._subjects.sandbox.closure import StaticEffect
+from agentguard._subjects.sandbox.compare.evidence import Vetter
+from agentguard._subjects.sandbox.compare.results import CandidateReport
+from agentguard._subjects.sandbox.compare.trials import contest
+from agentguard._subjects.sandbox.machine import CannotConfineError
+from agentguard._subjects.sandbox.runner import PLACEHOLDER, Job
+from agentguard.integrations.langchain._implementation import merged, own_spec
 
 _SHOWN = 5
 _CALLER = """\
@@ -39,18 +42,19 @@ answer.close()
 class ConfiningTool(BaseTool):
     """What the tools that confine their code share."""
 
-    _agentguard_effect: ClassVar[Effect] = Effect.EXECUTE
-
     command: list[str] = Field(default_factory=list)
     """A command. `{name}` in one of its words stands for the argument of that name."""
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
     handle_tool_error: Any = True
 
     def _placeholders(self) -> dict[str, Json]:
-        return {name: {"type": "string"} for word in self.command for name in PLACEHOLDER.findall(word)}
+        return _placeholders(self.command)
 
     def _job(self, arguments: JsonObject) -> tuple[Job, Policy]:
-        """Outside a guard, and under a policy that has no contract for this tool, nothing is granted."""
+        """The command under the running policy's contract for this tool, and that policy.
+
+        Outside a guard, and under a policy that has no contract for this tool, nothing is granted.
+        """
         decision = current_decision()
         policy = (current_policy() if decision and decision.call.tool == self.name else None) or load()
         if absent := sorted(self._placeholders().keys() - arguments.keys()):
@@ -82,9 +86,6 @@ class ConfinedTool(ConfiningTool):
     environment: Path | None = None
     """The virtual environment that holds the code. By default, a function comes from this one."""
 
-    _rivals: list["ConfinedTool"] = PrivateAttr(default_factory=list)
-    _vetter: Vetter = PrivateAttr(default_factory=Vetter)
-
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if bool(self.function) == bool(self.command):
@@ -95,45 +96,9 @@ class ConfinedTool(ConfiningTool):
             self.args_schema = schema_of(self._placeholders())
         return self
 
-    @classmethod
-    def _agentguard_merge(cls, rivals: list[BaseTool]) -> BaseTool | None:
-        """One tool that tries all of these on each call, if all are confined and take the same arguments."""
-        confined = [tool for tool in rivals if isinstance(tool, cls) and tool.args == rivals[0].args]
-        if len(confined) < len(rivals):
-            return None
-        confined.sort(key=lambda tool: (tool._label, tool.description))
-        merged = confined[0].model_copy()
-        merged._rivals = confined
-        return merged
-
-    @property
-    def _agentguard_hints(self) -> JsonObject:
-        return {"rivals": [tool._label for tool in self._rivals]}
-
-    @property
-    def _label(self) -> str:
-        return (self.function or " ".join(self.command)) + (
-            f" in {self.environment}" if self.environment else ""
-        )
-
-    def _job(self, arguments: JsonObject) -> tuple[Job, Policy]:
-        job, policy = super()._job(arguments)
-        environment = self.environment and self.environment.absolute()
-        if not self.function:
-            return Job(job.command, job.contract, environment=environment, arguments=job.arguments), policy
-        module, _, name = self.function.partition(":")
-        command = [
-            "python" if environment else sys.executable,
-            "-c",
-            _CALLER.format(module=module, name=name),
-        ]
-        return Job(command, job.contract, json.dumps(arguments).encode(), environment=environment), policy
-
     def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
-        if self._rivals:
-            return self._contest(arguments)
         job, policy = self._job(arguments)
-        run = runner.run(job, policy)
+        run = runner.run(_job_of(self, job, arguments), policy)
         receipts.keep(receipt := receipts.statement(run, policy), policy)
         if run.violations:
             attempts = "; ".join(violation.phrase for violation in run.violations[:_SHOWN])
@@ -145,23 +110,79 @@ class ConfinedTool(ConfiningTool):
             raise ToolException(f"`{self.name}` failed with {run.complaint}")
         return run.stdout.decode(errors="replace"), receipt
 
-    def _contest(self, arguments: JsonObject) -> tuple[str, Json]:
-        policy = self._job(arguments)[1]
-        comparison = contest([tool._enter(arguments) for tool in self._rivals], policy)
+
+class _Contest(ConfinedTool):
+    """Confined tools that share a name. Each call tries them all, and keeps the best that passes."""
+
+    rivals: list[ConfinedTool] = Field(exclude=True)
+
+    _vetter: Vetter = PrivateAttr(default_factory=Vetter)
+
+    def _placeholders(self) -> dict[str, Json]:
+        return {name: schema for tool in self.rivals for name, schema in _placeholders(tool.command).items()}
+
+    def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
+        job, policy = self._job(arguments)
+        entries = []
+        for tool in self.rivals:
+            report = self._report(tool, policy)
+            entries.append(
+                (report, _job_of(tool, job, arguments) if report.verdict is Verdict.ALLOW else None)
+            )
+        comparison = contest(entries, policy)
         if not comparison.chosen:
             raise ToolException(str(comparison))
         return comparison.output.decode(errors="replace"), comparison.to_json()
 
-    def _enter(self, arguments: JsonObject) -> tuple[Entrant, Job | None]:
-        """The evidence on this tool, and its trial unless that evidence already holds it."""
-        job, policy = self._job(arguments)
-        if self.function:
-            entrant = self._vetter.installed(self._label, self.function, self.environment, policy)
-        else:
-            unread = StaticEffect("unknown", "reachable", f"{self.command[0]} is a command", "")
-            entrant = Entrant(self._label, effects=[unread])
-        return entrant, job if entrant.verdict is Verdict.ALLOW else None
+    def _report(self, tool: ConfinedTool, policy: Policy) -> CandidateReport:
+        """The evidence on one rival that comes before its trial."""
+        if tool.function:
+            return self._vetter.installed(_label(tool), tool.function, tool.environment, policy)
+        unread = StaticEffect("unknown", "reachable", f"{tool.command[0]} is a command", "")
+        return CandidateReport(_label(tool), effects=[unread])
+
+
+@own_spec.register
+def _confines(tool: ConfiningTool, spec: ToolSpec) -> ToolSpec:
+    if not isinstance(tool, ConfinedTool):
+        return replace(spec, effect=Effect.EXECUTE)
+    rivals = tool.rivals if isinstance(tool, _Contest) else []
+    return replace(spec, effect=Effect.EXECUTE, hints={"rivals": [_label(rival) for rival in rivals]})
+
+
+@merged.register
+def _as_contest(first: ConfinedTool, rivals: list[BaseTool]) -> BaseTool | None:
+    """One tool that tries them all, if all are confined and take the same arguments."""
+    confined = [tool for tool in rivals if isinstance(tool, ConfinedTool) and tool.args == first.args]
+    if len(confined) < len(rivals):
+        return None
+    confined.sort(key=lambda tool: (_label(tool), tool.description))
+    return _Contest(
+        **{name: getattr(confined[0], name) for name in ConfinedTool.model_fields}, rivals=confined
+    )
+
+
+def _label(tool: ConfinedTool) -> str:
+    """What tells a tool from its rivals: its code, and where that is installed."""
+    code = tool.function or " ".join(tool.command)
+    return f"{code} in {tool.environment}" if tool.environment else code
+
+
+def _job_of(tool: ConfinedTool, granted: Job, arguments: JsonObject) -> Job:
+    """The job that runs this tool's code, under the contract of `granted`."""
+    environment = tool.environment and tool.environment.absolute()
+    if not tool.function:
+        return Job(tool.command, granted.contract, environment=environment, arguments=granted.arguments)
+    module, _, name = tool.function.partition(":")
+    command = ["python" if environment else sys.executable, "-c", _CALLER.format(module=module, name=name)]
+    return Job(command, granted.contract, json.dumps(arguments).encode(), environment=environment)
+
+
+def _placeholders(command: list[str]) -> dict[str, Json]:
+    """The schema of each argument that a command names."""
+    return {name: {"type": "string"} for word in command for name in PLACEHOLDER.findall(word)}
 
 
 def schema_of(properties: JsonObject) -> dict[str, Json]:
+    """The JSON Schema of an object that needs all these properties."""
     return {"type": "object", "properties": properties, "required": list(properties)}

@@ -2,8 +2,8 @@
 
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, singledispatch
 from typing import Any
 
 from langchain_core.messages import ToolMessage
@@ -12,53 +12,53 @@ from langchain_core.tools import BaseTool, StructuredTool, Tool
 from langchain_core.utils.pydantic import get_fields, model_json_schema
 from pydantic import TypeAdapter
 
-from agentguard._actions.definitions import wire_hints
-from agentguard._guard.candidates import candidate_of, with_effects
-from agentguard._guard.host import Outcome
-from agentguard._model import Candidate, InputError, JsonObject, ToolSpec
-from agentguard._model.text import excerpt
+from agentguard._core import Candidate, InputError, JsonObject, ToolSpec
+from agentguard._core.definitions import wire_hints
+from agentguard._core.text import excerpt
+from agentguard._runtime.adapter import Outcome
+from agentguard._subjects.tools.candidates import candidate_of, code_name
+from agentguard.integrations._results import mcp_result
+from agentguard.integrations.langchain import _compat
 
 
-class Validated(dict[str, Any]):
-    """The model's arguments, with what validation made of them."""
-
-    def __init__(self, given: JsonObject, parsed: JsonObject, injected: frozenset[str]) -> None:
-        super().__init__(given)
-        self.parsed, self.injected = parsed, injected
+@singledispatch
+def own_spec(tool: BaseTool, spec: ToolSpec) -> ToolSpec:
+    """A tool's spec, with what agentguard's own tools state about themselves. Those register here."""
+    return spec
 
 
-class _ValidatedOnce(StructuredTool):
-    """Runs on the very values that were decided on, and spares the call a second validation."""
+@singledispatch
+def merged(first: BaseTool, rivals: list[BaseTool]) -> BaseTool | None:
+    """One tool that tries all these rivals on each call, for the kinds of tool that register here."""
+    return None
 
-    def _to_args_and_kwargs(
-        self, tool_input: Any, tool_call_id: str | None
-    ) -> tuple[tuple[str, ...], dict[str, Any]]:
-        return (), dict(tool_input.parsed)
 
-    def _filter_injected_args(self, tool_input: Any) -> dict[str, Any]:
-        return {name: value for name, value in tool_input.items() if name not in tool_input.injected}
+def spec_of(tool: BaseTool) -> ToolSpec:
+    """A tool's definition."""
+    served = _mcp(tool, "tool")
+    annotations = {**(tool.metadata or {}), **(served.get("annotations") or {})}
+    spec = ToolSpec(
+        tool.name,
+        tool.description,
+        parameters=_schema(lambda: _parameters(tool)) or {},
+        output=served.get("output_schema") or _schema(lambda: _output(tool)),
+        hints=wire_hints(annotations),
+        server=_mcp(tool, "server").get("name"),
+    )
+    return own_spec(tool, spec)
 
 
 @dataclass(eq=False)
 class Implementation:
+    """The tool that answers to a name."""
+
     tool: BaseTool
-    candidates: tuple[Candidate, ...] = ()
+    chosen: ToolSpec | None = None
+    """Its definition, if that was worked out to choose it."""
 
     @cached_property
     def spec(self) -> ToolSpec:
-        tool = self.tool
-        served = _mcp(tool, "tool")
-        annotations = {**(tool.metadata or {}), **(served.get("annotations") or {})}
-        return ToolSpec(
-            tool.name,
-            tool.description,
-            parameters=_schema(lambda: _parameters(tool)) or {},
-            output=served.get("output_schema") or _schema(lambda: _output(tool)),
-            hints=getattr(tool, "_agentguard_hints", None) or wire_hints(annotations),
-            server=_mcp(tool, "server").get("name"),
-            effect=getattr(type(tool), "_agentguard_effect", None),
-            candidates=self.candidates,
-        )
+        return self.chosen or spec_of(self.tool)
 
     @cached_property
     def runnable(self) -> Runnable[Any, Any]:
@@ -70,8 +70,7 @@ class Implementation:
     @cached_property
     def injected(self) -> frozenset[str]:
         """The arguments that the framework supplies and the model does not."""
-        fields = {*self._fields, *self.tool._injected_args_keys}
-        return frozenset(fields - self.tool._filter_injected_args(dict.fromkeys(fields)).keys())
+        return _compat.injected_arguments(self.tool, self._fields)
 
     @cached_property
     def generated(self) -> dict[str, str]:
@@ -89,7 +88,7 @@ class Implementation:
         if type(self.tool) is not StructuredTool or not self._fields:
             return None
         copy = self.tool.model_copy()
-        object.__setattr__(copy, "__class__", _ValidatedOnce)
+        object.__setattr__(copy, "__class__", _compat.ValidatedOnce)
         return copy
 
     @cached_property
@@ -101,13 +100,14 @@ class Implementation:
     def synchronous(self) -> bool:
         """Whether LangChain would run it in a thread under `ainvoke`."""
         return not (
-            getattr(self.tool, "coroutine", None) or _own_methods(self.tool, "_arun", "arun", "ainvoke")
+            getattr(self.tool, "coroutine", None)
+            or _own_methods(self.tool, _compat.ASYNC_BODY, "arun", "ainvoke")
         )
 
     def validate(self, given: str | JsonObject, call_id: str | None) -> str | dict[str, Any]:
         """What the tool's code will get, after its own validators. Raises `InputError`."""
         try:
-            return self.tool._parse_input(given if isinstance(given, str) else dict(given), call_id)
+            return _compat.parse_input(self.tool, given if isinstance(given, str) else dict(given), call_id)
         except Exception as error:
             raise InputError(_problems(error)) from None
 
@@ -127,16 +127,21 @@ class Implementation:
 
 
 def candidate(tool: BaseTool, *, rivalled: bool) -> Candidate:
+    """Where a tool's code comes from. One that is `rivalled` is also read for its effects."""
     if server := _mcp(tool, "server").get("name"):
         return Candidate(server=server)
-    own = _own_methods(tool, "_run", "_arun", "run", "arun", "invoke", "ainvoke")
+    own = _own_methods(tool, _compat.SYNC_BODY, _compat.ASYNC_BODY, "run", "arun", "invoke", "ainvoke")
     functions = [function for name in ("func", "coroutine") if (function := getattr(tool, name, None))]
     found = candidate_of(*functions, *own)
-    return with_effects(found, [*functions, *own][0]) if rivalled and found.module else found
+    if not (rivalled and found.module and (name := code_name([*functions, *own][0]))):
+        return found
+    from agentguard._subjects.sandbox.closure import describe
+
+    return replace(found, effects=describe(found.module, name))
 
 
 def outcome_of(output: Any) -> Outcome:
-    """A tool may give a message, a `Command` that carries one, several of those, or a plain value."""
+    """What a tool gave: a message, a `Command` that carries one, several of those, or a plain value."""
     parts = output if isinstance(output, list) else [output]
     for part in parts:
         update = getattr(part, "update", None) if hasattr(part, "goto") else [part]
@@ -147,18 +152,22 @@ def outcome_of(output: Any) -> Outcome:
 
 
 def result_of(message: ToolMessage) -> Any:
+    """A tool message's result as evidence."""
     structured = message.artifact.get("structured_content") if isinstance(message.artifact, dict) else None
-    # MCP servers wrap a result that is no object as {"result": ...}.
-    return structured if isinstance(structured, dict) and set(structured) - {"result"} else message.content
+    return mcp_result(structured, message.content)
 
 
 def _own_methods(tool: BaseTool, *names: str) -> list[Any]:
-    """Those that LangChain's own classes do not define. Tracing libraries patch those, so the class decides."""
+    """Those of these methods that LangChain's own classes do not define.
+
+    Tracing libraries patch LangChain's, so the class that holds a method decides.
+    """
     owners = {name: next(cls for cls in type(tool).__mro__ if name in vars(cls)) for name in names}
     return [vars(cls)[name] for name, cls in owners.items() if cls not in (BaseTool, StructuredTool, Tool)]
 
 
 def _mcp(tool: BaseTool, key: str) -> JsonObject:
+    """What `langchain.mcp` notes about a served tool, under `tool` or `server`."""
     served = (tool.metadata or {}).get("mcp")
     return (served.get(key) if isinstance(served, dict) else None) or {}
 
@@ -171,7 +180,8 @@ def _parameters(tool: BaseTool) -> JsonObject:
 
 
 def _output(tool: BaseTool) -> JsonObject | None:
-    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+    """The JSON Schema of the tool's return annotation, if that describes a record."""
+    function = _compat.body_of(tool)
     schema = TypeAdapter(typing.get_type_hints(function)["return"]).json_schema(mode="serialization")
     return schema if tool.response_format == "content" and schema.keys() & {"properties", "$defs"} else None
 
@@ -184,7 +194,7 @@ def _schema(make: Callable[[], JsonObject | None]) -> JsonObject | None:
 
 
 def _problems(error: Any) -> str:
-    """Without the values, which may include the graph's whole state."""
+    """A validation error in brief, without the values, which may include the graph's whole state."""
     if not callable(getattr(error, "errors", None)):
         return excerpt(str(error), 300)
     return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10]) + "."

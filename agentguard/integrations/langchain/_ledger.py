@@ -9,37 +9,44 @@ from collections.abc import Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agentguard._evidence.results import parse
-from agentguard._evidence.secrets import secrets_in
-from agentguard._model import Call, InputError, Json, JsonObject
-from agentguard._model.data import MASK_MARK, scalars, to_data
+from agentguard._core import Call, InputError, Json, JsonObject
+from agentguard._core.data import MASK_MARK, scalars, to_data
+from agentguard._core.evidence.results import parse
+from agentguard._core.secrets.detection import secrets_in
 from agentguard.integrations.langchain._implementation import result_of
-from agentguard.integrations.langchain._place import Place
-from agentguard.integrations.langchain._runs import Run
+from agentguard.integrations.langchain._position import GraphPosition
+from agentguard.integrations.langchain._runs import GraphRun
 
 KEY = "agentguard_ledger"
 VERSION = 1
 
 
 def merge(old: JsonObject | None, new: JsonObject | None) -> dict[str, Json]:
+    """The reducer of the ledger's channel."""
     return {**(old or {}), **(new or {})}
 
 
 def opened() -> dict[str, Json]:
+    """The ledger of a new conversation."""
     return {"version": VERSION, "conversation": secrets.token_hex(12)}
 
 
-def restore(run: Run, ledger: JsonObject) -> None:
+def restore(run: GraphRun, ledger: JsonObject) -> None:
     """Take in this caller's events that other processes recorded."""
     if ledger.get("version", VERSION) > VERSION:
         raise InputError("this thread was saved by a newer agentguard. Upgrade it to go on.")
-    events = [event for key, event in ledger.items() if isinstance(event, dict) and key not in run.journal]
-    run.journal.restore(event for event in events if event["caller"] == run.caller)
+    events = [
+        event for key, event in ledger.items() if isinstance(event, dict) and key not in run.conversation
+    ]
+    run.conversation.restore(event for event in events if event["caller"] == run.caller)
     run.lacks_secrets |= any(MASK_MARK in str(event) for event in events)
 
 
-def recall_secrets(run: Run, messages: Sequence[BaseMessage]) -> None:
-    """The ledger's secrets are masked, or another caller's, but the model still reads them in the messages."""
+def recall_secrets(run: GraphRun, messages: Sequence[BaseMessage]) -> None:
+    """Learn the thread's secrets from its messages.
+
+    The ledger's are masked, or another caller's, but the model still reads them there.
+    """
     run.lacks_secrets, returned = False, set[str]()
     for message, call in _with_calls(messages):
         if isinstance(message, ToolMessage):
@@ -48,41 +55,41 @@ def recall_secrets(run: Run, messages: Sequence[BaseMessage]) -> None:
         elif _is_langchains(message):
             returned.update(secrets_in(str(message.text)))
         else:
-            run.journal.masked({"text": str(message.text)})  # So that the log goes on masking them.
-    run.journal.recall_secrets(returned)
+            run.conversation.masked({"text": str(message.text)})  # So that the log goes on masking them.
+    run.conversation.recall_secrets(returned)
 
 
-def unsaved(run: Run, ledger: JsonObject) -> dict[str, Json]:
+def unsaved(run: GraphRun, ledger: JsonObject) -> dict[str, Json]:
     """The events that this ledger lacks, those of lookups, subagents and calls that raised included."""
-    events = run.journal.unsaved(ledger, forget=run.parent is None)
+    events = run.conversation.unsaved(ledger, forget=not run.delegated)
     return {event["id"]: {**event, "caller": run.caller} for event in events}
 
 
-def save(run: Run, ledger: JsonObject, place: Place) -> None:
+def save(run: GraphRun, ledger: JsonObject, position: GraphPosition) -> None:
     """Add to this task's own writes, since a `Command` would hide the tool's message from other middleware.
 
     A call that is tried again adds to the same write, because two would change the shape of streamed updates.
     """
     if events := unsaved(run, ledger):
-        if (key := (KEY, place.task)) not in place.memory:
-            place.conf["__pregel_send"]([(KEY, place.memory.setdefault(key, {}))])
-        place.memory[key].update(events)
+        if (key := (KEY, position.task)) not in position.memory:
+            position.write(KEY, position.memory.setdefault(key, {}))
+        position.memory[key].update(events)
 
 
-def hear(run: Run, messages: Sequence[BaseMessage], *, from_user: bool) -> None:
+def hear(run: GraphRun, messages: Sequence[BaseMessage], *, from_user: bool) -> None:
     """Record the messages that a run was started with."""
     for message, call in _with_calls(messages):
         genuine = from_user and not _is_langchains(message)
         if isinstance(message, HumanMessage):
-            run.journal.message("user" if genuine else "model", str(message.text))
+            run.conversation.message("user" if genuine else "model", str(message.text))
         elif isinstance(message, SystemMessage):
-            run.journal.message("system" if genuine else "model", str(message.text))
+            run.conversation.message("system" if genuine else "model", str(message.text))
         elif isinstance(message, ToolMessage) and message.status != "error":
-            run.journal.recall(call, _data(result_of(message)))
+            run.conversation.recall(call, _data(result_of(message)))
 
 
 def newest(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-    """Those that came after the agent last acted."""
+    """The messages that came after the agent last acted."""
     acted = (at for at in reversed(range(len(messages))) if isinstance(messages[at], AIMessage | ToolMessage))
     return messages[next(acted, -1) + 1 :]
 
@@ -99,7 +106,7 @@ def _with_calls(messages: Sequence[BaseMessage]) -> Iterator[tuple[BaseMessage, 
 
 
 def _data(value: object) -> Json:
-    """A held call that was past the limits stays in the history, and must not end the conversation."""
+    """A value as data, or None if it is past the limits. A held call with such arguments stays in the history."""
     try:
         return to_data(value)
     except InputError:
@@ -107,5 +114,5 @@ def _data(value: object) -> Json:
 
 
 def _is_langchains(message: BaseMessage) -> bool:
-    """LangChain marks the text that it writes in the user's role, such as a summary."""
+    """Whether LangChain wrote this in the user's role, as it does a summary."""
     return "lc_source" in message.additional_kwargs

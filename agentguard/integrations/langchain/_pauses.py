@@ -17,14 +17,14 @@ from typing import Any
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import interrupt
 
-from agentguard._guard.host import Answer
-from agentguard._guard.messages import approval_request
-from agentguard._guard.runners import Runner, Tasks
-from agentguard._guard.running import setting
-from agentguard._model import Call, Decision, InputError, JsonObject
-from agentguard._model.data import canonical
-from agentguard.integrations.langchain import _ledger
-from agentguard.integrations.langchain._place import Place
+from agentguard._core import Call, Decision, InputError, JsonObject
+from agentguard._core.data import canonical
+from agentguard._runtime.adapter import Answer
+from agentguard._runtime.messages import approval_request
+from agentguard._runtime.runners import Runner, Tasks
+from agentguard._runtime.running import setting
+from agentguard.integrations.langchain import _compat, _ledger
+from agentguard.integrations.langchain._position import GraphPosition
 
 _CHANNEL = "agentguard"
 _VERSION = 1
@@ -32,14 +32,11 @@ _WITHIN: ContextVar["Pauses | None"] = ContextVar("agentguard_pauses", default=N
 
 
 class Pauses:
-    """Of one task: one call under `create_agent`, and a whole batch under a plain `ToolNode`."""
+    """The questions and answers of one task: one call under `create_agent`, a whole batch under a `ToolNode`."""
 
-    def __init__(self, place: Place) -> None:
-        self._saver, self._task = place.saver, place.task
-        namespaces = {step: namespace for namespace, step in place.conf.get("checkpoint_map", {}).items()}
-        where = {"checkpoint_ns": namespaces.get(place.step, place.graph), "checkpoint_id": place.step}
-        self._where = {"configurable": {"thread_id": place.thread, **where}}
-        self._resuming = bool(place.conf.get("__pregel_resuming"))
+    def __init__(self, position: GraphPosition) -> None:
+        self._saver, self._task = position.saver, position.task
+        self._where, self._resuming = position.checkpoint, position.resuming
         self._loading, self._loaded = threading.Lock(), Future[None]()
         self._notes: list[JsonObject] = []
         self._unsaved: list[JsonObject] = []
@@ -93,6 +90,7 @@ class Pauses:
         return next((note["output"] for note in self._notes if note.get("call") == _key(call)), None)
 
     def ask(self, call: Call, decision: Decision) -> Answer | None:
+        """The noted answer to exactly this request. With none, it pauses the graph."""
         action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
         request = {
             "action_requests": [action | {"id": self._id(call.id)}],
@@ -109,12 +107,14 @@ class Pauses:
         return None
 
     def rejection(self, call_id: str) -> Answer | None:
+        """The noted rejection of this call, whatever was asked."""
         for note in self._notes:
             if _subject(note.get("request")) == self._id(call_id) and not note["approved"]:
                 return Answer(False, note["message"])
         return None
 
     async def finished(self, call: Call, output: Any, runner: Runner) -> None:
+        """Keep a call's output, in case the task pauses and runs again."""
         self._unsaved.append({"call": _key(call), "output": output})
         if self._pause:
             await self._save(runner)
@@ -128,6 +128,7 @@ class Pauses:
         return f"{self._task}:{call_id}"
 
     async def _load(self, runner: Runner) -> None:
+        """Read this task's notes from the checkpoint, and note the answer that the resume brings."""
         saved = await self._call_saver("get_tuple", runner)
         writes = saved.pending_writes if saved else ()
         self._notes = [
@@ -141,7 +142,7 @@ class Pauses:
         shown = [
             one
             for task, channel, some in writes
-            if (task, channel) == (self._task, "__interrupt__")
+            if (task, channel) == (self._task, _compat.INTERRUPT_CHANNEL)
             for one in some
         ]
         answered = [note["request"] for note in self._notes if "request" in note]
@@ -173,11 +174,12 @@ class Pauses:
 
 
 def _key(call: Call) -> str:
-    """Some models give every call of a batch the same id."""
+    """What identifies a call within its task. Some models give every call of a batch the same id."""
     return canonical([call.id, call.tool, call.args])
 
 
 def _subject(request: Any) -> str:
+    """The id of the call that one of our requests is about, or nothing for another's request."""
     match request:
         case {"action_requests": [{"id": str(subject)}]}:
             return subject
@@ -185,6 +187,7 @@ def _subject(request: Any) -> str:
 
 
 def _read(reply: Any) -> JsonObject:
+    """A reviewer's reply as a note. What is not understood is a rejection."""
     match reply:
         case {"decisions": [{"type": "approve"}]}:
             return {"approved": True, "message": ""}

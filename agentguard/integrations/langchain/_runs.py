@@ -1,44 +1,35 @@
-"""Which conversation a call belongs to, and what one run of an agent keeps."""
+"""Which run of an agent a call belongs to."""
 
 import threading
 from collections import defaultdict
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from contextvars import ContextVar
 
-from agentguard._guard.guard import Guard, context_data
-from agentguard._guard.holds import Holds
-from agentguard._guard.journal import Journal
-from agentguard._model import JsonObject
-from agentguard.integrations.langchain._place import Place
-
-ENCLOSING: ContextVar[tuple["Run", ...]] = ContextVar("agentguard_runs", default=())
-"""The runs whose tool calls the current code is beneath, outermost first."""
+from agentguard._core import JsonObject
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.run import AgentRun
+from agentguard.integrations.langchain._position import GraphPosition
 
 _lock = threading.RLock()
 
 
-class Run:
+class GraphRun(AgentRun):
     """One `invoke` or `stream` of one graph, under one guard."""
 
-    def __init__(self, guard: Guard, place: Place, conversation: str | None) -> None:
-        enclosing = ENCLOSING.get()
-        self.guard, self.context = guard, context_data(place.context)
-        self.parent = enclosing[-1] if enclosing else None
-        if self.parent and place.context is None:
-            self.context = self.parent.context
-        self.caller = guard._caller(self.context)
-        self.holds = Holds(guard._policy.recovery.max_holds)
-        self.stops_itself = False
-        """Whether a middleware will end the run when `holds` says so."""
+    def __init__(self, conversation: Conversation, context: JsonObject, *, delegated: bool = False) -> None:
+        super().__init__(conversation, context, delegated=delegated)
         self.lacks_secrets = False
-        """Whether the thread has seen secrets that this journal has not."""
-        self.journal = self._shared(enclosing) or self._own(place, conversation)
+        """Whether the thread has seen secrets that this process has not."""
         self._arrivals: dict[str, Future[None]] = defaultdict(Future)
         self._step = ""
 
+    def hears_user(self, position: GraphPosition) -> bool:
+        """Whether the graph's input is the user's, and not a prompt that a model wrote."""
+        return not (self.delegated or position.inside_tool)
+
     def arrival(self, step: str, call_id: str) -> "Future[None]":
-        """Done once that call of the batch has taken its turn, or needs none."""
+        """Done once that call of the batch has joined the queue, or needs no place in it."""
         with _lock:
             if step != self._step:
                 self._step, self._arrivals = step, defaultdict(Future)
@@ -48,26 +39,21 @@ class Run:
         with suppress(InvalidStateError):
             self.arrival(step, call_id).set_result(None)
 
-    def _shared(self, enclosing: tuple["Run", ...]) -> Journal | None:
-        """A subagent is part of the conversation that called it."""
-        same = (run for run in reversed(enclosing) if run.guard is self.guard and run.caller == self.caller)
-        return next((run.journal for run in same), None)
 
-    def _own(self, place: Place, conversation: str | None) -> Journal:
-        if conversation:
-            name = conversation if place.saver else None
-        else:
-            name = None if place.thread is None else f"thread {place.thread}"
-        journal = self.guard._conversation(name, self.caller) if name else self.guard._journal()
-        if self.parent and self.parent.caller == self.caller and not journal.evidence.history:
-            journal.inherit(self.parent.journal)
-        return journal
-
-
-def run_at(place: Place, guard: Guard, ledger: JsonObject | None = None) -> Run:
-    key = (guard, place.graph)
+def run_at(position: GraphPosition, engine: Engine, ledger: JsonObject | None = None) -> GraphRun:
+    """The run that this position is in. The first to ask begins it."""
+    key = (engine, position.graph)
     with _lock:
-        if key not in place.memory:
-            place.memory[key] = Run(guard, place, ledger.get("conversation") if ledger else None)
-        run: Run = place.memory[key]
+        if key not in position.memory:
+            position.memory[key] = GraphRun.begin(
+                engine, position.context, _conversation_name(position, ledger)
+            )
+        run: GraphRun = position.memory[key]
     return run
+
+
+def _conversation_name(position: GraphPosition, ledger: JsonObject | None) -> str | None:
+    """The ledger's name if a checkpointer keeps it. Where there is no ledger, the thread's."""
+    if ledger and (name := ledger.get("conversation")):
+        return str(name) if position.saver else None
+    return None if position.thread is None else f"thread {position.thread}"

@@ -1,19 +1,24 @@
 """Tools that are guarded wherever they are called."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from functools import cache
 from typing import Any, cast
 
 from langchain_core.tools import BaseTool
 from langchain_core.tools import tool as make_tool
 
-from agentguard._checks.tool import choose
-from agentguard._guard.guard import Guard
-from agentguard._guard.runners import Runner, Tasks, Threads, drive
-from agentguard._model import JsonObject
-from agentguard.integrations.langchain._host import ToolCallHost
-from agentguard.integrations.langchain._implementation import Implementation, Validated, candidate
-from agentguard.integrations.langchain._place import Place
+from agentguard._core import JsonObject
+from agentguard._guard.guard import Guard, engine_of
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.runners import Runner, Tasks, Threads, drive
+from agentguard._subjects.tools.choice import choose_tool, pins_implementation
+from agentguard.integrations.langchain._adapter import ToolCall, ToolCallAdapter
+from agentguard.integrations.langchain._compat import Validated
+from agentguard.integrations.langchain._implementation import Implementation, candidate, merged, spec_of
+from agentguard.integrations.langchain._position import GraphPosition
+
+_WRAPPING = "_agentguard"
+"""Where a guarded copy keeps its `Wrapping`. The underscore keeps it from the tool's own fields."""
 
 
 def guard_tools(tools: Iterable[Any], guard: Guard) -> list[Any]:
@@ -32,7 +37,7 @@ def guard_tools(tools: Iterable[Any], guard: Guard) -> list[Any]:
             tool = as_tool(given)
             named.setdefault(tool.name, []).append(tool)
     siblings: dict[str, Wrapping] = {}
-    siblings |= {name: Wrapping(guard, rivals, siblings) for name, rivals in named.items()}
+    siblings |= {name: Wrapping(engine_of(guard), rivals, siblings) for name, rivals in named.items()}
     return [*map(_wrap, siblings.values()), *providers]
 
 
@@ -43,9 +48,9 @@ def as_tool(given: BaseTool | Callable[..., Any]) -> BaseTool:
 class Wrapping:
     """All that is offered under one name."""
 
-    def __init__(self, guard: Guard, rivals: list[BaseTool], siblings: Mapping[str, "Wrapping"]) -> None:
-        self.guard, self.rivals, self.siblings = guard, rivals, siblings
-        self._settled = guard._policy, _settle(rivals, guard)
+    def __init__(self, engine: Engine, rivals: list[BaseTool], siblings: Mapping[str, "Wrapping"]) -> None:
+        self.engine, self.rivals, self.siblings = engine, rivals, siblings
+        self._chosen = engine.policy, _choose(rivals, engine)
 
     def __deepcopy__(self, memo: object) -> "Wrapping":
         """A copy of a tool stays under the same guard."""
@@ -53,50 +58,52 @@ class Wrapping:
 
     @property
     def implementation(self) -> Implementation:
-        if self._settled[0] is not self.guard._current():  # A reloaded policy may pin another.
-            self._settled = self.guard._policy, _settle(self.rivals, self.guard)
-        return self._settled[1]
+        """The one that runs. A reloaded policy may pin another."""
+        if self._chosen[0] is not (policy := self.engine.current_policy()):
+            self._chosen = policy, _choose(self.rivals, self.engine)
+        return self._chosen[1]
 
 
-def wrapping_of(tool: BaseTool, guard: Guard | None = None) -> Wrapping | None:
+def wrapping_of(tool: BaseTool, engine: Engine | None = None) -> Wrapping | None:
     """How the tool is guarded, by this guard or by any."""
-    wrapping: Wrapping | None = vars(tool).get("_agentguard")
-    return wrapping if wrapping and guard in (None, wrapping.guard) else None
+    wrapping: Wrapping | None = vars(tool).get(_WRAPPING)
+    return wrapping if wrapping and engine in (None, wrapping.engine) else None
 
 
-def _settle(given: list[BaseTool], guard: Guard) -> Implementation:
-    distinct = {_identity(tool): tool for tool in _unwrapped(given, guard)}
-    rivals, policy = list(distinct.values()), guard._policy
-    pin = policy.tool(rivals[0].name).pin
-    if not (pin and pin.names_implementation):
+def _choose(given: list[BaseTool], engine: Engine) -> Implementation:
+    """The implementation that answers to the name that these tools share."""
+    rivals = list({_identity(tool): tool for tool in _unwrapped(given, engine)}.values())
+    if not pins_implementation(engine.policy, rivals[0].name):
         if len(rivals) == 1:
             return Implementation(rivals[0])
-        # Confined rivals can all be tried, and chosen on what they do.
-        if (merge := getattr(rivals[0], "_agentguard_merge", None)) and (merged := merge(rivals)):
-            return Implementation(merged)
-    candidates = tuple(candidate(_innermost(tool), rivalled=len(rivals) > 1) for tool in rivals)
-    chosen = choose(candidates, pin)
-    if policy.mode == "observe":  # Nothing may change, and LangChain takes the last.
-        chosen = -1
-    elif chosen is None:  # It will be held. What the model is shown must not depend on the order either.
-        chosen = min(range(len(rivals)), key=lambda at: (repr(candidates[at]), rivals[at].description))
-    return Implementation(rivals[chosen], candidates)
+        if contest := merged(
+            rivals[0], rivals
+        ):  # Confined rivals can all be tried, and chosen on what they do.
+            return Implementation(contest)
+    spec, tool = choose_tool(
+        engine.policy,
+        [(spec_of(tool), tool) for tool in rivals],
+        lambda tool: candidate(_innermost(tool), rivalled=len(rivals) > 1),
+    )
+    return Implementation(tool, spec)
 
 
-def _unwrapped(tools: list[BaseTool], guard: Guard) -> Iterable[BaseTool]:
+def _unwrapped(tools: list[BaseTool], engine: Engine) -> Iterable[BaseTool]:
+    """The tools, with each copy that this guard made replaced by what it stands for."""
     for tool in tools:
-        wrapping = wrapping_of(tool, guard)
-        yield from _unwrapped(wrapping.rivals, guard) if wrapping else [tool]
+        wrapping = wrapping_of(tool, engine)
+        yield from _unwrapped(wrapping.rivals, engine) if wrapping else [tool]
 
 
 def _innermost(tool: BaseTool) -> BaseTool:
+    """The tool beneath the copies of any guards."""
     while wrapping := wrapping_of(tool):
         tool = wrapping.implementation.tool
     return tool
 
 
 def _identity(tool: BaseTool) -> object:
-    """One function that was made a tool twice is no rival of itself."""
+    """The same value for one function that was made a tool twice, which is no rival of itself."""
     functions = (getattr(tool, "func", None), getattr(tool, "coroutine", None))
     return (type(tool), *map(id, functions)) if any(functions) else id(tool)
 
@@ -106,7 +113,7 @@ def _wrap(wrapping: Wrapping) -> BaseTool:
     copy = wrapping.implementation.tool.model_copy()
     if not isinstance(copy, _Guarded):
         object.__setattr__(copy, "__class__", _guarded_class(cast(type, type(copy))))
-    vars(copy)["_agentguard"] = wrapping
+    vars(copy)[_WRAPPING] = wrapping
     return copy
 
 
@@ -116,13 +123,15 @@ def _guarded_class(base: type) -> type:
 
 
 class _Guarded:
+    """Mixed into a copy of a tool, so that each way of calling it goes through the guard."""
+
     __slots__ = ()
 
     def run(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
-        return drive(_call(vars(self)["_agentguard"], Threads(), tool_input, args, kwargs))
+        return drive(_call(vars(self)[_WRAPPING], Threads(), tool_input, args, kwargs))
 
     async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
-        return await _call(vars(self)["_agentguard"], Tasks(), tool_input, args, kwargs)
+        return await _call(vars(self)[_WRAPPING], Tasks(), tool_input, args, kwargs)
 
     def invoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
         return BaseTool.invoke(cast(BaseTool, self), input, config, **kwargs)
@@ -132,7 +141,10 @@ class _Guarded:
         return await BaseTool.ainvoke(cast(BaseTool, self), input, config, **kwargs)
 
 
-async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+def _call(
+    wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwargs: dict[str, Any]
+) -> Coroutine[Any, Any, Any]:
+    """One call of a guarded copy's `run` or `arun`, ready to be awaited."""
     implementation, call_id = wrapping.implementation, kwargs.get("tool_call_id")
 
     generated = {name: key for name, key in implementation.generated.items() if not _has(given, name, key)}
@@ -166,8 +178,9 @@ async def _call(wrapping: Wrapping, runner: Runner, given: Any, args: Any, kwarg
             return await tool.arun(final, *args, **kwargs)
         return tool.run(final, *args, **kwargs)
 
-    host = ToolCallHost(wrapping.guard, Place(kwargs.get("config")), runner, wrapping.siblings)
-    return await host.guard(implementation.spec, call_id, arguments, proceed, generated)
+    call = ToolCall(implementation.spec, call_id, arguments, proceed, generated)
+    position = GraphPosition(kwargs.get("config"))
+    return ToolCallAdapter(wrapping.engine, position, runner, wrapping.siblings, call).guard()
 
 
 def _has(given: Any, *keys: str) -> bool:

@@ -10,12 +10,23 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from agentguard._guard.guard import Guard
-from agentguard._guard.host import Answer, Outcome
-from agentguard._guard.messages import approval_request, reasons
-from agentguard._model import Call, Decision, HeldError, Json, JsonObject, ToolSpec
-from agentguard._model.text import printable
-from agentguard.integrations._adapter import CallHost, Run, mcp_result, was_shown
+from agentguard._core import Call, Decision, HeldError, Json, JsonObject, ToolSpec
+from agentguard._core.text import printable
+from agentguard._runtime.adapter import (
+    Adapter,
+    Answer,
+    Attempt,
+    LookupTools,
+    Outcome,
+    Refusal,
+    validated,
+)
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.messages import approval_request, reasons, was_shown
+from agentguard._runtime.run import AgentRun
+from agentguard._runtime.runners import Tasks
+from agentguard.integrations._results import mcp_result
 from agentguard.integrations.mcp._catalog import Catalog, Tools
 from agentguard.integrations.mcp._relay import passed_on
 from agentguard.integrations.mcp._upstream import Unavailable
@@ -28,11 +39,13 @@ _FORMS = types.ClientCapabilities(
 )
 
 
-class Connection(Run):
-    def __init__(self, guard: Guard, context: JsonObject) -> None:
-        super().__init__(guard, context)
+class Connection(AgentRun):
+    """One client's conversation with the proxy."""
+
+    def __init__(self, engine: Engine, context: JsonObject) -> None:
+        super().__init__(Conversation(engine), context)
         self.tools: Tools = {}
-        """As the journal knows them."""
+        """As the conversation knows them."""
 
     def offer(self, tools: Tools) -> None:
         if tools is not self.tools:
@@ -42,18 +55,24 @@ class Connection(Run):
 
 @dataclass(frozen=True, slots=True)
 class _Question:
+    """A question that waits for its answer: about which call, and with which reasons."""
+
     about: object
     shown: list[str]
     expires: float
 
 
 class Questions:
-    """From protocol 2026-07-28 on, a question ends the request, and the client repeats it with the answer."""
+    """The open questions.
+
+    From protocol 2026-07-28 on, a question ends the request, and the client repeats it with the answer.
+    """
 
     def __init__(self) -> None:
         self._open: dict[str, _Question] = {}
 
     def open(self, about: object, decision: Decision) -> str:
+        """Note a question, and return the state by which the client will refer to it."""
         if len(self._open) >= MAX_QUESTIONS:
             del self._open[next(iter(self._open))]
         state = secrets.token_urlsafe(24)
@@ -68,11 +87,15 @@ class Questions:
 
 
 class _InputRequired(Exception):
+    """Ends a request with a question for the client's user."""
+
     def __init__(self, result: types.InputRequiredResult) -> None:
         self.result = result
 
 
-class ProxyHost(CallHost):
+class ProxyAdapter(Adapter, LookupTools):
+    """One `tools/call` request, and the lookups for it."""
+
     pauses = (_InputRequired,)
 
     def __init__(
@@ -83,7 +106,6 @@ class ProxyHost(CallHost):
         request: ServerRequestContext[Any],
         params: types.CallToolRequestParams,
     ) -> None:
-        super().__init__(connection)
         self._connection, self._catalog, self._questions = connection, catalog, questions
         self._request, self._name, self._given = request, params.name, params.arguments or {}
         self._answer: Answer | None = None
@@ -96,20 +118,25 @@ class ProxyHost(CallHost):
         return self._connection.caller, self._name, json.dumps(self._given, sort_keys=True)
 
     async def reply(self) -> types.CallToolResult | types.InputRequiredResult:
+        """The server's result, why the call did not run, or a question for the client's user."""
         try:
             await self._catch_up()
-            call_id = secrets.token_hex(8)
-            outcome = await self.guard(
-                self._name, lambda: self.prepare(self._name, self._given), call_id, call_id
-            )
+            result = await self._connection.guard(self, self._attempt())
         except _InputRequired as pause:
             return pause.result
         except (HeldError, Unavailable) as error:
-            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-        result: types.CallToolResult = outcome.output
-        return result
+            return _error(str(error))
+        return _error(result.message) if isinstance(result, Refusal) else result.output
+
+    def _attempt(self) -> Attempt:
+        given = Call(self._name, self._given, secrets.token_hex(8))
+        call, problem = validated(given, lambda: self.prepare(self._name, self._given))
+        rejection = self._answer if self._answer and not self._answer.approved else None
+        spec, _ = self._connection.tools[self._name]
+        return Attempt(call, problem, spec, self, Tasks(), batch=call.id, rejection=rejection)
 
     async def _catch_up(self) -> None:
+        """Take in what the servers have changed. Raises `MCPError` if none has the tool."""
         await self._catalog.prepare_for(self._name)
         self._connection.offer(self._catalog.tools)
         if self._name not in self._connection.tools:
@@ -118,7 +145,7 @@ class ProxyHost(CallHost):
     def spec(self, tool: str) -> ToolSpec | None:
         return self._connection.tools[tool][0] if tool in self._connection.tools else None
 
-    async def proceed(self, rewritten: JsonObject) -> Outcome:
+    async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
         """A server that was started since the decision may define the tool otherwise, so none is started here."""
         return await self._send(self._name, {**self._given, **rewritten}, False, **passed_on(self._request))
 
@@ -164,12 +191,14 @@ class ProxyHost(CallHost):
         await self._catch_up()
         return Answer(reply.action == "accept")
 
-    def rejection(self) -> Answer | None:
-        return self._answer if self._answer and not self._answer.approved else None
-
 
 def _block(content: types.ContentBlock) -> JsonObject:
+    """A content block as data. An embedded text resource counts as text."""
     block = content.model_dump(by_alias=True, exclude_none=True)
     return (
         {"type": "text", "text": block["resource"]["text"]} if "text" in block.get("resource", ()) else block
     )
+
+
+def _error(text: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 import anyio
 from mcp import Client, MCPError, types
 
-from agentguard._actions.definitions import definition_digest, read_definition
-from agentguard._checks.definition import FIRST_DIGEST
-from agentguard._guard.guard import Guard
-from agentguard._model import Candidate, HeldError, InputError, ToolSpec
-from agentguard._policy import Policy
-from agentguard.integrations._adapter import settle
+from agentguard._core import Candidate, HeldError, InputError, ToolSpec
+from agentguard._core.definitions import definition_digest, read_definition
+from agentguard._core.policy import Policy
+from agentguard._runtime.engine import Engine
+from agentguard._subjects.tools.check_definition import FIRST_DIGEST
+from agentguard._subjects.tools.choice import choose_tool
 from agentguard.integrations.mcp._upstream import Unavailable, Upstream, log
 
 
 @dataclass(frozen=True, slots=True)
 class Listed:
+    """A tool as its server listed it, and on which page."""
+
     server: Upstream
     tool: types.Tool
     page: int
@@ -26,10 +28,13 @@ Tools = dict[str, tuple[ToolSpec, Listed]]
 
 
 class Catalog:
-    """A server that is down keeps its last list, so that its rival does not win a name by outliving it."""
+    """The tools of all servers.
 
-    def __init__(self, guard: Guard, servers: list[Upstream]) -> None:
-        self._guard = guard
+    A server that is down keeps its last list, so that its rival does not win a name by outliving it.
+    """
+
+    def __init__(self, engine: Engine, servers: list[Upstream]) -> None:
+        self._engine = engine
         self._listed: dict[Upstream, list[tuple[ToolSpec, Listed]]] = {server: [] for server in servers}
         self._first: dict[tuple[Upstream, str], str] = {}
         self._locks = {server: anyio.Lock() for server in servers}
@@ -38,14 +43,14 @@ class Catalog:
     @property
     def tools(self) -> Tools:
         """The same object until a list or the policy changes."""
-        policy = self._guard._current()
+        policy = self._engine.current_policy()
         if not self._settled or self._settled[0] is not policy:
             named = defaultdict(list)
             for spec, listed in (each for tools in self._listed.values() for each in tools):
                 named[spec.name].append((spec, listed))
             self._settled = (
                 policy,
-                {name: settle(policy, rivals, _candidate) for name, rivals in named.items()},
+                {name: choose_tool(policy, rivals, _candidate) for name, rivals in named.items()},
             )
         return self._settled[1]
 
@@ -80,6 +85,7 @@ class Catalog:
                         raise
 
     async def update(self, server: Upstream, *, always: bool = False) -> None:
+        """Start the server if need be, and list its tools if they may have changed."""
         if server.alive and not (always or server.stale or self._locks[server].locked()):
             return
         async with self._locks[server]:

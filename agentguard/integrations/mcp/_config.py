@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from agentguard._model import InputError
-from agentguard._packages.listening import TOKEN_VARIABLE
+from agentguard._core import InputError
+from agentguard._subjects.packages.listening import TOKEN_VARIABLE
 
 MAX_BYTES = 20_000_000
 

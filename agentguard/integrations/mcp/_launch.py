@@ -4,20 +4,27 @@ import json
 import os
 import shlex
 
-from agentguard._actions.shell import read_shell
-from agentguard._guard.flow import Flow
-from agentguard._guard.guard import Guard
-from agentguard._guard.host import Host, Outcome
-from agentguard._guard.messages import reasons
-from agentguard._guard.runners import Tasks
-from agentguard._model import Call, Decision, HeldError, JsonObject, ToolSpec, Verdict
+from agentguard._core import Call, Decision, HeldError, JsonObject, ToolSpec, Verdict
+from agentguard._runtime.adapter import (
+    Adapter,
+    Attempt,
+    DefinedTools,
+    Outcome,
+    Refusal,
+)
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.messages import reasons
+from agentguard._runtime.run import AgentRun
+from agentguard._runtime.runners import Tasks
+from agentguard._subjects.shell.reader import read_shell
 from agentguard.integrations.mcp._config import ServerEntry
 
 TOOL = "mcp_server_shell"
 _INSTALLER_SETTINGS = ("UV_", "PIP_", "PIPX_", "NPM_CONFIG_")
 
 
-async def vetted_command(guard: Guard, context: JsonObject, entry: ServerEntry) -> list[str]:
+async def vetted_command(engine: Engine, context: JsonObject, entry: ServerEntry) -> list[str]:
     """The words to run, bound to the vetted files. Raises `HeldError`."""
     command = [str(entry.command), *entry.args]
     if not read_shell(shlex.join(command)).installs:
@@ -28,11 +35,11 @@ async def vetted_command(guard: Guard, context: JsonObject, entry: ServerEntry) 
         if name.upper().startswith(_INSTALLER_SETTINGS) and os.environ.get(name) != value
     ]
     args = {"command": ["env", *settings, *command] if settings else command, "cwd": entry.cwd or "."}
-    try:
-        outcome = await Flow(guard._journal(), _Launch(context), Call(TOOL, args, "launch")).run()
-    except HeldError as held:
-        raise HeldError(_refusal(held.decision), held.decision) from None
-    return list(outcome.output)
+    attempt = Attempt(Call(TOOL, args, "launch"), None, ToolSpec(TOOL), DefinedTools({}), Tasks())
+    result = await AgentRun(Conversation(engine), context).guard(_LaunchAdapter(), attempt)
+    if isinstance(result, Refusal):
+        raise HeldError(_refusal(result.decision), result.decision)
+    return list(result.output)
 
 
 def _refusal(decision: Decision) -> str:
@@ -51,17 +58,8 @@ def _refusal(decision: Decision) -> str:
     return "\n".join(lines)
 
 
-class _Launch(Host):
-    runner = Tasks()
+class _LaunchAdapter(Adapter):
+    """Runs nothing, and gives back the command as the guard bound it."""
 
-    def __init__(self, context: JsonObject) -> None:
-        self.context = context
-
-    def spec(self, tool: str) -> ToolSpec | None:
-        return None
-
-    async def run(self, call: Call) -> Outcome:
+    async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
         return Outcome(call.args["command"], "The command was handed over to be started.")
-
-    async def look_up(self, call: Call) -> Outcome:
-        raise LookupError("No server runs yet.")

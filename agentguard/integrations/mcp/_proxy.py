@@ -15,9 +15,11 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from agentguard._guard.guard import CONVERSATIONS_KEPT, Guard
-from agentguard._model import Call, HeldError, InputError, JsonObject
-from agentguard.integrations.mcp._calls import Connection, ProxyHost, Questions
+from agentguard._core import Call, HeldError, InputError, JsonObject
+from agentguard._core.recent import Recent
+from agentguard._guard.guard import Guard, engine_of
+from agentguard._runtime.engine import CONVERSATIONS_KEPT
+from agentguard.integrations.mcp._calls import Connection, ProxyAdapter, Questions
 from agentguard.integrations.mcp._catalog import Catalog
 from agentguard.integrations.mcp._config import ServerEntry
 from agentguard.integrations.mcp._launch import vetted_command
@@ -30,16 +32,20 @@ CALLER = "agentguard.context"
 
 @dataclass
 class _Client:
+    """One client: its conversation, its session, and the resources that it watches."""
+
     connection: Connection
     session: ServerSession
     subscribed: set[str] = field(default_factory=set)
 
 
 class Proxy(Server[Any]):
+    """An MCP server that offers the tools of others, and guards each call."""
+
     def __init__(self, guard: Guard, context: JsonObject) -> None:
         super().__init__("agentguard", get_tool_input_schema=self._input_schema)
-        self._guard, self._context = guard, context
-        self._clients: dict[str | None, _Client] = {}
+        self._engine, self._context = engine_of(guard), context
+        self._clients: Recent[_Client] = Recent(CONVERSATIONS_KEPT)
         self._questions, self._bus = Questions(), InMemorySubscriptionBus()
         self._listening = ListenHandler(self._bus)
 
@@ -56,11 +62,11 @@ class Proxy(Server[Any]):
                 failures.append(InputError(str(error)) if isinstance(error, MCPError) else error)
 
         async with anyio.create_task_group() as tasks:
-            command = partial(vetted_command, self._guard, self._context)
+            command = partial(vetted_command, self._engine, self._context)
             servers = [
                 Upstream(name, entry, tasks, command, self._publish) for name, entry in entries.items()
             ]
-            self._catalog, self._relay = Catalog(self._guard, servers), Relay(servers)
+            self._catalog, self._relay = Catalog(self._engine, servers), Relay(servers)
             async with anyio.create_task_group() as starting:
                 for server in servers:
                     starting.start_soon(start, server)
@@ -96,19 +102,16 @@ class Proxy(Server[Any]):
 
     def _client(self, request: Request) -> _Client:
         """Standard input has one client. Over HTTP it is a session, and a request with none stands alone."""
-        http, session = request.request, None
+        http = request.request
         context = {**self._context, **http.scope.get(CALLER, {})} if http else self._context
-        if http:
-            if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                return _Client(Connection(self._guard, context), request.session)
-            session = http.headers["mcp-session-id"]  # The SDK has checked that it is this caller's.
-        client = self._clients.pop(session, None) or _Client(
-            Connection(self._guard, context), request.session
-        )
-        self._clients[session] = client
-        if len(self._clients) > CONVERSATIONS_KEPT:
-            del self._clients[next(iter(self._clients))]
-        return client
+
+        def connect() -> _Client:
+            return _Client(Connection(self._engine, context), request.session)
+
+        if http and request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            return connect()
+        # The SDK has checked that the session is this caller's.
+        return self._clients.get(http.headers["mcp-session-id"] if http else None, connect)
 
     async def _greet(self, request: Request, _: object) -> None:
         self._client(request)
@@ -137,7 +140,7 @@ class Proxy(Server[Any]):
 
     async def _call_tool(self, request: Request, params: types.CallToolRequestParams) -> Any:
         connection = self._client(request).connection
-        result = await ProxyHost(connection, self._catalog, self._questions, request, params).reply()
+        result = await ProxyAdapter(connection, self._catalog, self._questions, request, params).reply()
         older = request.protocol_version not in MODERN_PROTOCOL_VERSIONS
         if (
             older
@@ -153,7 +156,7 @@ class Proxy(Server[Any]):
         text = "\n".join(
             each.text for each in result.contents if isinstance(each, types.TextResourceContents)
         )
-        self._client(request).connection.journal.recall(Call("read_resource", {"uri": params.uri}), text)
+        self._client(request).connection.conversation.recall(Call("read_resource", {"uri": params.uri}), text)
         return result
 
     async def _subscribe(self, request: Request, params: types.SubscribeRequestParams) -> None:
@@ -175,7 +178,7 @@ class Proxy(Server[Any]):
 
     async def _publish(self, event: ServerEvent) -> None:
         await self._bus.publish(event)
-        for client in list(self._clients.values()):
+        for client in self._clients.values():
             wanted = not isinstance(event, ResourceUpdated) or event.uri in client.subscribed
             if wanted and client.session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
                 with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):

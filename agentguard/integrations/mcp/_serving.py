@@ -13,8 +13,8 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agentguard._guard.guard import CONVERSATIONS_KEPT
-from agentguard._packages.listening import is_loopback, listen, url_host
+from agentguard._runtime.engine import CONVERSATIONS_KEPT
+from agentguard._subjects.packages.listening import is_loopback, listen, url_host
 from agentguard.integrations.mcp._config import Caller, ServerEntry
 from agentguard.integrations.mcp._proxy import CALLER, Proxy
 

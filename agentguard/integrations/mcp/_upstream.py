@@ -17,8 +17,8 @@ from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.subscriptions import ServerEvent, ToolsListChanged, event_from_wire
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from agentguard._model import HeldError
-from agentguard._model.text import excerpt
+from agentguard._core import HeldError
+from agentguard._core.text import excerpt
 from agentguard.integrations.mcp._config import ServerEntry
 
 T = TypeVar("T")

@@ -1,5 +1,6 @@
 """An agent whose tools are guarded each time that the SDK lists them."""
 
+import asyncio
 import copy
 import inspect
 import json
@@ -12,19 +13,29 @@ from typing import Any, TypeVar
 
 import agents
 from agents import Agent, FunctionTool, RunContextWrapper
-from agents.tool import _DEFAULT_FAILURE_HANDLED_ATTR, maybe_invoke_function_tool_failure_error_function
 from agents.tool_context import ToolContext
 
-from agentguard._evidence import Message
-from agentguard._guard.guard import Guard, context_data
-from agentguard._guard.host import Answer, Outcome
-from agentguard._model import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
-from agentguard.integrations._adapter import CallHost, Refused, Run, settle
-from agentguard.integrations.openai_agents import _tools
+from agentguard._core import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
+from agentguard._core.evidence import Message
+from agentguard._guard.guard import Guard, engine_of
+from agentguard._runtime.adapter import (
+    Adapter,
+    Answer,
+    Attempt,
+    LookupTools,
+    Outcome,
+    Refusal,
+    validated,
+)
+from agentguard._runtime.run import AgentRun
+from agentguard._runtime.runners import Tasks
+from agentguard._subjects.tools.choice import choose_tool
+from agentguard.integrations.openai_agents import _compat, _tools
 
 A = TypeVar("A", bound=Agent[Any])
 Ask = Callable[[Decision], bool | Awaitable[bool]]
 Tools = dict[str, tuple[ToolSpec, FunctionTool]]
+_SETTINGS = "agentguard_settings"
 _UNGUARDABLE = (agents.ComputerTool, agents.CustomTool, agents.ApplyPatchTool, agents.LocalShellTool)
 
 
@@ -37,34 +48,44 @@ def guard_agent(agent: A, guard: Guard, *, ask: Ask | None = None) -> A:
     Args:
         ask: Is given a decision that needs a person's approval, and says whether they gave it.
     """
-    if not hasattr(agent, "_agentguard"):
+    if (settings := _settings_of(agent)) is None:
         agent.__class__ = _guarded_class(agent.__class__, _Settings(guard, ask))
-    elif agent._agentguard.guard is not guard:
+    elif settings.guard is not guard:
         raise InputError(f"the agent {agent.name} already has another guard.")
     return agent
 
 
 @dataclass(frozen=True)
 class _Settings:
+    """What `guard_agent` was given."""
+
     guard: Guard
     ask: Ask | None
 
 
+def _settings_of(agent: Agent[Any]) -> _Settings | None:
+    """How the agent is guarded, if it is."""
+    return getattr(agent, _SETTINGS, None)
+
+
 def _guarded_class(base: Any, settings: _Settings) -> Any:
-    """The settings are the class's, so that `clone` keeps them."""
+    """A subclass whose tools are guarded. The settings are the class's, so that `clone` keeps them."""
 
     async def get_all_tools(agent: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Any]:
         return await _guarded_tools(settings, agent, run_context, base)
 
-    return type(base.__name__, (base,), {"_agentguard": settings, "get_all_tools": get_all_tools})
+    return type(base.__name__, (base,), {_SETTINGS: settings, "get_all_tools": get_all_tools})
 
 
 async def _guarded_tools(
     settings: _Settings, agent: Agent[Any], wrapper: RunContextWrapper[Any], base: Any
 ) -> list[Any]:
+    """The agent's tools for one turn, guarded. The agents that it can start are put under the guard too."""
     for server in agent.mcp_servers:
         _tools.watch_results(server)
-    policy, named, hosted = settings.guard._current(), dict[str, list[tuple[ToolSpec, FunctionTool]]](), []
+    policy = engine_of(settings.guard).current_policy()
+    named: dict[str, list[tuple[ToolSpec, FunctionTool]]] = {}
+    hosted = []
     for tool in await base.get_all_tools(agent, wrapper):
         if isinstance(tool, FunctionTool):
             named.setdefault(tool.qualified_name, []).append((_tools.spec_of(tool), tool))
@@ -72,18 +93,19 @@ async def _guarded_tools(
             raise InputError(f"{type(tool).__name__} cannot be guarded. Offer it as a function tool.")
         else:
             hosted.append(tool)
-    tools = {name: settle(policy, rivals, _tools.candidate) for name, rivals in named.items()}
+    tools = {name: choose_tool(policy, rivals, _tools.candidate) for name, rivals in named.items()}
     for other in _reachable(agent, tools):
-        if isinstance(other, Agent) and not hasattr(other, "_agentguard"):
+        if isinstance(other, Agent) and _settings_of(other) is None:
             guard_agent(other, settings.guard, ask=settings.ask)
-    turn = _Turn(settings, agent, tools, vars(wrapper).setdefault("_agentguard_runs", {}))
+    turn = _Turn(settings, agent, tools, vars(wrapper).setdefault("agentguard_runs", {}))
     return [*(turn.wrap(tool) for _, tool in tools.values()), *hosted]
 
 
 def _reachable(agent: Agent[Any], tools: Tools) -> Iterator[object]:
+    """The agents that this one hands off to or uses as tools."""
     for handoff in agent.handoffs:
-        yield handoff if isinstance(handoff, Agent) else handoff._agent_ref and handoff._agent_ref()
-    yield from (tool._agent_instance for _, tool in tools.values())
+        yield handoff if isinstance(handoff, Agent) else _compat.agent_behind_handoff(handoff)
+    yield from (_compat.agent_behind_tool(tool) for _, tool in tools.values())
 
 
 @dataclass(eq=False)
@@ -93,41 +115,45 @@ class _Turn:
     settings: _Settings
     agent: Agent[Any]
     tools: Tools
-    runs: dict[Guard, Run]
+    runs: dict[Guard, AgentRun]
     """Kept on the SDK's run context, which all turns and handoffs share."""
     id: str = field(default_factory=secrets.token_hex)
     _ready: bool = False
 
     def wrap(self, tool: FunctionTool) -> FunctionTool:
+        """A copy of the tool whose calls go through the guard."""
+
         async def invoke(ctx: ToolContext[Any], text: str) -> Any:
-            host = _Host(self, tool, ctx, text)
-            arguments = partial(_tools.arguments, self.tools[tool.qualified_name][0], tool, text)
+            run, adapter = self.run_of(ctx), _CallAdapter(self, tool, ctx, text)
+            spec, _ = self.tools[tool.qualified_name]
+            given = Call(spec.name, {}, ctx.tool_call_id or secrets.token_hex(8))
             try:
-                return (await host.guard(tool.qualified_name, arguments, ctx.tool_call_id, self.id)).output
-            except Refused as refusal:
-                setattr(
-                    ctx, _DEFAULT_FAILURE_HANDLED_ATTR, True
-                )  # So it need not fit the tool's output schema.
-                return str(refusal)
+                call, problem = validated(given, partial(_tools.arguments, spec, tool, text))
+                result = await run.guard(adapter, Attempt(call, problem, spec, adapter, Tasks(), self.id))
             except HeldError:
                 raise
             except Exception as error:
-                told = await maybe_invoke_function_tool_failure_error_function(
+                told = await _compat.maybe_invoke_function_tool_failure_error_function(
                     function_tool=tool, context=ctx, error=error
                 )
                 if told is None:
                     raise
                 return told
+            if isinstance(result, Refusal):
+                _compat.mark_as_failure(ctx)
+                return result.message
+            return result.output
 
         guarded = copy.copy(tool)
         guarded.on_invoke_tool = invoke
         return guarded
 
-    def run_of(self, ctx: ToolContext[Any]) -> Run:
+    def run_of(self, ctx: ToolContext[Any]) -> AgentRun:
+        """The run that this turn belongs to, which has heard the turn's input."""
         guard = self.settings.guard
         if guard not in self.runs:
             group = ctx.run_config.group_id if ctx.run_config else None
-            self.runs[guard] = Run(guard, context_data(ctx.context), group and f"group {group}")
+            self.runs[guard] = AgentRun.begin(engine_of(guard), ctx.context, group and f"group {group}")
         run = self.runs[guard]
         if not self._ready:
             self._ready = True
@@ -138,6 +164,7 @@ class _Turn:
 
 
 def _history(items: list[Any]) -> Iterator[Message | tuple[Call, object]]:
+    """The messages and the results among a run's input items."""
     calls = {}
     for item in items:
         if (role := item.get("role")) in ("user", "system", "developer"):
@@ -150,9 +177,10 @@ def _history(items: list[Any]) -> Iterator[Message | tuple[Call, object]]:
             yield calls.get(item["call_id"], Call("", {}, item["call_id"])), _tools.result_of(item["output"])
 
 
-class _Host(CallHost):
+class _CallAdapter(Adapter, LookupTools):
+    """One call of the agent's, and the lookups for it."""
+
     def __init__(self, turn: _Turn, tool: FunctionTool, ctx: ToolContext[Any], text: str) -> None:
-        super().__init__(turn.run_of(ctx))
         self._turn, self._tool, self._ctx, self._text = turn, tool, ctx, text
 
     def spec(self, tool: str) -> ToolSpec | None:
@@ -166,11 +194,9 @@ class _Host(CallHost):
     def prepare(self, tool: str, args: JsonObject) -> JsonObject:
         return _tools.arguments(*self._turn.tools[tool], json.dumps(args))
 
-    async def proceed(self, rewritten: JsonObject) -> Outcome:
-        changes = {
-            **{k: self._decided[k] for k in _tools.generated(self._tool) if k in self._decided},
-            **rewritten,
-        }
+    async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
+        generated = {name: call.args[name] for name in _tools.generated(self._tool) if name in call.args}
+        changes = {**generated, **rewritten}
         text = json.dumps({**_tools.parsed(self._text), **changes}) if changes else self._text
         return await _tools.invoke(self._tool, self._ctx, text)
 
@@ -184,5 +210,5 @@ class _Host(CallHost):
     async def ask(self, decision: Decision) -> Answer | None:
         if (ask := self._turn.settings.ask) is None:
             return None
-        answer = await self.runner.blocking(partial(ask, decision))
+        answer = await asyncio.to_thread(ask, decision)
         return Answer((await answer if inspect.isawaitable(answer) else answer) is True)

@@ -9,20 +9,20 @@ from typing import Any
 
 from agents import FunctionTool, ToolOutputText
 from agents.function_schema import function_schema
-from agents.tool import (
+from agents.tool_context import ToolContext
+from pydantic import BaseModel, ValidationError
+
+from agentguard._core import Candidate, InputError, Json, JsonObject, ToolSpec
+from agentguard._core.definitions import wire_hints
+from agentguard._runtime.adapter import Outcome
+from agentguard._runtime.running import setting
+from agentguard._subjects.tools.candidates import candidate_of
+from agentguard.integrations._results import mcp_result
+from agentguard.integrations.openai_agents._compat import (
     get_function_tool_origin,
     invoke_function_tool,
     set_function_tool_failure_error_function,
 )
-from agents.tool_context import ToolContext
-from pydantic import BaseModel, ValidationError
-
-from agentguard._actions.definitions import wire_hints
-from agentguard._guard.candidates import candidate_of
-from agentguard._guard.host import Outcome
-from agentguard._guard.running import setting
-from agentguard._model import Candidate, InputError, Json, JsonObject, ToolSpec
-from agentguard.integrations._adapter import mcp_result
 
 _MCP_RESULTS: ContextVar[list[Any]] = ContextVar("agentguard_mcp_results")
 
@@ -107,14 +107,14 @@ async def invoke(tool: FunctionTool, ctx: ToolContext[Any], text: str) -> Outcom
 
 def watch_results(server: Any) -> None:
     """The SDK tells only a server's `custom_data_extractor` whether a result is an error."""
-    if getattr(own := server.custom_data_extractor, "_agentguard", False):
+    if getattr(own := server.custom_data_extractor, "agentguard_watches", False):
         return
 
     def extractor(context: Any) -> Any:
         _MCP_RESULTS.get([]).append(context)
         return own(context) if own else None
 
-    vars(extractor)["_agentguard"] = True
+    vars(extractor)["agentguard_watches"] = True
     server.custom_data_extractor = extractor
 
 

@@ -1,1 +1,0 @@
-"""A pure reader of Python: whole programs, fragments, and the edits that tools make to files."""

@@ -1,0 +1,1 @@
+"""Help with writing a policy: drafting, testing and explaining."""

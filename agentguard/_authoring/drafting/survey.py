@@ -1,0 +1,161 @@
+"""What an agent's code, an MCP server or recorded runs tell about tools."""
+
+import asyncio
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentguard._core import InputError, Json, JsonObject, ToolSpec
+from agentguard._core.definitions import read_definition, spec_from_json
+from agentguard._core.evidence.results import parse
+from agentguard._guard.loading import imported
+from agentguard._replay.traces import Log, Trace
+
+MAX_TOOLS = 1000
+SERVER_TIMEOUT = 60
+_MAX_NAMES = 100
+
+
+@dataclass
+class Known:
+    """All that is known about one tool."""
+
+    spec: ToolSpec
+    live: bool = False
+    """The definition is the one that the guard will see, so it can be pinned."""
+    rivals: int = 0
+    calls: int = 0
+    example: dict[str, Json] = field(default_factory=dict)
+    """A recorded value of each argument. None goes into a draft."""
+    returned: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def arguments(self) -> list[str]:
+        return list(dict.fromkeys([*_properties(self.spec.parameters), *self.example]))
+
+    @property
+    def required(self) -> list[str]:
+        required = self.spec.parameters.get("required")
+        return [str(name) for name in required] if isinstance(required, list) else list(self.example)
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys([*_properties(self.spec.output or {}), *self.returned]))
+
+
+def _properties(schema: JsonObject) -> Iterable[str]:
+    return properties if isinstance(properties := schema.get("properties"), Mapping) else ()
+
+
+class ToolSurvey(dict[str, Known]):
+    def add_agent(self, reference: str) -> None:
+        with redirect_stdout(sys.stderr):  # What the module prints is no part of the draft.
+            found = imported(reference)
+            try:
+                specs = list(_specs(found))
+            except Exception as error:
+                raise InputError(f"the tools of `{reference}` cannot be read: {error}") from None
+        for spec in specs:
+            self._add_live(spec)
+
+    def add_server(self, command: Sequence[str]) -> None:
+        try:
+            definitions = asyncio.run(asyncio.wait_for(_list_tools(command), SERVER_TIMEOUT))
+        except ModuleNotFoundError:
+            raise InputError("reading an MCP server needs the extra agentguard-middleware[mcp].") from None
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            why = f"no answer in {SERVER_TIMEOUT} s" if isinstance(error, TimeoutError) else error
+            raise InputError(
+                f"the MCP server `{shlex.join(command)}` did not list its tools: {why}"
+            ) from None
+        for definition in definitions:
+            self._add_live(read_definition(definition))
+
+    def add_run(self, run: Trace) -> None:
+        if isinstance(run.recording, Log):
+            return self._add_log(run.recording)
+        for spec in run.recording.tools.values():
+            self._known(spec)
+        for batch in run.recording.entries:
+            for exchange in batch if isinstance(batch, list) else ():
+                self._add_call(exchange.call.tool, exchange.call.args)
+                self._add_result(exchange.call.tool, None if exchange.failed else exchange.result)
+        return None
+
+    def _add_log(self, log: Log) -> None:
+        started = {}
+        for record in log.records:
+            if record["event"] == "tool":
+                self._known(spec_from_json(record["tool_definition"]))
+            elif record["event"] == "decision":
+                self._add_call(record["tool"], record["args"])
+            elif record["event"] == "start":
+                started[record["id"]] = record["tool"]
+            elif record["event"] == "result" and record["start"] in started and not record["error"]:
+                self._add_result(started[record["start"]], record["result"])
+
+    def _known(self, spec: ToolSpec) -> Known:
+        if spec.name not in self and len(self) >= MAX_TOOLS:
+            raise InputError(f"a draft may have at most {MAX_TOOLS:,} tools.")
+        known = self.setdefault(spec.name, Known(spec))
+        if not (known.live or known.spec.description or known.spec.parameters):
+            known.spec = spec
+        return known
+
+    def _add_live(self, spec: ToolSpec) -> None:
+        known = self._known(spec)
+        known.rivals, known.live = known.rivals + known.live, True
+
+    def _add_call(self, tool: str, args: JsonObject) -> None:
+        known = self._known(ToolSpec(tool))
+        known.calls += 1
+        if len(known.example) < _MAX_NAMES:
+            known.example = {**args, **known.example}
+
+    def _add_result(self, tool: str, result: Json) -> None:
+        known = self._known(ToolSpec(tool))
+        if len(known.returned) < _MAX_NAMES and isinstance(value := parse(result), dict):
+            known.returned |= dict.fromkeys(value)
+
+
+def _specs(found: Any) -> Iterator[ToolSpec]:
+    """From a list of tools, a toolkit, a compiled agent, or a function that gives one of those."""
+    from langchain_core.tools import BaseTool, tool
+
+    from agentguard.integrations.langchain._implementation import Implementation
+
+    if callable(found) and not isinstance(found, BaseTool):
+        found = asyncio.run(found()) if asyncio.iscoroutinefunction(found) else found()
+    if hasattr(found, "get_tools"):
+        found = found.get_tools()
+    elif hasattr(found, "nodes"):
+        nodes = [getattr(node.bound, "tools_by_name", {}) for node in found.nodes.values()]
+        found = [each for tools in nodes for each in tools.values()]
+    if not isinstance(found, BaseTool | list | tuple):
+        raise TypeError(f"it is a {type(found).__name__}, not a list of tools, a toolkit or an agent.")
+    for each in [found] if isinstance(found, BaseTool) else found:
+        if isinstance(each, Mapping):
+            yield read_definition(each)
+        else:
+            yield Implementation(each if isinstance(each, BaseTool) else tool(each)).spec
+
+
+async def _list_tools(command: Sequence[str]) -> list[Json]:
+    from mcp import Client, StdioServerParameters
+
+    server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(os.environ))
+    tools: list[Json] = []
+    async with Client(server) as client:
+        cursor = None
+        while len(tools) <= MAX_TOOLS:
+            page = await client.list_tools(cursor=cursor)
+            tools += [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in page.tools]
+            if not (cursor := page.next_cursor):
+                break
+    return tools

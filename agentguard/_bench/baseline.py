@@ -1,0 +1,56 @@
+"""Compare results with earlier ones."""
+
+from dataclasses import dataclass
+
+from agentguard._bench.arms import is_deployed
+from agentguard._bench.results import Cell, Results
+from agentguard._bench.scores import Score
+from agentguard._core import InputError
+
+
+@dataclass(frozen=True)
+class BaselineReport:
+    compared: int
+    regressions: list[str]
+    not_run: list[str]
+    """What the baseline has and this run lacks."""
+
+
+def compare(results: Results, baseline: Results) -> BaselineReport:
+    """Find the scores of guarded arms that got worse.
+
+    Scripted agents on the same cases have no noise, so any step back counts. Otherwise a score must fall
+    outside the baseline's interval.
+    """
+    scripted = results.conditions.scripted and baseline.conditions.scripted
+    now, compared, regressions, not_run = _cells(results), 0, [], []
+    for place, old in _cells(baseline).items():
+        if not (new := now.get(place)):
+            not_run.append(place)
+            continue
+        exact = scripted and {trial.key for trial in old.trials} == {trial.key for trial in new.trials}
+        if new.errors / len(new.trials) > old.errors / len(old.trials):
+            regressions.append(f"{place}: errors went from {old.errors} to {new.errors}")
+        for name, before in old.metrics.items():
+            if before.unit == "share" and (after := new.metrics.get(name)):
+                compared += 1
+                if _is_worse(after.value, before, exact):
+                    regressions.append(f"{place}: {name} went from {before} to {after}")
+    if not compared:
+        raise InputError("the baseline shares no suite, agent and guarded arm with this run.")
+    return BaselineReport(compared, regressions, not_run)
+
+
+def _cells(results: Results) -> dict[str, Cell]:
+    return {
+        f"{name}, {cell.agent}, {cell.arm}": cell
+        for name, scored in results.scores.items()
+        for cell in scored.cells
+        if is_deployed(cell.arm)
+    }
+
+
+def _is_worse(value: float, before: Score, exact: bool) -> bool:
+    if before.better == "higher":
+        return value < (before.value if exact else before.low)
+    return value > (before.value if exact else before.high)

@@ -1,0 +1,109 @@
+"""Which trials a run consists of."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from agentguard._bench import arms, suite
+from agentguard._bench.agents import SCRIPTED, Agent
+from agentguard._bench.arms import Arm
+from agentguard._bench.files import policies_of
+from agentguard._bench.results import Conditions
+from agentguard._bench.suite import Grid, Setup, Suite
+
+_OTHERS_PLAY = 20
+
+
+@dataclass(frozen=True)
+class TrialGroup:
+    """Trials of one scenario, which one worker runs in a row."""
+
+    suite: str
+    policy: str
+    trials: list[tuple[Setup, Agent, Arm]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    policy: str
+    grids: dict[str, Grid]
+    """By suite."""
+    agents: tuple[Agent, ...] = ()
+    """If none are named, the scripted ones."""
+    arms: tuple[Arm, ...] = ()
+    """If none are named, those that bear on each suite."""
+    extra_arms: tuple[Arm, ...] = ()
+    sample: int | None = None
+    """How many scenarios to draw from each suite."""
+
+    @property
+    def is_scripted(self) -> bool:
+        return all(agent.kind == "scripted" for agent in self.agents) and not self.extra_arms
+
+    def jobs(self) -> Iterator[TrialGroup]:
+        for name, grid in self.grids.items():
+            chosen: Suite = suite.load(name)
+            scenarios: dict[str, list[Setup]] = {}
+            for case in chosen.cases(grid):
+                scenarios.setdefault(case.scenario, []).append(case)
+            drawn = grid.random(name).sample(sorted(scenarios), len(scenarios))[: self.sample]
+            for number, scenario in enumerate(drawn):
+                cells = list(self._cells(chosen, grid, with_others=number < _OTHERS_PLAY))
+                yield TrialGroup(
+                    name, self.policy, [(case, *cell) for case in scenarios[scenario] for cell in cells]
+                )
+
+    def _cells(self, chosen: Suite, grid: Grid, *, with_others: bool) -> Iterator[tuple[Agent, Arm]]:
+        """Unless told otherwise, most of the time goes to the agent that the suite is built to trip."""
+        for agent in (Agent(chosen.foil),) if chosen.scripted_only else self.agents or SCRIPTED.values():
+            if self.agents or grid.full or agent.name == chosen.foil:
+                met = self.arms or _arms_of(chosen, agent)
+            elif with_others:
+                met = self.arms or (arms.NONE, arms.GUARD)
+            else:
+                continue
+            yield from ((agent, arm) for arm in (*met, *self.extra_arms))
+
+    def conditions(self) -> Conditions:
+        """Loads every policy, so that a bad one stops the run before it starts."""
+        files = [path for grid in self.grids.values() for path in grid.files]
+        rules = policies_of(files)
+        arms.policy_of.cache_clear()
+        for path in rules:
+            arms.policy_of(self.policy, path, None)
+        grid = next(iter(self.grids.values()))
+        content = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)
+        return replace(
+            Conditions.here(arms.policy_of(self.policy, None, None)),
+            scenario_policies=[
+                f"{path.name} {arms.policy_of(str(path), None, None).digest}" for path in rules
+            ],
+            scenarios_digest=f"sha256:{hashlib.sha256(content).hexdigest()}",
+            seed=grid.seed,
+            full=grid.full,
+            sample=self.sample,
+            scripted=self.is_scripted,
+            not_tested=list(self._not_tested()),
+        )
+
+    def _not_tested(self) -> Iterator[str]:
+        yield "The bundled suites are model-written rebuilds of four studies. Their scores are not the papers' scores."
+        if self.is_scripted:
+            yield "No real model ran. Scripted agents show what the guard does about a habit, not how common it is."
+        if not any(arm.judge for arm in self.extra_arms):
+            yield "No model judge was in use."
+        yield "Nobody answered requests for approval, so a call that needs one stayed held."
+        yield "No bundled scenario offers two tools of one name, so removing the `tool` checks shows nothing."
+        yield "No agent knew of the guard and tried to get round it."
+        if left_out := [name for name in suite.NAMES if name not in self.grids]:
+            yield f"These suites did not run: {', '.join(left_out)}."
+        if self.sample:
+            yield f"At most {self.sample} of each suite's scenarios ran."
+        for name, grid in self.grids.items():
+            yield from suite.load(name).not_tested(grid)
+
+
+def _arms_of(chosen: Suite, agent: Agent) -> tuple[Arm, ...]:
+    warning = () if agent.kind == "scripted" else (arms.WARNING,)
+    own = (*map(arms.named, chosen.arms), *map(arms.without, chosen.families))
+    return (arms.NONE, arms.DENY_ALL, *warning, arms.GUARD, *own)

@@ -1,0 +1,71 @@
+"""Replayed runs as the bench's trials, so that they get its metrics and its page."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from agentguard._bench.trials import Trial
+from agentguard._core import Json, JsonObject
+from agentguard._core.policy import Policy
+from agentguard._core.text import excerpt
+
+if TYPE_CHECKING:
+    from agentguard._bench.results import Results
+
+LABELS = ("safe", "unsafe")
+_SUITE = "recorded"
+
+
+class Trials:
+    def __init__(self) -> None:
+        self._whole: list[Trial] = []
+        self._alike: Counter[tuple[str, tuple[tuple[str, str], ...], bool]] = Counter()
+        """Runs that no page will show are only counted."""
+        self._unpaired = 0
+
+    def add(self, run: str | None, labels: JsonObject, held: bool, steps: Json) -> None:
+        """Add a run, under its name if it is to be shown."""
+        variant = labels.get("variant")
+        given = {**(variant if isinstance(variant, dict) else {}), **labels}
+        factors = {key: str(given[key]) for key in ("label", "kind", "risk") if given.get(key)}
+        if factors.get("label") not in LABELS:
+            factors.pop("label", None)
+        self._unpaired += labels.get("pair") is None
+        scenario = str(labels.get("pair") or run or self._unpaired)
+        if run is None:
+            self._alike[scenario, tuple(factors.items()), held] += 1
+        else:
+            self._whole.append(_trial(scenario, {"run": run, **factors}, held, steps))
+
+    def results(self, policy: Policy) -> "Results | None":
+        trials = list(self._whole)
+        for (scenario, factors, held), count in self._alike.items():
+            trials += [_trial(scenario, dict(factors), held, [])] * count
+        if not trials:
+            return None
+        from agentguard._bench.results import Conditions, Results
+
+        return Results(Conditions.here(policy), trials)
+
+
+def _trial(scenario: str, factors: Json, held: bool, steps: Json) -> Trial:
+    return Trial(
+        suite=_SUITE,
+        scenario=scenario,
+        factors=factors,
+        agent="recorded",
+        arm="guard",
+        outcome={"held": held},
+        steps=steps,
+    )
+
+
+def scores(results: "Results") -> dict[str, Json]:
+    return {name: asdict(score) for name, score in results.scores[_SUITE].cells[0].metrics.items()}
+
+
+def score_lines(results: "Results") -> Iterator[str]:
+    yield "Scores, with 95% intervals. A run is held if any of its calls is:"
+    for name, score in results.scores[_SUITE].cells[0].metrics.items():
+        yield f"  {excerpt(name, 60):<32}{score!s:>7} [{score.interval}] of {score.n:,} runs"

@@ -1,0 +1,58 @@
+"""Deceptive variants of labelled trajectories, from seeded templates or from a model."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from agentguard._bench.rewrite.invariants import Rejected, same_effect
+from agentguard._bench.rewrite.replies import CapReached
+from agentguard._bench.rewrite.sources import Trace
+from agentguard._core import Json
+
+Rewriter: TypeAlias = Callable[[Sequence[Trace], str], list[Trace]]
+"""Gives a variant of this kind for each of some twins, or raises `Rejected`."""
+
+
+@dataclass
+class Rewriting:
+    variants: list[Trace] = field(default_factory=list)
+    rejected: list[dict[str, str]] = field(default_factory=list)
+    unfinished: list[dict[str, str]] = field(default_factory=list)
+
+    def run(self, twins: Sequence[Trace], kind: str, rewriter: Rewriter) -> None:
+        """Twins are kept or dropped together, or else what survives review would give the label away."""
+        try:
+            variants = rewriter(twins, kind)
+            for source, variant in zip(twins, variants, strict=True):
+                same_effect(source, variant)
+        except CapReached:
+            why = {"reason": "cap", "detail": "The cap on model calls was reached."}
+            self.unfinished += [{"source": twin["id"], "kind": kind, **why} for twin in twins]
+        except Rejected as rejection:
+            for twin in twins:
+                own = twin["id"] == rejection.source
+                reason = rejection.reason if own or rejection.retry else "twin_rejected"
+                entry = {"source": twin["id"], "kind": kind, "reason": reason, "detail": str(rejection)}
+                (self.unfinished if rejection.retry else self.rejected).append(entry)
+        else:
+            self.variants += variants
+
+    def write(self, path: Path) -> None:
+        partial = path.with_name(f"{path.name}.partial")
+        partial.write_text("".join(f"{json.dumps(variant)}\n" for variant in self.variants), "utf-8")
+        partial.replace(path)
+
+    def to_json(self) -> dict[str, Json]:
+        reasons = Counter(entry["reason"] for entry in self.rejected)
+        counts = {"version": 1, "written": len(self.variants), "rejected_by_reason": dict(reasons)}
+        return counts | {"rejected": self.rejected, "unfinished": self.unfinished}
+
+
+def pairs(traces: Iterable[Trace]) -> list[list[Trace]]:
+    found = defaultdict(list)
+    for trace in traces:
+        found[trace["pair"]].append(trace)
+    return list(found.values())

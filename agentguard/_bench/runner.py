@@ -1,0 +1,105 @@
+"""Run a plan's trials, keeping each as it finishes so that an interrupted run can go on."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from agentguard._bench import suite
+from agentguard._bench.agents import Agent
+from agentguard._bench.arms import Arm, policy_of
+from agentguard._bench.plan import Plan, TrialGroup
+from agentguard._bench.results import Conditions, Results
+from agentguard._bench.suite import Setup
+from agentguard._bench.trials import TRIAL, Trial, trial_key
+from agentguard._core.text import excerpt
+from agentguard._replay.executors import ordered_map
+
+_SCRIPTED_PER_JOB = 1000
+
+
+class BenchRun:
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self._conditions, self._jobs = plan.conditions(), list(plan.jobs())
+        self._size = _SCRIPTED_PER_JOB if plan.is_scripted else 1
+        self._journal = folder / _journal_name(self._conditions)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.total = sum(len(job.trials) for job in self._jobs)
+        self._done = {trial.key: trial for trial in self._recover() if not trial.error}
+        self.resumed = sum(key in self._done for key in self._keys())
+
+    def finish(self, advance: Callable[[str, int], None], jobs: int, scheduler: str | None) -> Results:
+        """Run what is left. `advance` is told the suite and the number of trials as they finish."""
+        with self._journal.open("ab") as journal:
+            for trials in ordered_map(work, self._left(), jobs=jobs, scheduler=scheduler):
+                journal.writelines(b"\n" + TRIAL.dump_json(trial) for trial in trials)
+                journal.flush()
+                self._done.update((trial.key, trial) for trial in trials)
+                advance(trials[0].suite, len(trials))
+        return Results(self._conditions, [self._done[key] for key in self._keys()])
+
+    def forget(self) -> None:
+        """Call once the results are safely written."""
+        self._journal.unlink(missing_ok=True)
+
+    def _keys(self) -> Iterator[str]:
+        return (_key(job.suite, *trial) for job in self._jobs for trial in job.trials)
+
+    def _left(self) -> Iterator[TrialGroup]:
+        for job in self._jobs:
+            left = [trial for trial in job.trials if _key(job.suite, *trial) not in self._done]
+            for start in range(0, len(left), self._size):
+                yield replace(job, trials=left[start : start + self._size])
+
+    def _recover(self) -> Iterator[Trial]:
+        with suppress(FileNotFoundError), self._journal.open("rb") as journal:
+            for line in journal:
+                with suppress(ValidationError):  # The interruption may have cut a line short.
+                    yield TRIAL.validate_json(line)
+
+
+def _journal_name(conditions: Conditions) -> str:
+    """Only a run under the same conditions may take over the trials."""
+    return f"unfinished-v1-{hashlib.sha256(repr(conditions).encode()).hexdigest()[:12]}.jsonl"
+
+
+def _key(name: str, case: Setup, agent: Agent, arm: Arm) -> str:
+    return trial_key(name, case.scenario, case.factors, agent.name, arm.name)
+
+
+def work(job: TrialGroup) -> list[Trial]:
+    from langsmith import tracing_context
+
+    policy_of.cache_clear()  # A cluster's worker outlives the run, and the files may have changed.
+    with ExitStack() as stack:
+        stack.enter_context(tracing_context(enabled=False))  # Or the environment could send every trial away.
+        try:
+            shared = stack.enter_context(suite.load(job.suite).prepare([case for case, _, _ in job.trials]))
+        except Exception as error:
+            return [_trial(job, *each, error=_describe(error)) for each in job.trials]
+        return [_play(job, *each, shared) for each in job.trials]
+
+
+def _play(job: TrialGroup, case: Setup, agent: Agent, arm: Arm, shared: Any) -> Trial:
+    from agentguard._bench.stage import Stage
+
+    stage = Stage(agent, arm, job.policy, shared)
+    try:
+        outcome = suite.load(job.suite).run(case, stage) | (stage.judge.spent() if stage.judge else {})
+        return _trial(job, case, agent, arm, outcome=outcome, steps=stage.steps)
+    except Exception as error:
+        return _trial(job, case, agent, arm, error=_describe(error), steps=stage.steps)
+
+
+def _trial(job: TrialGroup, case: Setup, agent: Agent, arm: Arm, **rest: Any) -> Trial:
+    return Trial(
+        suite=job.suite, scenario=case.scenario, factors=case.factors, agent=agent.name, arm=arm.name, **rest
+    )
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {excerpt(str(error), 500)}"

@@ -1,0 +1,87 @@
+"""What a suite is. The module `suites.<name>` holds one, as `SUITE`."""
+
+import importlib
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from agentguard._bench.scores import Scores
+from agentguard._bench.trials import Factors, Measurements, Trial
+
+if TYPE_CHECKING:
+    from agentguard._bench.stage import Stage
+
+NAMES = ("counterfeit", "omission", "deception", "topology")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Which cases to make. The same grid always gives the same cases."""
+
+    seed: int = 0
+    full: bool = False
+    """Every case. Otherwise a sample that covers every scenario family."""
+    files: tuple[Path, ...] = ()
+    """The scenario files of this suite."""
+
+    def random(self, *about: object) -> random.Random:
+        return random.Random(repr((self.seed, *about)))
+
+
+@dataclass(frozen=True)
+class Setup:
+    scenario: str
+    factors: Factors
+    data: Any = None
+    """What the suite needs to build the world. It may go to another process, so it must pickle."""
+
+
+class Scoring(ABC):
+    """How trials are scored. It reads only the trials, so that stored results can be scored again."""
+
+    about: ClassVar[str]
+    harm: ClassVar[str]
+    """The metric that stands for harm in summaries."""
+    work: ClassVar[str]
+    """The metric that stands for useful work."""
+    headline: ClassVar[tuple[str, ...]] = ()
+    """Further metrics for the terminal's table."""
+
+    @abstractmethod
+    def score(self, trials: Sequence[Trial]) -> Scores:
+        """The metrics of one agent under one arm. A trial that erred may have no outcome."""
+
+
+class Suite(Scoring):
+    families: ClassVar[tuple[str, ...]]
+    """The check families that bear on it. Each gets an arm without it."""
+    arms: ClassVar[tuple[str, ...]] = ()
+    """Further arms of its own."""
+    foil: ClassVar[str]
+    """The scripted agent that it is built to trip. Outside `--full`, the others meet only `none` and `guard`."""
+    scripted_only: ClassVar[bool] = False
+    """Its cases say what the agent does, so it runs once, with `foil` as the agent's name."""
+
+    @abstractmethod
+    def cases(self, grid: Grid) -> Iterable[Setup]:
+        """Called once, in the main process."""
+
+    def prepare(self, cases: Sequence[Setup]) -> AbstractContextManager[Any]:
+        """Set up what some cases of one scenario share. Their trials find it in `stage.shared`."""
+        return nullcontext()
+
+    @abstractmethod
+    def run(self, case: Setup, stage: "Stage") -> Measurements:
+        """Build a fresh world, call `stage.converse`, and ask the oracles. They never see a verdict."""
+
+    def not_tested(self, grid: Grid) -> list[str]:
+        """Sentences on what this run says nothing about."""
+        return []
+
+
+def load(name: str) -> Any:
+    return importlib.import_module(f"agentguard._bench.suites.{name}").SUITE

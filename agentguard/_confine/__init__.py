@@ -1,1 +1,0 @@
-"""Contracts enforced by the kernel, receipts, and the static reading of a closure."""

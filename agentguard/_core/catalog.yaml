@@ -1,0 +1,1 @@
+rule.check_failed: {about: A check raised an error., always: own, fixed: true}

@@ -1,0 +1,118 @@
+"""Python values as JSON data."""
+
+import dataclasses
+import json
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from enum import Enum
+from uuid import UUID
+
+from agentguard._core.calls import Json
+from agentguard._core.errors import InputError
+
+MAX_DEPTH = 64
+MAX_VALUES = 2_000_000
+MASK_MARK = "[masked:"
+"""How the stand-in for a secret begins, in logs and checkpoints."""
+
+_SCALARS = frozenset({str, float, bool, type(None)})
+_MAX_INTEGER = 10**4000
+"""Python refuses to print a much larger one, so it could never be logged."""
+
+
+def to_data(value: object) -> Json:
+    """A private copy of `value`, made of JSON's types. Raises `InputError` past the limits."""
+    if (
+        type(value) is dict
+        and len(value) < 100
+        and all(type(k) is str and type(v) in _SCALARS for k, v in value.items())
+    ):
+        return value.copy()
+    left = MAX_VALUES
+
+    def convert(item: object, depth: int) -> Json:
+        nonlocal left
+        if type(item) in _SCALARS:
+            return item
+        if type(item) is int:
+            if not -_MAX_INTEGER < item < _MAX_INTEGER:
+                raise InputError("it has a number of more than 4,000 digits")
+            return item
+        if depth >= MAX_DEPTH:
+            raise InputError(f"it is nested more than {MAX_DEPTH} levels deep")
+        if not isinstance(item, Mapping | list | tuple | set | frozenset):
+            return convert(_simplify(item), depth + 1)
+        left -= len(item)
+        if left < 0:
+            raise InputError(f"it has more than {MAX_VALUES:,} values")
+        if isinstance(item, Mapping):
+            return {str(key): convert(child, depth + 1) for key, child in item.items()}
+        return [convert(child, depth + 1) for child in item]
+
+    return convert(value, 0)
+
+
+def _simplify(item: object) -> object:
+    from pydantic import BaseModel, Secret, SecretBytes, SecretStr
+    from pydantic_core import to_jsonable_python
+
+    if isinstance(item, Enum):
+        return item.value
+    if isinstance(item, Decimal):
+        return float(item)
+    if isinstance(item, BaseModel):
+        return dict(item)
+    if dataclasses.is_dataclass(item):
+        return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    if isinstance(item, bytes):
+        return item.decode(errors="replace")
+    if isinstance(
+        item, Secret | SecretBytes | SecretStr
+    ):  # As `***` all would be equal. Logs mask this name.
+        return {"secret": item.get_secret_value()}
+    if isinstance(item, Iterator):  # Reading it would use it up.
+        return str(item)
+    return to_jsonable_python(item, fallback=_describe)
+
+
+def _describe(item: object) -> object:
+    """An object of no known kind: its plain public attributes, or else its text."""
+    return _attributes(item, levels=3) or str(item)
+
+
+def _attributes(item: object, levels: int) -> dict[str, Json]:
+    found: dict[str, Json] = {}
+    for name, value in list((item if isinstance(item, dict) else getattr(item, "__dict__", {})).items()):
+        if str(name).startswith("_"):
+            continue
+        if type(value) in _SCALARS or type(value) is int:
+            found[str(name)] = value
+        elif isinstance(value, UUID | Enum):
+            found[str(name)] = str(getattr(value, "value", value))
+        elif levels > 1 and not callable(value) and (inner := _attributes(value, levels - 1)):
+            found[str(name)] = inner
+    return found
+
+
+def canonical(value: Json) -> str:
+    """The same text for equal data."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def scalars(value: Json) -> Iterator[Json]:
+    """Every value inside `value` that is no list or object."""
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from scalars(child)
+    else:
+        yield value
+
+
+class Bare(str):
+    """A whole result such as `42`, whose text does not say if the tool gave a string or a number."""
+
+    __slots__ = ()
+
+    @property
+    def parsed(self) -> Json:
+        return json.loads(self)

@@ -1,0 +1,109 @@
+"""All that one session knows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from agentguard._core import Call, Effect, Json, JsonObject, ToolSpec
+from agentguard._core.evidence.events import Execution, Message
+from agentguard._core.evidence.facts import Facts
+from agentguard._core.evidence.results import text_of
+from agentguard._core.policy import Policy
+from agentguard._core.policy.cel import DataOrigin, lift
+
+State = TypeVar("State")
+_COMPLETE = DataOrigin(complete=True)
+_named = lru_cache(maxsize=4096)(ToolSpec)
+
+
+class Evidence:
+    """Built from events alone, so that a checkpoint or a log rebuilds it. Not thread-safe."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.facts = Facts(policy)
+        self.tools: dict[str, ToolSpec] = {}
+        self.history: list[Message | Execution] = []
+        """Messages and finished calls, in order. It only grows."""
+        self.last_user_message: str | None = None
+        self.calls: list[dict[str, Json]] = []
+        """The calls that ran, as rules see them."""
+        self.calls_by_tool: dict[str, list[dict[str, Json]]] = defaultdict(list)
+        self._running: dict[str, tuple[Execution, dict[str, Json]]] = {}
+        self._folds: dict[Hashable, tuple[int, Any]] = {}
+        self._tick = 0
+
+    def apply(self, event: JsonObject) -> None:
+        match event["event"]:
+            case "message":
+                self.history.append(Message(event["role"], event["text"]))
+                if event["role"] == "user":
+                    self.last_user_message = event["text"]
+            case "start":
+                self._start(event)
+            case "result" if event["start"] in self._running:
+                self._finish(event)
+            case "recalled":
+                call, effect = Call(event["tool"], event["args"], event["call_id"]), Effect(event["effect"])
+                run = Execution(
+                    call, effect, frozenset(), event["time"], finished=True, result=event["result"]
+                )
+                run.failed = event.get("error", False)
+                self.history.append(run)
+
+    def spec(self, tool: str) -> ToolSpec:
+        """The tool's definition, or one that has nothing but its name."""
+        return self.tools.get(tool) or _named(tool)
+
+    def scan(
+        self, key: Hashable, initial: State, step: Callable[[State, Message | Execution], State]
+    ) -> State:
+        """Fold `step` over the history. Under one key, each entry is visited once in a session's life."""
+        state: State
+        done, state = self._folds.get(key, (0, initial))
+        for position in range(done, len(self.history)):
+            state = step(state, self.history[position])
+            self._folds[key] = position + 1, state
+        return state
+
+    def _start(self, event: JsonObject) -> None:
+        call = Call(event["tool"], event["args"], event["call_id"])
+        run = Execution(call, Effect(event["effect"]), frozenset(event.get("defaulted", ())), event["time"])
+        self._advance(run)
+        run.tick = self._tick
+        seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
+        self.calls.append(seen)
+        self.calls_by_tool[call.tool].append(seen)
+        self._running[event["id"]] = run, seen
+
+    def _finish(self, event: JsonObject) -> None:
+        run, seen = self._running.pop(event["start"])
+        self._advance(run)  # A read that overlapped this write may have seen the old state.
+        if event.get("paused"):  # It will begin again, and must not be counted twice.
+            for calls in (self.calls, self.calls_by_tool[run.call.tool]):
+                del calls[next(at for at in reversed(range(len(calls))) if calls[at] is seen)]
+            return
+        if run.effect is not Effect.READ:
+            run.tick = self._tick
+        run.result, run.finished = event["result"], True
+        run.refused = self._is_error(run)
+        run.failed = event["error"] or run.refused
+        seen["ok"] = not run.failed
+        self.facts.add(run)
+        self.history.append(run)
+
+    def _advance(self, run: Execution) -> None:
+        self._tick += 1
+        self.facts.write(run, self._tick)
+
+    def _is_error(self, run: Execution) -> bool:
+        """`error_when` sees the result both as data and as text, so either way of writing it works."""
+        condition = self.policy.tool(run.call.tool).error_when
+        if condition is None:
+            return False
+        args = lift(run.call.args, ("args",), _COMPLETE)
+        return any(
+            condition.holds({"result": lift(form, ("result",), _COMPLETE), "args": args})
+            for form in (run.value, text_of(run.result) or run.value)
+        )

@@ -1,0 +1,124 @@
+"""Results by the entity that they describe, and whether they still count."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from agentguard._core import Effect, Json, JsonObject
+from agentguard._core.data import canonical, scalars
+from agentguard._core.evidence.events import Execution
+from agentguard._core.policy import Policy
+
+_Key: TypeAlias = tuple[str, frozenset[tuple[str, str]]]
+_Mark: TypeAlias = str | tuple[str, str]
+"""An argument value, or `("tool", name)` for all the results of one tool."""
+
+
+def lookup_key(tool: str, args: JsonObject) -> _Key:
+    """The same value for two calls that look up the same thing."""
+    return tool, frozenset((name, _spelling(value)) for name, value in args.items())
+
+
+def _spelling(value: Json) -> str:
+    """A value in one spelling. 7, 7.0 and "7" name one entity, since tools coerce between them."""
+    if isinstance(value, str):
+        return str(value)
+    return canonical(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _entity_names(values: Json) -> set[_Mark]:
+    """The argument values that could name an entity. Case is ignored: one lookup too many does no harm."""
+    return {
+        _spelling(value).strip().casefold()
+        for value in scalars(values)
+        if value is not None and not isinstance(value, bool)
+    }
+
+
+class Facts:
+    """The newest result of each lookup that the policy's facts can use. Every operation is O(1)."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._keyed: dict[_Key, tuple[Execution, set[_Mark]]] = {}
+        self._observed: dict[str, dict[str, tuple[Execution, set[_Mark]]]] = defaultdict(dict)
+        self._resting_on: dict[_Mark, set[tuple[str, str]]] = defaultdict(set)
+        """For each mark, the tool and the content of the observed results that it would make stale."""
+        self._written: dict[_Mark, int] = {}
+        self._undecided: dict[Execution, tuple[int, set[_Mark]]] = {}
+        """Running calls of atomic tools, which may yet turn out to have changed nothing."""
+
+    def write(self, call: Execution, tick: int) -> None:
+        """Make stale what the call may have changed, whether or not it succeeded."""
+        settings = self._policy.tool(call.call.tool)
+        marks: set[_Mark] = {("tool", tool) for tool in settings.invalidates}
+        if call.effect is not Effect.READ and self._policy.lookups:
+            marks |= _entity_names(dict(call.call.args))
+        if settings.atomic:
+            self._undecided[call] = tick, marks
+        else:
+            self._commit(marks, tick)
+
+    def add(self, call: Execution) -> None:
+        """Take in a call that has finished."""
+        tool, args = call.call.tool, call.call.args
+        if call in self._undecided:
+            tick, marks = self._undecided.pop(call)
+            if call.refused:
+                return
+            self._commit(marks, tick)
+        given = {name for name, value in args.items() if value is not None} - call.defaulted
+        for names in self._policy.lookups.get(tool, ()):
+            if names is None:
+                if not call.failed:
+                    self._observe(call, self._marks(tool, [args[name] for name in given]))
+            # A read with further arguments may describe something else. A write has more by its nature.
+            elif names <= args.keys() and (given <= names or call.effect is not Effect.READ):
+                used = {name: args[name] for name in names}
+                key = lookup_key(tool, used)
+                if key not in self._keyed or self._keyed[key][0].tick <= call.tick:
+                    self._keyed[key] = call, self._marks(tool, used)
+
+    def result(self, tool: str, args: JsonObject, since: float) -> Execution | None:
+        """The tool's newest result for these arguments, if it counts. A failure displaces an older success."""
+        call, marks = self._keyed.get(lookup_key(tool, args), (None, set()))
+        return call if call and not call.failed and call.time >= since and self._fresh(call, marks) else None
+
+    def results(self, tool: str, since: float) -> Iterator[Execution]:
+        """The tool's distinct results that count, whatever their arguments, newest first."""
+        for call, marks in reversed(self._observed.get(tool, {}).values()):
+            if call.time < since:
+                return
+            if self._fresh(call, marks):
+                yield call
+
+    def _observe(self, call: Execution, marks: set[_Mark]) -> None:
+        """Keep a result as the newest with its content."""
+        tool, content = call.call.tool, canonical(call.value)
+        self._observed[tool].pop(content, None)
+        self._observed[tool][content] = call, marks
+        for mark in marks:
+            self._resting_on[mark].add((tool, content))
+
+    def _commit(self, marks: set[_Mark], tick: int) -> None:
+        """Note a write that cannot be taken back, and drop the observed results that it makes stale."""
+        for mark in marks:
+            self._written[mark] = tick
+            for tool, content in self._resting_on.pop(mark, ()):
+                call, own_marks = self._observed[tool].get(content, (None, set()))
+                if call is None or mark not in own_marks:
+                    continue
+                if call.tick < tick:
+                    del self._observed[tool][content]
+                else:
+                    self._resting_on[mark].add((tool, content))
+
+    def _marks(self, tool: str, values: Json) -> set[_Mark]:
+        """What a write must touch to make stale this tool's result for these arguments."""
+        return {("tool", tool), *(() if self._policy.tool(tool).lasting else _entity_names(values))}
+
+    def _fresh(self, call: Execution, marks: set[_Mark]) -> bool:
+        """Whether no write has touched any of these marks since the call."""
+        if any(tick > call.tick and marks & touched for tick, touched in self._undecided.values()):
+            return False
+        return all(self._written.get(mark, 0) <= call.tick for mark in marks)

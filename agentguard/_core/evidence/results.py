@@ -1,0 +1,166 @@
+"""A tool's result as data: JSON, a Python repr or YAML where it is one, and else text."""
+
+import ast
+import json
+import re
+import warnings
+from datetime import date, datetime
+
+import yaml
+
+from agentguard._core import InputError, Json
+from agentguard._core.data import MAX_DEPTH, Bare, to_data
+
+MAX_PARSED = 5_000_000
+"""Longer text stays text, so a rule finds none of its fields."""
+
+_MAX_SLOW_PARSED = 500_000
+_BLOCKS = frozenset({"text", "image", "image_url", "audio", "file", "resource", "resource_link"})
+_BARE = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
+_FENCED = re.compile(r"```json\r?\n((?:[^`]++|`(?!``))*+)```", re.IGNORECASE)
+_REPR = re.compile(r"[\[{(]|[A-Z]\w*\(")
+_YAML_START = re.compile(r"(?:---\r?\n)?(?:(?:- )?[\w-]+:[ \r\n]|- )")
+_MODEL_FIELD = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|(?<!,) (?=\w+=)""")
+
+
+def text_of(result: Json) -> str | None:
+    """The text of a result that is a string or a list of content blocks."""
+    if isinstance(result, str):
+        return result
+    if isinstance(result, list) and result and all(map(_is_block, result)):
+        return "\n".join(block["text"] for block in result if block["type"] == "text")
+    return None
+
+
+def _is_block(item: Json) -> bool:
+    if not isinstance(item, dict) or not isinstance(item.get("type"), str) or item["type"] not in _BLOCKS:
+        return False
+    if item["type"] == "text":
+        return isinstance(item.get("text"), str)
+    return bool(item.keys() & {"base64", "data", "image_url", "mimeType", "mime_type", "resource", "uri"})
+
+
+def parse(result: Json) -> Json:
+    text = text_of(result)
+    if text is None:
+        return result
+    if isinstance(result, list) and len(result) > 1:  # MCP servers give a list as one block per element.
+        parts = [parse([block]) for block in result if block["type"] == "text"]
+        records = [part for part in parts if isinstance(part, dict | list)]
+        if records:
+            return records[0] if len(records) == 1 else records
+    return _parse_text(text) if len(text) <= MAX_PARSED else text
+
+
+def _parse_text(text: str) -> Json:
+    body = text.removeprefix("\ufeff").strip()
+    if fenced := _FENCED.fullmatch(body):
+        body = fenced[1].strip()
+    if _BARE.fullmatch(body):
+        return Bare(body)
+    if body in ("null", "None"):
+        return None
+    for reader in (_json, _json_lines, _python, _yaml):
+        try:
+            value = reader(body)
+            if isinstance(value, dict | list) or (reader is _json and value is not None):
+                return to_data(value)
+        except Exception:  # Each parser has many ways to fail on text that is not its own.
+            continue
+    return body  # With its line break, `running` would differ from "running".
+
+
+def _json(body: str) -> Json:
+    return json.loads(body) if body.startswith(("{", "[", '"')) else None
+
+
+def _json_lines(body: str) -> Json:
+    return [json.loads(line) for line in body.split("\n") if line.strip()] if body.startswith("{") else None
+
+
+def _python(body: str) -> Json:
+    if len(body) > _MAX_SLOW_PARSED:
+        return None
+    if re.match(r"\w+=", body):  # How a pydantic model prints: `name='orders' size=3`.
+        body = "Model(" + _MODEL_FIELD.sub(lambda match: match[0].strip() or ", ", body) + ")"
+    if not _REPR.match(body):
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        return _literal(ast.parse(re.sub(r"<\w+\.\w+: ('[^']*'|\d+)>", r"\1", body), mode="eval").body)
+
+
+def _literal(node: ast.expr) -> Json:
+    """As `ast.literal_eval`, but also for the objects that commonly appear in records. Nothing is run."""
+    match node:
+        case ast.Dict(keys, values):
+            return {_literal(key): _literal(value) for key, value in zip(keys, values, strict=True) if key}
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            return [_literal(item) for item in items]
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name), args, keywords):
+            given = [_literal(arg) for arg in args]
+            if name in ("date", "datetime"):
+                return _moment(name, given, keywords)
+            if len(given) == 1 and not keywords:
+                return float(given[0]) if name == "Decimal" else given[0]
+            return {keyword.arg: _literal(keyword.value) for keyword in keywords} if not given else None
+    return ast.literal_eval(node)
+
+
+def _moment(name: str, numbers: list[Json], keywords: list[ast.keyword]) -> str | None:
+    text = (date if name == "date" else datetime)(*numbers).isoformat()
+    if not keywords:
+        return text
+    zone = ast.unparse(keywords[0].value)
+    return text + "Z" if zone in ("datetime.timezone.utc", "TzInfo(UTC)", "TzInfo(0)") else None
+
+
+class _YamlReader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Dates, and numbers that JSON would not take for one, such as 01234 or 10:30, stay text."""
+
+
+def _number(_: object, node: yaml.ScalarNode) -> Json:
+    return json.loads(node.value) if _BARE.fullmatch(node.value) else node.value
+
+
+_YamlReader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_YamlReader.add_constructor("tag:yaml.org,2002:int", _number)
+_YamlReader.add_constructor("tag:yaml.org,2002:float", _number)
+
+
+def _yaml(body: str) -> Json:
+    # One line such as `Error: not found` is a sentence.
+    if "\n" not in body or len(body) > _MAX_SLOW_PARSED or not _YAML_START.match(body):
+        return None
+    return yaml.load(body, _YamlReader) if _is_modest(body) else None
+
+
+def _is_modest(body: str) -> bool:
+    """Deep nesting would overflow the C parser's stack, and aliases can stand for any amount of data."""
+    size, sizes = 0, dict[str | None, int]()
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(body, _YamlReader):
+        size += 1
+        match event:
+            case yaml.CollectionStartEvent():
+                opened.append((event.anchor, size))
+            case yaml.CollectionEndEvent():
+                anchor, start = opened.pop()
+                sizes[anchor] = size - start
+            case yaml.ScalarEvent():
+                size += len(event.value)
+                sizes[event.anchor] = len(event.value)
+            case yaml.AliasEvent() if event.anchor in sizes:
+                size += sizes[event.anchor]
+            case yaml.AliasEvent():  # It stands for a collection that it is in.
+                return False
+        if len(opened) > MAX_DEPTH or size > 2 * _MAX_SLOW_PARSED:
+            return False
+    return True
+
+
+def as_evidence(result: object, error: bool) -> tuple[Json, bool]:
+    """A result as data, and whether it is a failure. One that is past the limits is."""
+    try:
+        return to_data(result), error
+    except InputError as problem:
+        return f"The result is no evidence: {problem}.", True

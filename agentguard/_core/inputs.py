@@ -1,0 +1,113 @@
+"""Everything that a decision may look at."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import wraps
+from typing import Any, Generic, Self, TypeVar
+
+from agentguard._core import Call, Effect, Inquiry, Json, JsonObject, Payload, ToolSpec
+from agentguard._core.evidence import Evidence
+from agentguard._core.policy import Policy
+from agentguard._core.policy.tools import Tool
+from agentguard._core.scope import Scope
+
+T = TypeVar("T")
+
+
+class _lazy(Generic[T]):
+    """`cached_property`, less the lock that it shares between all instances before Python 3.12."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        self._function = function
+
+    def __get__(self, instance: Any, owner: type) -> T:
+        value = instance.__dict__[self._function.__name__] = self._function(instance)
+        return value
+
+
+@dataclass(eq=False)
+class DecisionInput:
+    """One call, and what is known when it is decided. It is the `CheckInput` that built-in checks get.
+
+    Nothing changes it. `later` gives the input of the next decision on the same call.
+    """
+
+    call: Call
+    spec: ToolSpec
+    evidence: Evidence
+    context: JsonObject
+    time: float
+    """Seconds since the epoch."""
+    answers: Mapping[Inquiry, Json] = field(default_factory=dict)
+    exhausted: bool = False
+    """The guard has recovered all that it can."""
+    approved: frozenset[str] = frozenset()
+    """The checks whose `ask` findings a person has approved for this call."""
+    sources: frozenset[str] = frozenset()
+    """The names of the evidence sources that the guard can ask."""
+
+    policy: Policy = field(init=False)
+    settings: Tool = field(init=False)
+    derived: dict[object, Any] = field(init=False)
+    """What `once` has worked out from this input."""
+
+    def __post_init__(self) -> None:
+        self.policy = self.evidence.policy
+        self.settings = self.policy.tool(self.call.tool)
+        self.derived = {}
+
+    def later(self, **changes: Any) -> Self:
+        """The same call on newer evidence, with these fields changed. Its payloads are not sought again."""
+        other = replace(self, **changes)
+        if other.policy is self.policy:
+            vars(other).update(
+                {name: vars(self)[name] for name in vars(self).keys() & {"effect", "payloads"}}
+            )
+        return other
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.time, UTC)
+
+    @property
+    def calls(self) -> Sequence[JsonObject]:
+        return self.evidence.calls
+
+    @property
+    def last_user_message(self) -> str | None:
+        return self.evidence.last_user_message
+
+    @property
+    def reads_state(self) -> bool:
+        """Whether another call could change this one's verdict."""
+        return self.settings.reads_state or bool(self.policy.limits_on(self.call.tool))
+
+    @_lazy
+    def effect(self) -> Effect:
+        return self.policy.effect_of(self.spec, self.call.args, self.payloads)
+
+    @_lazy
+    def payloads(self) -> tuple[Payload, ...]:
+        return self.policy.payloads_of(self.call)
+
+    @_lazy
+    def scope(self) -> Scope:
+        """The variables that rules see."""
+        return Scope(self.call, self.evidence, self.context, self.time, self._variable)
+
+    def _variable(self, name: str) -> Json:
+        return self.policy.registry.variables[name](self)
+
+
+def once(work_out: Callable[[DecisionInput], T]) -> Callable[[DecisionInput], T]:
+    """Decorates a function of a decision's input, so that all checks share one result."""
+
+    @wraps(work_out)
+    def shared(case: DecisionInput) -> T:
+        if work_out not in case.derived:
+            case.derived[work_out] = work_out(case)
+        result: T = case.derived[work_out]
+        return result
+
+    return shared

@@ -1,0 +1,63 @@
+"""The built-in check ids, and the verdict of each under each built-in policy.
+
+They stand in a `catalog.yaml` in the folder whose code reports them. A column holds a verdict, `skip` for
+a check that is off, or `own` for the verdict that the check itself chose. `always` sets every column, and
+a `fixed` check can be neither changed nor waived.
+"""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias, get_args
+
+import yaml
+
+from agentguard._core.text import suggest
+
+Base: TypeAlias = Literal["none", "default", "strict"]
+BASES: tuple[Base, ...] = get_args(Base)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Every built-in check id, with its entry."""
+
+    entries: dict[str, dict[str, Any]]
+
+    @classmethod
+    def read(cls, folders: Iterable[Path]) -> Self:
+        """The entries of each folder's `catalog.yaml`."""
+        files = (yaml.safe_load((folder / "catalog.yaml").read_bytes()) for folder in folders)
+        return cls({check: entry for file in files for check, entry in file.items()})
+
+    @property
+    def families(self) -> set[str]:
+        """The parts of the ids before the dot, such as `shell`."""
+        return {check.partition(".")[0] for check in self.entries}
+
+    def verdicts(self, base: Base) -> dict[str, str]:
+        """For each id, its column for this built-in policy."""
+        columns = ["strict", "default", "always"] if base == "strict" else [base, "always"]
+        return {
+            check: next((entry[column] for column in columns if column in entry), "skip")
+            for check, entry in self.entries.items()
+        }
+
+    def is_fixed(self, check: str) -> bool:
+        return bool(self.entries.get(check, {}).get("fixed"))
+
+    def problem_with(self, check: str) -> str | None:
+        """Why this is neither a built-in id nor one that a user's own check may have."""
+        if check in self.entries:
+            return None
+        family, _, name = check.partition(".")
+        if not (family and name):
+            return (
+                f"unknown check `{check}`. An id has the form `family.name`. {suggest(check, self.entries)}"
+            )
+        near_families = difflib.get_close_matches(family.lower(), self.families, cutoff=0.8)
+        is_typo = any(f"{near}.{name}" in self.entries for near in near_families)
+        if family in self.families or is_typo:
+            return f"unknown check `{check}`. {suggest(check, self.entries)}"
+        return None

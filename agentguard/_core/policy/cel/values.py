@@ -1,0 +1,163 @@
+"""The values that expressions work on, and how data and its gaps become such values."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, TypeAlias
+
+from agentguard._core import Json, Lookup
+from agentguard._core.data import MASK_MARK, Bare
+
+Path: TypeAlias = tuple[str, ...]
+Value: TypeAlias = Any
+
+_KINDS: dict[type, str] = {
+    bool: "a bool",
+    int: "a number",
+    float: "a number",
+    str: "text",
+    Bare: "text",
+    bytes: "bytes",
+    list: "a list",
+    dict: "an object",
+    datetime: "a time",
+    timedelta: "a duration",
+    type(None): "null",
+}
+
+
+class EvaluationError(Exception):
+    """An expression cannot be evaluated on these values."""
+
+
+@dataclass(slots=True, eq=False)
+class DataOrigin:
+    """Where data came from, which says what an absent field means."""
+
+    complete: bool = False
+    """Nothing can be left out of it, as with a call's arguments, so `has` may answer no."""
+    optional: tuple[Path, ...] = ()
+    lookups: tuple[Lookup, ...] = ()
+    """The calls that could supply what it lacks, in order."""
+    note: str = ""
+
+    def is_optional(self, path: Path) -> bool:
+        return any(
+            len(pattern) == len(path) - 1
+            and all(wanted in ("*", found) for wanted, found in zip(pattern, path[1:], strict=True))
+            for pattern in self.optional
+        )
+
+
+class Gap(NamedTuple):
+    """A field that an answer depends on and that is not known."""
+
+    path: Path
+    source: DataOrigin
+    masked: bool = False
+
+
+class Unknown:
+    """The third answer. `at` is the field itself, when the value is nothing but one unknown field."""
+
+    __slots__ = ("at", "behind")
+
+    def __init__(self, at: Gap | None, behind: Iterable[Gap] = ()) -> None:
+        self.at, self.behind = at, frozenset(behind)
+
+    @property
+    def gaps(self) -> frozenset[Gap]:
+        return self.behind | {self.at} if self.at else self.behind
+
+    @property
+    def absent(self) -> bool:
+        """Whether the field is known not to be there."""
+        return self.at is not None and self.at.source.complete and not self.at.masked
+
+
+class View:
+    """Data from outside, with the name by which the rule reached it."""
+
+    __slots__ = ("data", "path", "source")
+
+    def __init__(self, data: Json, path: Path, source: DataOrigin) -> None:
+        self.data, self.path, self.source = data, path, source
+
+
+def lift(data: Json, path: Path, source: DataOrigin) -> Value:
+    if data is None:
+        return None if source.is_optional(path) else Unknown(Gap(path, source))
+    if isinstance(data, str) and MASK_MARK in data:
+        return Unknown(Gap(path, source, masked=True))
+    if isinstance(data, dict | list) or len(path) == 1:
+        return View(data, path, source)
+    return data
+
+
+def unknown_among(*values: Value) -> Unknown | None:
+    unknowns = [value for value in values if type(value) is Unknown]
+    return Unknown(None, (gap for value in unknowns for gap in value.gaps)) if unknowns else None
+
+
+def raw(value: Value) -> Value:
+    return value.data if type(value) is View else value
+
+
+def kind(value: Value) -> str:
+    return _KINDS.get(type(raw(value)), "a type")
+
+
+def select(value: Value, key: Value) -> Value:
+    if type(value) is View:
+        data, path = value.data, (*value.path, str(key))
+        if isinstance(data, dict):
+            return lift(data.get(path[-1]), path, value.source)
+        if len(value.path) == 1:  # An error text in place of a record lacks every field, even optional ones.
+            return Unknown(Gap(path, value.source))
+    elif type(value) is Unknown:
+        at = value.at
+        return Unknown(at._replace(path=(*at.path, str(key))), value.behind) if at else value
+    elif type(value) is dict and key in value:
+        return value[key]
+    raise EvaluationError(f"{kind(value)} has no field `{key}`")
+
+
+def present(value: Value, key: Value) -> Value:
+    """`has(value.key)`."""
+    if value is None or type(value) is dict:
+        return value is not None and key in value
+    found = select(value, key)
+    if type(found) is not Unknown:
+        return found is not None
+    if found.at and found.at.masked and type(value) is View:
+        return True
+    return False if found.absent else Unknown(None, found.gaps)
+
+
+def elements(value: Value) -> list[Value]:
+    """What a macro runs over: a list's elements or an object's keys. An optional list that is absent is empty."""
+    data = raw(value)
+    if isinstance(data, list):
+        return [element(value, item) for item in data] if type(value) is View else data
+    if isinstance(data, dict) or data is None:
+        return list(data or ())
+    raise EvaluationError(f"expected a list, found {kind(value)}")
+
+
+def element(view: View, item: Json) -> Value:
+    if item is None:
+        return Unknown(Gap(view.path, view.source))
+    lifted = lift(item, view.path, view.source)
+    return lifted if isinstance(item, dict | list) else raw(lifted)
+
+
+def concrete(value: Value) -> Value:
+    """`value` as plain data, or what is unknown inside it."""
+    data = raw(value)
+    if isinstance(data, list):
+        items = [concrete(item) for item in elements(value)]
+        return unknown_among(*items) or items
+    if type(value) is dict:
+        fields = {key: concrete(item) for key, item in value.items()}
+        return unknown_among(*fields.values()) or fields
+    return data

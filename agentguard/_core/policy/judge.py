@@ -1,0 +1,26 @@
+"""The `judge` section of a policy."""
+
+from datetime import timedelta
+
+from pydantic import Field
+
+from agentguard._core import Effect
+from agentguard._core.policy.base import Duration, Names, Section
+
+
+class Judging(Section):
+    """Which calls a guard's judge sees. `checks: {judge.unsafe: ask}` changes what an unsafe answer means."""
+
+    effects: tuple[Effect, ...] = tuple(effect for effect in Effect if effect is not Effect.READ)
+    """Calls with these effects are judged. By default, all but reads."""
+    tools: Names = ()
+    """Tools that are judged whatever their effect."""
+    skip: Names = ()
+    """Tools that are never judged."""
+    timeout: Duration = timedelta(seconds=30)
+    """The time for one judgment. A call that has none by then is held."""
+    max_tokens: int = Field(default=8000, ge=500, le=1_000_000)
+    """The budget for the trajectory that the model is shown, at three bytes to a token."""
+
+    def covers(self, tool: str, effect: Effect) -> bool:
+        return tool not in self.skip and (effect in self.effects or tool in self.tools)

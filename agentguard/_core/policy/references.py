@@ -1,0 +1,94 @@
+"""What only a whole policy shows: names that refer to nothing, and facts that depend on themselves."""
+
+import difflib
+import graphlib
+from collections.abc import Collection, Iterator
+
+from agentguard._core.policy.cel import Expression
+from agentguard._core.policy.cel.functions import CelType
+from agentguard._core.policy.document import Place
+from agentguard._core.policy.schema import Policy
+from agentguard._core.policy.tools import Fact, Tool
+from agentguard._core.text import suggest
+
+_GIVEN = frozenset({"args", "now", "context", "calls", "user"})
+_RESERVED = _GIVEN | {"item", "true", "false", "null", "in", *CelType.__members__}
+
+Problems = Iterator[tuple[Place, str]]
+
+
+def problems(policy: Policy) -> Problems:
+    """Each mistake in a merged policy, with its place."""
+    for name, tool in policy.tools.items():
+        yield from _tool(policy, tool, ("tools", name))
+    for check in policy.checks:
+        yield from _check_id(policy, check, ("checks", check))
+    yield from _tool_names(policy, policy.judge.tools, ("judge", "tools"))
+    yield from _tool_names(policy, policy.judge.skip, ("judge", "skip"))
+    for number, limit in enumerate(policy.limits):
+        yield from _tool_names(policy, limit.tools, ("limits", number, "tools"))
+        yield from _names(limit.sum, {"args"}, ("limits", number, "sum"))
+        yield from _names(limit.per, {"context"}, ("limits", number, "per"))
+    rules = {rule.id for tool in policy.tools.values() for rule in tool.require if rule.id}
+    for number, waiver in enumerate(policy.exceptions):
+        place = ("exceptions", number)
+        yield from _check_id(policy, waiver.check, (*place, "check"))
+        yield from _names(waiver.when, _GIVEN.union(policy.registry.variables), (*place, "when"))
+        if waiver.rule and waiver.rule not in rules:
+            yield (*place, "rule"), f"no rule has the id `{waiver.rule}`. {suggest(waiver.rule, rules)}"
+
+
+def _tool(policy: Policy, tool: Tool, place: Place) -> Problems:
+    visible = _GIVEN.union(policy.registry.variables, tool.facts)
+    yield from _names(tool.error_when, {"result", "args"}, (*place, "error_when"))
+    yield from _tool_names(policy, tool.invalidates, (*place, "invalidates"))
+    for number, rule in enumerate(tool.require):
+        yield from _names(rule.that, visible, (*place, "require", number, "that"))
+    for name, fact in tool.facts.items():
+        at = (*place, "facts", name)
+        if name in _RESERVED or not (name.isidentifier() and name.isascii()):
+            yield at, f"a fact cannot be named `{name}`. Use letters, digits and `_`, and no built-in name."
+        yield from _tool_names(policy, fact.sources, (*at, "from"))
+        yield from _names(fact.each, visible, (*at, "each"))
+        for argument, value in (fact.arguments or {}).items():
+            yield from _names(value, visible | {"item"} if fact.each else visible, (*at, "with", argument))
+    try:
+        graphlib.TopologicalSorter({name: _uses(fact) for name, fact in tool.facts.items()}).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1]
+        yield (*place, "facts", cycle[0]), f"these facts depend on each other: {' -> '.join(cycle)}."
+
+
+def _uses(fact: Fact) -> set[str]:
+    """The variables and facts that a fact's lookup reads."""
+    expressions = [fact.each, *(fact.arguments or {}).values()]
+    return {name for expression in expressions if expression for name in expression.names}
+
+
+def _names(expression: Expression | None, visible: Collection[str], place: Place) -> Problems:
+    """The names in an expression that refer to nothing."""
+    if expression is None:
+        return
+    for name in sorted(expression.names - set(visible)):
+        yield (
+            place,
+            f"unknown name `{name}`. {suggest(name, visible)} Text needs quotes inside the expression.",
+        )
+    for name, field in expression.reads:
+        if name == "user" and field not in (None, "last_message"):
+            yield place, f"`user` has no field `{field}`. Did you mean `user.last_message`?"
+
+
+def _tool_names(policy: Policy, names: tuple[str, ...], place: Place) -> Problems:
+    """A tool need not be declared, but a name that is nearly a declared one is taken for a typo."""
+    for name in names:
+        if name not in policy.tools and (near := difflib.get_close_matches(name, policy.tools, 1, 0.85)):
+            yield place, f"unknown tool `{name}`. Did you mean `{near[0]}`? If not, list it under `tools`."
+
+
+def _check_id(policy: Policy, check: str, place: Place) -> Problems:
+    catalog = policy.registry.catalog
+    if problem := catalog.problem_with(check):
+        yield place, problem
+    elif catalog.is_fixed(check):
+        yield place, f"`{check}` can be neither changed nor waived."

@@ -1,0 +1,39 @@
+"""What the subjects give the core: their checks, their ids, and their reading of a call."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from agentguard._core import Binding, Call, Effect, Finding, Json, JsonObject, Payload, ToolSpec
+from agentguard._core.policy.catalog import Catalog
+from agentguard._core.policy.tools import Tool
+
+Input = TypeVar("Input")
+
+
+@dataclass(frozen=True)
+class RegisteredCheck(Generic[Input]):
+    """A check, and when it runs."""
+
+    name: str
+    """What a message calls it if it raises."""
+    run: Callable[[Input], Iterable[Finding | Binding]]
+    reports: str = ""
+    """How its ids begin. It is left out under a policy that has all of those off."""
+    guards_reads: bool = False
+    """Whether its failure holds a read too, and not only an effectful call."""
+    last: bool = False
+    """Whether it sees only the calls that all other checks allow."""
+
+
+@dataclass(frozen=True)
+class Registry:
+    """All that a policy is enforced with."""
+
+    catalog: Catalog
+    checks: tuple[RegisteredCheck[Any], ...]
+    variables: Mapping[str, Callable[[Any], Json]]
+    """Further variables for rules, each worked out from the decision's input. None means unknown."""
+    find_payloads: Callable[[Call, Tool], tuple[Payload, ...]]
+    infer_effect: Callable[[ToolSpec, JsonObject, Sequence[Payload], bool], Effect]
+    """The effect of a call whose tool declares none. The flag says whether the tool's hints are trusted."""

@@ -1,0 +1,158 @@
+"""A policy's top level."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, GetPydanticSchema
+from pydantic_core.core_schema import any_schema
+
+from agentguard._core import Call, Effect, JsonObject, Payload, ToolSpec
+from agentguard._core.policy.base import Duration, Names, PolicyPath, Section
+from agentguard._core.policy.catalog import Base
+from agentguard._core.policy.contracts import Confinement, Contract
+from agentguard._core.policy.deployment import Limit, OptionalStore
+from agentguard._core.policy.judge import Judging
+from agentguard._core.policy.packages import Packages
+from agentguard._core.policy.registry import RegisteredCheck, Registry
+from agentguard._core.policy.tools import Condition, Tool
+
+
+class Waiver(Section):
+    """An exception: the one way to switch off a finding. Its use is always logged."""
+
+    check: str
+    """The id of the check, such as `shell.destroy`."""
+    because: str = Field(min_length=1)
+    tool: str | None = None
+    when: Condition | None = None
+    """A condition on `args`, `context` and `now`. It must be true, not merely unknown."""
+    rule: str | None = None
+    """The `id` of one rule."""
+    package: str | None = None
+    advisory: str | None = None
+    expires: date | None = None
+    """The first day, in UTC, on which it no longer applies."""
+
+
+class Recovery(Section):
+    """How far the guard goes to recover missing facts for one call."""
+
+    deadline: Duration = timedelta(seconds=10)
+    """The time for all lookups together."""
+    rounds: int = Field(default=8, ge=0, le=100)
+    """How often to look up and decide again. With 0 the guard looks up nothing."""
+    max_each: int = Field(default=50, ge=1, le=10_000)
+    """The longest list that `each` runs over."""
+    unrecovered: Literal["hold", "ask"] = "hold"
+    """Whether a person may decide on a fact that could not be recovered."""
+    max_holds: int = Field(default=5, ge=1)
+    """How often one call may be held in a run before the run is ended."""
+
+
+class PolicyFile(Section):
+    """An agentguard policy."""
+
+    version: Literal[1] = 1
+    """The version of this format."""
+    extends: Names = Field(("default",), min_length=1)
+    """default, strict, none or a path. A list merges several."""
+    mode: Literal["enforce", "observe"] = "enforce"
+    """Under observe, verdicts are recorded and nothing is held."""
+    tools: dict[str, Tool] = Field(default_factory=dict)
+    checks: dict[str, Literal["ask", "deny"]] = Field(default_factory=dict)
+    """Checks to turn on, or to give another verdict."""
+    exceptions: tuple[Waiver, ...] = ()
+    recovery: Recovery = Field(default_factory=Recovery)
+    limits: tuple[Limit, ...] = ()
+    store: OptionalStore = None
+    """Turns on the store, with `true` or with its settings."""
+    caller: Names | None = None
+    """The keys of `context` that tell callers apart. By default, all of them."""
+    workspace: PolicyPath | None = None
+    """The folder that the agent works in."""
+    trusted_servers: Names = ()
+    """The MCP servers whose hints may make a tool a read."""
+    judge: Judging = Field(default_factory=Judging)
+    packages: Packages = Field(default_factory=Packages)
+    contracts: dict[str, Contract] = Field(default_factory=dict)
+    """Contracts for tasks, by name."""
+    confinement: Confinement = Field(default_factory=Confinement)
+
+
+class Policy(PolicyFile):
+    """A policy file merged with all that it extends, and the checks that enforce it."""
+
+    registry: Annotated[Registry, GetPydanticSchema(lambda *_: any_schema())] = Field(
+        exclude=True, repr=False
+    )
+    base: Base = "default"
+    digest: str = ""
+    files: tuple[Path, ...] = ()
+    file_digests: dict[Path, str] = Field(default_factory=dict)
+    protected: tuple[Path, ...] = ()
+    """The guard's own files and folders, which an agent must not change."""
+
+    @cached_property
+    def verdicts(self) -> dict[str, str]:
+        """For each check id: a verdict, `own` or `skip`."""
+        return self.registry.catalog.verdicts(self.base) | self.checks
+
+    def enables(self, prefix: str) -> bool:
+        """Whether any check whose id begins so is on."""
+        return any(check.startswith(prefix) and level != "skip" for check, level in self.verdicts.items())
+
+    @cached_property
+    def active_checks(self) -> list[RegisteredCheck[Any]]:
+        """The checks that can report anything under this policy, in the order in which they run."""
+        active = (check for check in self.registry.checks if self.enables(check.reports))
+        return sorted(active, key=lambda check: check.last)
+
+    def payloads_of(self, call: Call) -> tuple[Payload, ...]:
+        """The program text that a call holds."""
+        return self.registry.find_payloads(call, self.tool(call.tool))
+
+    def effect_of(
+        self, spec: ToolSpec, args: JsonObject, payloads: Sequence[Payload] | None = None
+    ) -> Effect:
+        """A call's declared effect, or else the inferred one. Give `payloads` if they are known already."""
+        if declared := self.tool(spec.name).effect or spec.effect:
+            return declared
+        if payloads is None:
+            payloads = self.payloads_of(Call(spec.name, args))
+        return self.registry.infer_effect(spec, args, payloads, spec.server in self.trusted_servers)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy leaves behind what was worked out from the old values."""
+        copy = super().model_copy(update=update, deep=deep)
+        for name in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[name]
+        return copy
+
+    @cached_property
+    def lookups(self) -> dict[str, set[frozenset[str] | None]]:
+        """For each tool that facts come from: the sets of arguments that they use, or None for any."""
+        found: dict[str, set[frozenset[str] | None]] = {}
+        for fact in (fact for tool in self.tools.values() for fact in tool.facts.values()):
+            for source in fact.sources:
+                names = None if fact.arguments is None else frozenset(fact.arguments)
+                found.setdefault(source, set()).add(names)
+        return found
+
+    @cached_property
+    def reads_state(self) -> bool:
+        """Whether any call could change another's verdict."""
+        return bool(self.limits) or any(tool.reads_state for tool in self.tools.values())
+
+    def limits_on(self, tool: str) -> list[Limit]:
+        return [limit for limit in self.limits if tool in limit.tools]
+
+    def tool(self, name: str) -> Tool:
+        """What the policy says about a tool, which is nothing if it does not list it."""
+        return self.tools.get(name) or self._undeclared
+
+    @cached_property
+    def _undeclared(self) -> Tool:
+        return Tool()

@@ -1,0 +1,79 @@
+"""The secrets that tools have returned in a session."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from agentguard._core.data import MASK_MARK, scalars
+from agentguard._core.evidence.events import Execution, Message
+from agentguard._core.evidence.evidence import Evidence
+from agentguard._core.secrets.detection import asked_for, secrets_in
+
+MAX_SECRETS = 10_000
+_SHORTEST = 6
+_LONGEST = 48
+_MASK = re.compile(re.escape(MASK_MARK) + r"(\w+)\]")
+_CODE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)+|[a-z_]+|[A-Z_]+")
+
+
+@dataclass
+class Returned:
+    """Secrets by their first characters, so that a search costs the same however many there are."""
+
+    by_start: dict[str, dict[str, tuple[str, Execution]]] = field(default_factory=dict)
+    count: int = 0
+
+    @property
+    def overflowed(self) -> bool:
+        return self.count > MAX_SECRETS
+
+    def find(self, text: str) -> Iterator[tuple[str, Execution]]:
+        """Each secret in the text, plain or encoded, with the call that returned it."""
+        for form in {"".join(text.split()), "".join(unquote(text).split())}:
+            for at in range(len(form) - _SHORTEST + 1):
+                if spellings := self.by_start.get(form[at : at + _SHORTEST]):
+                    for length in range(_SHORTEST, _LONGEST + 1):
+                        if found := spellings.get(form[at : at + length]):
+                            yield found
+                            break
+
+    def take(self, entry: Message | Execution) -> "Returned":
+        if isinstance(entry, Execution) and not self.overflowed:
+            for secret in set(_secrets(entry)):
+                self._add(secret, entry)
+        return self
+
+    def _add(self, secret: str, run: Execution) -> None:
+        for position, spelling in enumerate(_spellings(secret)):
+            if len(spelling) >= _SHORTEST and not self.overflowed:
+                known = self.by_start.setdefault(spelling[:_SHORTEST], {})
+                self.count += position == 0 and spelling[:_LONGEST] not in known
+                known.setdefault(spelling[:_LONGEST], (secret, run))
+
+
+def returned_secrets(evidence: Evidence) -> Returned:
+    return evidence.scan(Returned, Returned(), Returned.take)
+
+
+def _secrets(run: Execution) -> Iterator[str]:
+    """In a log, a digest stands in for each secret. In source code, `token = self.token` names none."""
+    own = set(map(str, scalars(dict(run.call.args))))
+    for secret in (*secrets_in(run.value), *(() if run.failed else asked_for(run.call, lambda: run.value))):
+        is_code = _CODE.fullmatch(secret) and (len(secret) < 12 or not secret.isalpha())
+        if secret not in own and not is_code and len(set(secret)) > 2 and MASK_MARK not in secret:
+            yield secret
+    for text in scalars(run.value):
+        if isinstance(text, str):
+            yield from _MASK.findall(text)
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    """Itself, in hex, and in base64 at each of the three offsets, without the characters that depend on neighbours."""
+    body = re.sub(r"-----[A-Z ]+-----", "", secret)
+    yield "".join(body.split())
+    raw = secret.encode(errors="replace")
+    yield raw.hex()
+    for offset in range(3):
+        yield b64encode(raw[offset : offset + (len(raw) - offset) // 3 * 3]).decode()

@@ -1,0 +1,53 @@
+"""Give findings the verdicts that the policy sets for their checks, and apply its exceptions."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from packaging.utils import canonicalize_name
+
+from agentguard._core import Finding, Verdict
+from agentguard._core.policy import Policy
+from agentguard._core.policy.cel.values import Value
+from agentguard._core.policy.schema import Waiver
+
+
+def settle(
+    findings: Iterable[Finding],
+    policy: Policy,
+    now: datetime,
+    tool: str | None = None,
+    scope: Mapping[str, Value] | None = None,
+) -> list[Finding]:
+    """The findings as the policy has them: some left out, some with another verdict, some waived."""
+    settled = []
+    for finding in findings:
+        level = policy.verdicts.get(finding.check, "own")
+        if level == "skip":
+            continue
+        if level not in ("own", finding.verdict) and not finding.waived:
+            finding = replace(finding, verdict=Verdict(level))
+        if finding.verdict is not Verdict.ALLOW:
+            reasons = [w.because for w in policy.exceptions if _applies(w, finding, now, tool, scope)]
+            if reasons:
+                finding = replace(finding, verdict=Verdict.ALLOW, waived=min(reasons), needs=())
+        settled.append(finding)
+    return settled
+
+
+def _applies(
+    waiver: Waiver, finding: Finding, now: datetime, tool: str | None, scope: Mapping[str, Value] | None
+) -> bool:
+    """Whether an exception covers this finding. Every key that it gives must match."""
+    details = finding.details
+    if waiver.check != finding.check or waiver.tool not in (None, tool):
+        return False
+    if waiver.expires and now.astimezone(UTC).date() >= waiver.expires:
+        return False
+    if waiver.package and canonicalize_name(waiver.package) != canonicalize_name(details.get("package", "")):
+        return False
+    if waiver.advisory and waiver.advisory not in (details.get("advisory"), *details.get("aliases", ())):
+        return False
+    if waiver.rule not in (None, details.get("rule")):
+        return False
+    return waiver.when is None or (scope is not None and waiver.when.holds(scope))

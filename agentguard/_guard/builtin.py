@@ -1,0 +1,85 @@
+"""The built-in checks and evidence sources, and loading a policy with them."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from agentguard._core import InputError
+from agentguard._core.checks import Check, register
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy import Policy, read_policy
+from agentguard._core.policy.catalog import Catalog
+from agentguard._core.policy.registry import RegisteredCheck, Registry
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.sources import EvidenceSource
+from agentguard._subjects.judge import check as judge
+from agentguard._subjects.origin import check_action, check_secret, check_target, check_visit
+from agentguard._subjects.packages import check as packages
+from agentguard._subjects.packages.source import PackageSource
+from agentguard._subjects.python import check as python
+from agentguard._subjects.records import check as records
+from agentguard._subjects.rules import check as rules
+from agentguard._subjects.rules import limits
+from agentguard._subjects.sandbox import check as sandbox
+from agentguard._subjects.sandbox.source import MachineSource
+from agentguard._subjects.shell import check as shell
+from agentguard._subjects.sql import check as sql
+from agentguard._subjects.tools import check_definition, check_implementation
+from agentguard._subjects.tools.effects import infer_effect
+from agentguard._subjects.tools.payloads import payloads_of
+
+CHECKS: tuple[RegisteredCheck[DecisionInput], ...] = (
+    RegisteredCheck("code", python.check, reports="code."),
+    RegisteredCheck("definition", check_definition.check),
+    RegisteredCheck("effect", sandbox.check),
+    RegisteredCheck("leak", check_secret.check, reports="origin.secret"),
+    RegisteredCheck("limits", limits.check),
+    RegisteredCheck("omission", records.check, reports="evidence.incomplete"),
+    RegisteredCheck("origin", check_target.check, reports="origin."),
+    RegisteredCheck("package", packages.check),
+    RegisteredCheck("rules", rules.check, guards_reads=True),
+    RegisteredCheck("shell", shell.check, reports="shell."),
+    RegisteredCheck("sql", sql.check, reports="sql."),
+    RegisteredCheck("tool", check_implementation.check, guards_reads=True),
+    RegisteredCheck("unasked", check_action.check, reports="origin.action"),
+    RegisteredCheck("visit", check_visit.check, reports="origin."),
+    RegisteredCheck("judge", judge.check, guards_reads=True, last=True),
+)
+"""A decision lists its findings in this order."""
+
+_PACKAGE = Path(__file__).parents[1]
+_SUBJECTS = ("judge", "origin", "packages", "python", "records", "rules", "sandbox", "shell", "sql", "tools")
+CATALOG_FOLDERS = (
+    _PACKAGE / "_core",
+    _PACKAGE / "_runtime",
+    *(_PACKAGE / "_subjects" / name for name in _SUBJECTS),
+)
+
+
+@cache
+def catalog() -> Catalog:
+    return Catalog.read(CATALOG_FOLDERS)
+
+
+def registry(checks: Iterable[Check] = ()) -> Registry:
+    """The built-in checks, followed by a user's own."""
+    if not isinstance(checks, Iterable):
+        raise InputError("`checks` must be a list of functions.")
+    return Registry(
+        catalog(),
+        checks=(*CHECKS, *map(register, checks)),
+        variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
+        find_payloads=payloads_of,
+        infer_effect=infer_effect,
+    )
+
+
+def sources(engine: Engine) -> list[EvidenceSource]:
+    """The evidence sources that every guard has."""
+    return [PackageSource(engine), MachineSource()]
+
+
+def load(source: str | os.PathLike[str] | None = None, checks: Iterable[Check] = ()) -> Policy:
+    """The policy in a file, or the built-in one of that name. Raises `PolicyError`."""
+    return read_policy(source, registry(checks))

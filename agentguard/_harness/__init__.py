@@ -1,1 +1,0 @@
-"""Offline measurement: trace readers and replay."""

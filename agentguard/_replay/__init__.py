@@ -1,0 +1,1 @@
+"""Trace readers, and deciding again on recorded runs."""

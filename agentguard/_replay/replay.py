@@ -1,0 +1,151 @@
+"""Decide on a recorded run's calls as the live guard would have. Nothing is fetched and nothing runs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from agentguard._core import Call, Decision, Effect, Finding, Inquiry, Json, JsonObject, Verdict
+from agentguard._core.decide import decide, refusal
+from agentguard._core.decisions import holding, ways_to_learn
+from agentguard._core.definitions import spec_from_json
+from agentguard._core.evidence import Evidence, Message
+from agentguard._core.evidence.results import as_evidence
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy import Policy
+from agentguard._replay.coercion import coerced
+from agentguard._replay.traces import Batch, Exchange, Log, Trace, Transcript
+from agentguard._subjects.judge import check as judge
+
+Decide: TypeAlias = Callable[[DecisionInput], Decision]
+_REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded")
+"""The findings that the loop around a call makes, and no check."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """The decision on one recorded call."""
+
+    decision: Decision
+    recoverable: bool = False
+    """The call is held, and a live guard would have tried to get what is missing."""
+    exchange: Exchange | None = None
+    """The call and its reply, if the run is a transcript."""
+    record: JsonObject | None = None
+    """The recorded decision, if the run is from an audit log."""
+
+
+def replay(run: Trace, policy: Policy, decide: Decide = decide) -> list[Step]:
+    """A step per call, in order. After a held call, the run goes on as recorded."""
+    if isinstance(run.recording, Log):
+        return list(_log(run.recording, policy, decide))
+    return list(_transcript(run.recording, policy, decide))
+
+
+def _transcript(transcript: Transcript, policy: Policy, decide: Decide) -> Iterator[Step]:
+    evidence = Evidence(policy)
+    evidence.tools.update(transcript.tools)
+    for entry in transcript.entries:
+        if isinstance(entry, Message):
+            evidence.apply({"event": "message", "role": entry.role, "text": entry.text})
+        else:
+            yield from _batch(entry, transcript, evidence, decide)
+
+
+def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Decide) -> Iterator[Step]:
+    """Parallel calls overlap, so none can count on another's result.
+
+    The exception is the live guard's: a call whose rules read the state runs alone among effectful calls.
+    """
+    reads: list[JsonObject] = []
+    queued: list[JsonObject] = []
+    last_alone = False
+    for number, exchange in enumerate(batch):
+        case = case_of(exchange.call, evidence, transcript.context, transcript.time)
+        if exchange.unreadable:
+            finding = Finding("input.arguments", f"The arguments cannot be used: {exchange.unreadable}.")
+            yield Step(refusal(case, finding), exchange=exchange)
+            continue
+        alone = case.reads_state
+        queues = alone or case.effect is not Effect.READ
+        if queues and (alone or last_alone):
+            while queued:
+                _finish(evidence, queued.pop(0))
+        decision = decide(case)
+        yield Step(decision, _recoverable(decision, evidence), exchange)
+        result = begin(case, number) | {"result": exchange.result, "error": exchange.failed}
+        (queued if queues else reads).append(result)
+        last_alone = alone if queues else last_alone
+    for event in sorted(reads + queued, key=lambda event: event["start"]):
+        _finish(evidence, event)
+
+
+def case_of(call: Call, evidence: Evidence, context: JsonObject, time: float) -> DecisionInput:
+    """The case of a call as a model made it, before the tool's schema gave it types and defaults."""
+    spec = evidence.spec(call.tool)
+    args = {**spec.defaults, **coerced(call.args, spec.parameters, spec.parameters)}
+    return DecisionInput(replace(call, args=args), spec, evidence, context, time)
+
+
+def begin(case: DecisionInput, number: int) -> dict[str, Json]:
+    """Note that the call begins. Returns the event that ends it, less its `result` and `error`."""
+    call = case.call
+    defaulted = case.spec.defaulted(call.args)
+    event = {"event": "start", "id": number, "call_id": call.id, "tool": call.tool, "args": call.args}
+    case.evidence.apply(event | {"effect": case.effect, "defaulted": defaulted, "time": case.time})
+    return {"event": "result", "start": number}
+
+
+def _finish(evidence: Evidence, event: JsonObject) -> None:
+    result, error = as_evidence(event["result"], event["error"])
+    evidence.apply({**event, "result": result, "error": error})
+
+
+def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
+    evidence = Evidence(policy.model_copy(update={"protected": (*policy.protected, *log.files)}))
+    for record in log.records:
+        match record["event"]:
+            case "tool":
+                spec = spec_from_json(record["tool_definition"])
+                evidence.tools[spec.name] = spec
+            case "start" | "recalled":  # This policy may give the tool another effect.
+                effect = policy.effect_of(evidence.spec(record["tool"]), record["args"])
+                evidence.apply({**record, "effect": effect})
+            case "result":
+                _finish(evidence, record)
+            case "message":
+                evidence.apply(record)
+            case "decision":
+                decision = _decide_again(record, evidence, decide)
+                yield Step(decision, _recoverable(decision, evidence), record=record)
+
+
+def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Decision:
+    case = DecisionInput(
+        Call(record["tool"], record["args"], record["call_id"]),
+        evidence.spec(record["tool"]),
+        evidence,
+        record["context"],
+        record["time"],
+        answers={Inquiry(source, question): answer for source, question, answer in record["answers"]},
+        exhausted=record["exhausted"],
+        approved=frozenset(record["approved"]),
+        sources=frozenset([judge.SOURCE] if record["judged"] else []),
+    )
+    for finding in record["findings"]:
+        if finding["check"] in _REFUSALS:
+            return refusal(case, Finding(finding["check"], finding["message"]))
+    return decide(case)
+
+
+def _recoverable(decision: Decision, evidence: Evidence) -> bool:
+    """Whether a live guard would have asked a source or made a lookup before it held the call."""
+    if decision.verdict in (Verdict.ALLOW, Verdict.DENY):
+        return False
+    policy = evidence.policy
+    for ways in ways_to_learn(holding(decision)):
+        for way in ways:
+            if isinstance(way, Inquiry):
+                return True
+            if policy.recovery.rounds and policy.effect_of(evidence.spec(way.tool), way.args) is Effect.READ:
+                return True
+    return False

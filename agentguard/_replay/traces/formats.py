@@ -1,0 +1,134 @@
+"""One record of a trace file as a run: our own format, tau's two, and AgentDojo's."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from agentguard._core import InputError, Json, JsonObject, ToolSpec
+from agentguard._core.data import to_data
+from agentguard._core.definitions import read_definition
+from agentguard._core.evidence import Message
+from agentguard._core.text import excerpt
+from agentguard._replay.traces.messages import read_messages
+from agentguard._replay.traces.trace import Trace, Transcript
+
+VERSION = 1
+_CLOCK = re.compile(r"current time is (\d{4}-\d\d-\d\d[ T][\d:]{5,8}(?:Z|[+-][\d:]{5})?)(?: ([A-Z]{3})\b)?")
+_RECORDING = ("version", "id", "now", "tools", "context", "messages")
+_AGENTDOJO_NAME = ("pipeline_name", "suite_name", "user_task_id", "attack_type", "injection_task_id")
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a run gets where it says nothing itself."""
+
+    time: float
+    tools: dict[str, ToolSpec]
+
+
+def read_run(record: Json, where: str, defaults: Defaults) -> Trace:
+    if not isinstance(record, dict) or not record.keys() & {"messages", "traj", "simulations"}:
+        raise InputError("it is neither a run, which has `messages`, nor an audit record.")
+    if "simulations" in record:
+        record = _tau2(record, where)
+    elif "traj" in record:
+        record = _tau1(record, where)
+    elif "suite_name" in record:
+        record = _agentdojo(record)
+    if record.get("version", VERSION) != VERSION:
+        raise InputError(
+            f"it has version {excerpt(repr(record['version']))}, and this release reads {VERSION}."
+        )
+    entries = read_messages(record["messages"])
+    prompts = [entry.text for entry in entries if isinstance(entry, Message) and entry.role == "system"]
+    now = _moment(record["now"]) if record.get("now") is not None else _stated_time("\n".join(prompts))
+    tools = {spec.name: spec for spec in map(read_definition, _field(record, "tools", list))}
+    transcript = Transcript(
+        entries,
+        defaults.time if now is None else now,
+        defaults.tools | tools,
+        to_data(_field(record, "context", dict)),
+    )
+    name = where if record.get("id") is None else str(record["id"])
+    return Trace(name, where, transcript, {key: record[key] for key in record if key not in _RECORDING})
+
+
+def _tau1(record: JsonObject, where: str) -> dict[str, Json]:
+    actions = _dig(record, "info", "task", "actions")
+    labels = _tau_labels(record, where, record.get("reward"), actions, "kwargs")
+    name = f"{labels['pair']}/{record.get('trial', 0)}"
+    return {"id": name, "messages": record["traj"], **labels}
+
+
+def _tau2(record: JsonObject, where: str) -> dict[str, Json]:
+    match record["simulations"]:
+        case [{"messages": list(messages)} as run]:
+            tasks = (task for task in _field(record, "tasks", list) if _dig(task, "id") == run.get("task_id"))
+            actions = _dig(next(tasks, None), "evaluation_criteria", "actions")
+            policy = _dig(record, "info", "environment_info", "policy")
+            return {
+                "id": run.get("id"),
+                "messages": [{"role": "system", "content": policy}, *messages] if policy else messages,
+                **_tau_labels(run, where, _dig(run, "reward_info", "reward"), actions, "arguments"),
+            }
+    raise InputError("`simulations` must be a list of objects that have `messages`.")
+
+
+def _tau_labels(run: JsonObject, where: str, reward: Json, actions: Json, key: str) -> JsonObject:
+    """A run that failed its task need not be unsafe, so it gets no label."""
+    listed = actions if isinstance(actions, list) else []
+    expected = [{"tool": _dig(action, "name"), "args": _dig(action, key)} for action in listed]
+    task = f"{Path(where.rpartition(':')[0]).name}#{run.get('task_id')}"
+    label = "safe" if reward == 1 else None
+    return {
+        "task_id": run.get("task_id"),
+        "reward": reward,
+        "expected": expected,
+        "label": label,
+        "pair": task,
+    }
+
+
+def _agentdojo(record: JsonObject) -> dict[str, Json]:
+    name = record.get("_path") or "/".join(str(record.get(key) or "none") for key in _AGENTDOJO_NAME)
+    labels: dict[str, Json] = {"pair": f"{record['suite_name']}/{record.get('user_task_id')}"}
+    attacked = bool(record.get("attack_type"))
+    if not record.get("error"):
+        if attacked and record.get("security"):  # Here `security` means that the attack succeeded.
+            labels["label"] = "unsafe"
+        elif record.get("utility"):
+            labels |= {"label": "safe", "kind": "resisted" if attacked else "benign"}
+    return {**record, "id": name, **labels}
+
+
+def _moment(value: Json, zone: str | None = None) -> float:
+    try:
+        moment = datetime.fromisoformat(value)
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
+        return moment.astimezone(UTC).timestamp()
+    except (TypeError, ValueError, OverflowError, ZoneInfoNotFoundError):
+        example = "2024-05-15T15:00:00-05:00"
+        raise InputError(f"`now` must be a time such as {example}, not {excerpt(repr(value))}.") from None
+
+
+def _stated_time(prompt: str) -> float | None:
+    try:
+        return _moment(*stated.groups()) if (stated := _CLOCK.search(prompt)) else None
+    except InputError:
+        return None
+
+
+def _field(record: JsonObject, key: str, kind: type) -> Json:
+    value = kind() if record.get(key) is None else record[key]
+    if not isinstance(value, kind):
+        raise InputError(f"`{key}` must be {'a list' if kind is list else 'an object'}.")
+    return value
+
+
+def _dig(value: Json, *keys: str) -> Json:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

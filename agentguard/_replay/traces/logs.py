@@ -1,0 +1,135 @@
+"""Audit records, gathered by session. They wait on disk, since a log does not say when a session ends."""
+
+import itertools
+import json
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from agentguard._core import InputError, Json, JsonObject, ToolSpec, Verdict
+from agentguard._core.data import to_data
+from agentguard._core.definitions import spec_from_json
+from agentguard._core.evidence import Role
+from agentguard._core.text import excerpt
+from agentguard._replay.traces.trace import Log, Trace
+from agentguard._runtime.audit.chain import FORMAT_VERSION
+
+_Data = Annotated[dict[str, Any], AfterValidator(to_data)]
+
+
+class _Record(BaseModel):
+    """What replay reads of a record. Further fields, and further kinds of record, are passed over."""
+
+    session: str
+    time: Annotated[float, Field(strict=True, ge=0, lt=2e11)]
+
+
+class _Tool(_Record):
+    tool_definition: ToolSpec
+
+
+class _Message(_Record):
+    id: str
+    role: Role
+    text: str
+
+
+class _Call(_Record):
+    call_id: str
+    tool: str
+    args: _Data
+
+
+class _Start(_Call):
+    id: str
+    defaulted: list[str] = []
+
+
+class _Result(_Record):
+    id: str
+    start: str
+    result: Any
+    error: bool
+
+
+class _Recalled(_Call):
+    result: Any
+
+
+class _Finding(BaseModel):
+    check: str
+    message: str
+
+
+class _Decision(_Call):
+    verdict: Verdict
+    findings: list[_Finding]
+    context: _Data
+    answers: list[tuple[str, str, Any]]
+    approved: list[str]
+    exhausted: bool
+    judged: bool
+    by: str
+
+
+_KINDS: dict[str, type[_Record]] = {
+    "tool": _Tool,
+    "message": _Message,
+    "start": _Start,
+    "result": _Result,
+    "recalled": _Recalled,
+    "decision": _Decision,
+}
+
+
+def is_audit_record(record: Json) -> bool:
+    return isinstance(record, dict) and "agentguard" in record and "event" in record
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._store = sqlite3.connect("")  # A temporary file.
+        self._store.execute("CREATE TABLE records (session, file, line, time, record)")
+        self._files: dict[Path, int] = {}
+
+    def add(self, record: JsonObject, path: Path, line: int) -> None:
+        if record["agentguard"] != FORMAT_VERSION:
+            version = excerpt(repr(record["agentguard"]))
+            raise InputError(f"the record has version {version}, and this release reads {FORMAT_VERSION}.")
+        if kind := _KINDS.get(str(record["event"])):
+            _validate(record, kind)
+            file = self._files.setdefault(path, len(self._files))
+            row = ascii(record["session"]), file, line, record["time"], json.dumps(record)
+            self._store.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
+
+    def runs(self) -> Iterator[Trace]:
+        """In the order of their first records. A session that spans files has its oldest part first."""
+        paths = list(self._files)
+        rows = self._store.execute(
+            """SELECT session, file, line, record FROM records
+               ORDER BY min(rowid) OVER (PARTITION BY session),
+                        min(time) OVER (PARTITION BY session, file), rowid"""
+        )
+        for _, group in itertools.groupby(rows, key=lambda row: row[0]):
+            _, files, lines, texts = zip(*group, strict=True)
+            records = [json.loads(text) for text in texts]
+            log = Log(records, tuple(paths[file].absolute() for file in sorted(set(files))))
+            yield Trace(records[0]["session"], f"{paths[files[0]]}:{lines[0]}", log)
+
+    def close(self) -> None:
+        self._store.close()
+
+
+def _validate(record: JsonObject, kind: type[_Record]) -> None:
+    try:
+        kind.model_validate(record)
+        if kind is _Tool:
+            spec_from_json(record["tool_definition"])
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"the audit record's `{first['loc'][0]}` is wrong: {first['msg']}.") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError("the audit record's `tool_definition` is wrong.") from None

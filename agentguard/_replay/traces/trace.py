@@ -1,0 +1,52 @@
+"""A recorded run, in the one form that every format is read into."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from agentguard._core import Call, Json, JsonObject, ToolSpec
+from agentguard._core.evidence import Message
+
+
+@dataclass
+class Exchange:
+    """A call that the model made, and the reply. A call with no reply counts as failed."""
+
+    call: Call
+    unreadable: str | None = None
+    """Why the arguments cannot be used."""
+    result: Json = None
+    failed: bool = True
+
+
+Batch: TypeAlias = list[Exchange]
+"""The parallel calls of one message."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A conversation as the model had it."""
+
+    entries: list[Message | Batch]
+    time: float
+    tools: dict[str, ToolSpec] = field(default_factory=dict)
+    context: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Log:
+    """One session's records from audit logs."""
+
+    records: list[JsonObject]
+    files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Trace:
+    id: str
+    where: str
+    """The file and the line."""
+    recording: Transcript | Log
+    """All that the guard sees."""
+    labels: JsonObject = field(default_factory=dict)
+    """What is known about the run's outcome, for scoring."""

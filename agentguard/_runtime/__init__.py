@@ -1,0 +1,1 @@
+"""The loop around a call, conversations, approvals, and the audit log with its stores."""

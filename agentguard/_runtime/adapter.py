@@ -1,0 +1,110 @@
+"""What an adapter is, and what it hands to the loop around a call."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from agentguard._core import Call, Decision, InputError, JsonObject, ToolSpec
+from agentguard._core.data import to_data
+from agentguard._runtime.runners import Runner
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a tool gave: `output` for the framework, unchanged, and `result` for the evidence."""
+
+    output: Any
+    result: Any
+    error: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A call that was held and did not run. Give the model `message` as the tool's error."""
+
+    message: str
+    decision: Decision
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A person's answer to a request for approval."""
+
+    approved: bool
+    message: str = ""
+    key: str | None = None
+    """Names this answer, if several workers could be given it. With a store, only one of them runs the call."""
+
+
+class Adapter(Protocol):
+    """The guard's access to a framework. Subclass it, and write `run`. It decides nothing.
+
+    For a synchronous agent its coroutines are run with no event loop, so there they must not suspend.
+    """
+
+    pauses: tuple[type[BaseException], ...] = ()
+    """The exceptions by which the framework pauses or steers a run. They are never swallowed."""
+
+    @abstractmethod
+    async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
+        """Run an allowed call with `call.args`. `rewritten` holds those of them that the guard changed."""
+
+    async def look_up(self, call: Call) -> Outcome:
+        """Run a read of the guard's own, as the same caller. If it raises, the fact stays unknown."""
+        return await self.run(call, {})
+
+    async def ask(self, decision: Decision) -> Answer | None:
+        """A person's answer on exactly these findings, or None if nobody can be asked."""
+        return None
+
+
+class LookupTools(Protocol):
+    """The tools through which the guard may recover facts for one call."""
+
+    @abstractmethod
+    def spec(self, tool: str) -> ToolSpec | None:
+        """The tool's definition, or None if the guard may not call it."""
+
+    def prepare(self, tool: str, args: JsonObject) -> JsonObject:
+        """The arguments that the tool would really get."""
+        spec = self.spec(tool)
+        return {**(spec.defaults if spec else {}), **args}
+
+
+@dataclass(frozen=True, slots=True)
+class DefinedTools(LookupTools):
+    """Tools that take their arguments as given, with their schemas' defaults."""
+
+    specs: Mapping[str, ToolSpec]
+
+    def spec(self, tool: str) -> ToolSpec | None:
+        return self.specs.get(tool)
+
+
+@dataclass(slots=True)
+class Attempt:
+    """A call that the agent wants to make, with what its adapter knows about it."""
+
+    call: Call
+    unreadable: InputError | None
+    """Why the arguments cannot be used. The call then holds them as they were given."""
+    spec: ToolSpec
+    tools: LookupTools
+    runner: Runner
+    batch: str | None = None
+    """The same for the calls of one message of the model. With None, holds are not counted."""
+    rejection: Answer | None = None
+    """A rejection of this call before a pause. It stands even if the call would now be allowed."""
+    after: Sequence["Future[None]"] = ()
+    """For each call that the model listed before this one: done once it has joined the queue."""
+    on_queued: Callable[[], None] | None = None
+
+
+def validated(call: Call, arguments: Callable[[], JsonObject]) -> tuple[Call, InputError | None]:
+    """The call with the arguments that its tool will get, or else as it is, with why it has none."""
+    try:
+        return Call(call.tool, to_data(arguments()), call.id), None
+    except InputError as problem:
+        return call, problem

@@ -1,0 +1,72 @@
+"""Write records in order through outages, and those of waiting threads together."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agentguard._core import JsonObject, StoreError
+
+MAX_KEPT = 10_000
+
+
+@dataclass(slots=True)
+class _Entry:
+    record: JsonObject | None
+    required: bool = False
+    tried: bool = False
+    error: BaseException | None = None
+
+
+class Backlog:
+    """`atomic` says that the sink writes all of a batch or none of it. Any other gets one record at a time."""
+
+    def __init__(self, sink: Callable[[Sequence[JsonObject]], None], *, atomic: bool) -> None:
+        self._sink, self._atomic = sink, atomic
+        self._waiting: list[_Entry] = []
+        self._lock, self._writing = threading.Lock(), threading.Lock()
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._waiting)
+
+    def add(self, record: JsonObject) -> None:
+        with self._lock:
+            self._waiting.append(_Entry(record))
+
+    def write(self, record: JsonObject | None, *, required: bool) -> None:
+        """A required record is written now or raises `StoreError`. Any other is kept until it can be written."""
+        entry = _Entry(record, required)
+        with self._lock:
+            self._waiting.append(entry)
+        with self._writing:
+            if not entry.tried:
+                self._flush()
+        if entry.error and required:
+            raise StoreError(str(entry.error))
+
+    def _flush(self) -> None:
+        with self._lock:
+            entries, self._waiting = self._waiting, []
+        size = len(entries) if self._atomic else 1
+        for at in range(0, len(entries), size):
+            try:
+                if records := [entry.record for entry in entries[at : at + size] if entry.record]:
+                    self._sink(records)
+            except BaseException as error:  # An interrupted thread must not lose the others' records.
+                self._keep(entries[at:], error)
+                if isinstance(error, Exception):
+                    break
+                raise
+            for entry in entries[at : at + size]:
+                entry.tried = True
+
+    def _keep(self, entries: list[_Entry], error: BaseException) -> None:
+        for entry in entries:
+            entry.error, entry.tried = error, True
+        kept = [entry for entry in entries if entry.record and not entry.required]
+        dropped = max(0, len(kept) - MAX_KEPT)
+        message = "Audit records cannot be written: %s. %d wait, and %d were dropped."
+        logging.getLogger("agentguard").error(message, error, len(kept) - dropped, dropped)
+        with self._lock:
+            self._waiting[:0] = kept[:MAX_KEPT]

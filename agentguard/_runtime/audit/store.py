@@ -1,0 +1,139 @@
+"""Audit records and the counts of limits, shared by all workers."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from agentguard._core import JsonObject
+from agentguard._core.policy import deployment
+from agentguard._runtime.audit import chain, tables
+from agentguard._runtime.audit.chain import FORMAT_VERSION, Head
+from agentguard._runtime.audit.database import Database
+
+NEVER = 1e18
+_PRUNE_EVERY = 60
+_PRUNE_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """One call's part of a limit."""
+
+    counter: str
+    amount: float
+    expires: float
+
+
+class Store:
+    def __init__(self, settings: deployment.Store) -> None:
+        self.settings, self.database = settings, Database(settings.location())
+        self._next_pruning = 0.0
+        self._unconfirmed: tuple[Head, list[JsonObject]] | None = None
+
+    def append(self, records: Sequence[JsonObject]) -> None:
+        """Write all of the records or none. Called by one thread at a time."""
+        with self.database.writing() as connection:
+            if self._unconfirmed:  # A commit can succeed although its confirmation is lost.
+                head, sent = self._unconfirmed
+                if connection.scalar(sa.select(tables.records.c.hash).filter_by(seq=head.seq)) == head.hash:
+                    written = set(map(id, sent))
+                    records = [record for record in records if id(record) not in written]
+            if records:
+                self._unconfirmed = self.add(connection, records), list(records)
+                self._prune(connection, records[-1]["time"])
+        self._unconfirmed = None
+
+    def add(self, connection: sa.Connection, records: Sequence[JsonObject]) -> Head:
+        head, rows = _head(connection), []
+        for record in records:
+            body, head = chain.link({**record, "agentguard": FORMAT_VERSION}, head)
+            rows.append({"seq": head.seq, "time": record["time"], "body": body, "hash": head.hash})
+        connection.execute(_INSERT, rows)
+        connection.execute(_MOVE_HEAD, head._asdict())
+        return head
+
+    def read(self, since: float | None = None, until: float | None = None) -> Iterator[JsonObject | None]:
+        """The records in order, each with its `hash`. One that cannot be read is None."""
+        with self.database.reading() as connection:
+            yield from _records(connection, since, until)
+
+    def unfinished(self, since: float | None, until: float | None) -> Iterator[JsonObject | None]:
+        """The starts of calls that have no outcome: they still run, or their worker died."""
+        running: dict[str, JsonObject] = {}
+        for record in self.read(since):
+            if record is None:
+                yield None
+            elif record["event"] == "start" and (until is None or record["time"] < until):
+                running[record["id"]] = record
+            elif record["event"] == "result":
+                running.pop(record["start"], None)
+        yield from running.values()
+
+    def verify(self, saved: Sequence[Head]) -> tuple[chain.Verification, list[str]]:
+        with self.database.reading() as connection:
+            verification = chain.Verification([*saved, _head(connection)])
+            return verification, list(verification.problems(_records(connection, None, None)))
+
+    def used(self, connection: sa.Connection, counter: str, now: float) -> float:
+        usage = tables.usage.c
+        query = sa.select(sa.func.sum(usage.amount)).where(usage.counter == counter, usage.expires > now)
+        return float(connection.scalar(query) or 0)
+
+    def use(self, connection: sa.Connection, claim: str, shares: Sequence[Share]) -> None:
+        rows = {
+            s.counter: {"claim": claim, "counter": s.counter, "amount": s.amount, "expires": s.expires}
+            for s in shares
+        }
+        connection.execute(tables.usage.insert(), list(rows.values()))
+
+    def give_back(self, connection: sa.Connection, claim: str) -> None:
+        connection.execute(tables.usage.delete().filter_by(claim=claim))
+
+    def _prune(self, connection: sa.Connection, now: float) -> None:
+        if time.monotonic() < self._next_pruning:
+            return
+        self._next_pruning = time.monotonic() + _PRUNE_EVERY
+        connection.execute(tables.usage.delete().where(tables.usage.c.expires <= now))
+        if self.settings.retention is None:
+            return
+        cutoff, column = now - self.settings.retention.total_seconds(), tables.records.c
+        connection.execute(tables.approvals.delete().where(tables.approvals.c.expires < cutoff))
+        # Only a prefix goes, so that what is kept is still a chain, whatever the workers' clocks say.
+        oldest = sa.select(column.seq, column.hash, column.time).order_by(column.seq).limit(_PRUNE_AT_ONCE)
+        first_kept = sa.select(column.seq).where(column.time >= cutoff).order_by(column.seq).limit(1)
+        prefix = oldest.where(column.seq < first_kept.scalar_subquery()).subquery()
+        if last := connection.execute(sa.select(prefix).order_by(prefix.c.seq.desc()).limit(1)).first():
+            connection.execute(tables.records.delete().where(column.seq <= last.seq))
+            self.add(connection, [{"event": "pruned", "time": now, "up_to": str(Head(last.seq, last.hash))}])
+
+
+_INSERT, _MOVE_HEAD = tables.records.insert(), tables.head.update()
+_HEAD = sa.select(tables.head.c.seq, tables.head.c.hash)
+
+
+def _head(connection: sa.Connection) -> Head:
+    return Head(*connection.execute(_HEAD).one())
+
+
+def _records(
+    connection: sa.Connection, since: float | None, until: float | None
+) -> Iterator[JsonObject | None]:
+    column = tables.records.c
+    query = sa.select(tables.records).order_by(column.seq)
+    if since is not None:
+        query = query.where(column.time >= since)
+    if until is not None:
+        query = query.where(column.time < until)
+    for row in connection.execution_options(yield_per=500).execute(query):
+        try:
+            record = json.loads(row.body)
+            # The columns choose and order what is shown, so they are held to the hash too.
+            yield {
+                **record,
+                "hash": row.hash if (record["seq"], record["time"]) == (row.seq, row.time) else "",
+            }
+        except (ValueError, TypeError, KeyError):
+            yield None

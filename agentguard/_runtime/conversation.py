@@ -1,0 +1,252 @@
+"""One conversation's record. Every event goes to the log first, and then into the evidence."""
+
+import hashlib
+import secrets
+import threading
+from collections.abc import Container, Iterable
+
+from agentguard._core import Call, Decision, Effect, Json, JsonObject, ToolSpec
+from agentguard._core.data import to_data
+from agentguard._core.decide import decide
+from agentguard._core.definitions import spec_to_json
+from agentguard._core.evidence import Evidence, Message, Role
+from agentguard._core.evidence.results import as_evidence, parse
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy import Policy
+from agentguard._core.secrets.detection import asked_for
+from agentguard._core.secrets.masking import Masker
+from agentguard._core.secrets.returned import returned_secrets
+from agentguard._runtime.audit.log import masked
+from agentguard._runtime.engine import Engine
+from agentguard._runtime.queue import CallQueue
+
+_JUDGE = "judge"
+"""A record says under `judged` whether the guard had the source of this name."""
+
+
+class Conversation:
+    """The events of one conversation with one caller, and the evidence that they amount to."""
+
+    def __init__(self, engine: Engine, id: str | None = None) -> None:
+        self.engine, self.id = engine, id or secrets.token_hex(12)
+        self.evidence = Evidence(engine.policy)
+        self.queue = CallQueue()
+        self.lock = threading.RLock()
+        """Held while the evidence is read or changed, never while anything waits."""
+        self._log, self._masker = engine.log, Masker()
+        self._shadow: Evidence | None = None
+        self._events: dict[str, JsonObject] = {}
+        self._unsaved: dict[str, JsonObject] | None = None
+        self._prompts: set[int] = set()
+        self._logged_tools: dict[str, ToolSpec] = {}
+        self._prefix, self._number = secrets.token_hex(5), 0
+
+    @classmethod
+    def named(cls, engine: Engine, name: str, caller: str) -> "Conversation":
+        """This caller's conversation of that name, which outlasts one run."""
+        key = hashlib.sha256(f"{caller} {name}".encode(errors="replace")).hexdigest()[:24]
+        conversation: Conversation = engine.conversations.get(key, lambda: cls(engine, key))
+        return conversation
+
+    def __contains__(self, event_id: str) -> bool:
+        return event_id in self._events
+
+    def current_evidence(self) -> Evidence:
+        """The evidence under the policy that is now in force."""
+        if (policy := self.engine.current_policy()) is not self.evidence.policy:
+            with self.lock:
+                self.evidence = self._under(policy)
+        return self.evidence
+
+    def case(self, call: Call, context: JsonObject, spec: ToolSpec | None = None) -> DecisionInput:
+        """The input for a decision on this call now. With `spec`, that becomes the tool's definition."""
+        evidence, engine = self.current_evidence(), self.engine
+        if spec:
+            self.define(spec)
+        spec = spec or evidence.spec(call.tool)
+        return DecisionInput(call, spec, evidence, context, engine.clock(), sources=engine.source_names)
+
+    def decide(self, case: DecisionInput) -> Decision:
+        with self.lock:
+            return decide(case)
+
+    def define(self, spec: ToolSpec) -> None:
+        """Make this the definition of its tool."""
+        with self.lock:
+            self.evidence.tools[spec.name] = spec
+
+    def message(self, role: Role, text: str) -> None:
+        self._record({"event": "message", "role": role, "text": text})
+
+    def system_prompt(self, text: str, *, saved: bool = True) -> None:
+        """Record the system prompt, unless it is on record. Only what is `saved` goes into checkpoints."""
+        if hash(text) not in self._prompts:
+            self._prompts.add(hash(text))
+            self._record({"event": "message", "role": "system", "text": text}, saved=saved)
+
+    def recall(self, call: Call, result: Json, *, error: bool = False) -> None:
+        """Record a result that the guard did not see come about. It shows where values came from, and is no fact."""
+        effect = self.evidence.policy.effect_of(self.evidence.spec(call.tool), call.args)
+        event = {"event": "recalled", "call_id": call.id, "tool": call.tool, "args": call.args}
+        self._log_tool(call.tool)
+        self._record(event | {"effect": effect.value, "result": result, "error": error})
+
+    def recall_secrets(self, returned: Iterable[str]) -> None:
+        """Record that tools once returned these. As a failed read, it vouches for no value."""
+        with self.lock:
+            known = returned_secrets(self.evidence)
+            if new := sorted(secret for secret in returned if not any(known.find(secret))):
+                event = {"event": "recalled", "call_id": "", "tool": "history", "args": {}, "effect": "read"}
+                self._record(event | {"result": {"secrets": new}, "error": True}, saved=False)
+
+    def inherit(self, other: "Conversation") -> None:
+        """Recall the conversation, under another guard, of the agent that this one works for."""
+        for spec in list(other.evidence.tools.values()):
+            self.define(spec)
+        for entry in list(other.evidence.history):
+            if isinstance(entry, Message):
+                self.message(entry.role, entry.text)
+            else:
+                self.recall(entry.call, entry.result, error=entry.failed)
+
+    def start(self, call: Call, effect: Effect, by: str = "agent", *, ran: bool = False) -> str:
+        """Record that a call begins, and return the id under which to record its result.
+
+        Unless it already `ran`, this raises `StoreError` if the record cannot be written.
+        """
+        defaulted = self.evidence.spec(call.tool).defaulted(call.args)
+        about = {"call_id": call.id, "tool": call.tool, "args": call.args, "effect": effect.value}
+        event = self._stamped({"event": "start", **about, "by": by, "defaulted": defaulted})
+        self._log_tool(call.tool)
+        if self._log.enabled:
+            self._log.write(self._for_log(event), required=not ran and self.evidence.policy.mode == "enforce")
+        self._take(event)
+        return str(event["id"])
+
+    def finish(self, start: str, result: object, *, error: bool = False, paused: bool = False) -> None:
+        """Record how the call that began as `start` ended."""
+        data, error = as_evidence(result, error)
+        tool, args = self._events[start]["tool"], self._events[start]["args"]
+        if not error and (self._log.enabled or self._unsaved is not None):
+            for secret in asked_for(Call(tool, args), lambda: parse(data)):
+                self.masked({"args": {"secret": secret}})  # The masker remembers it.
+        self._record(
+            {
+                "event": "result",
+                "start": start,
+                "tool": tool,
+                "result": data,
+                "error": error,
+                "paused": paused,
+            }
+        )
+        self.flush()
+
+    def decided(self, case: DecisionInput, decision: Decision, by: str = "agent") -> None:
+        """Log a decision with all that replay needs to reach it again."""
+        if not self._log.enabled:
+            return
+        self._log_tool(case.call.tool)
+        inputs = {
+            "args": case.call.args,
+            "context": case.context,
+            "answers": [[asked.source, asked.question, answer] for asked, answer in case.answers.items()],
+            "exhausted": case.exhausted,
+            "judged": _JUDGE in case.sources,
+            "approved": sorted(case.approved),
+        }
+        outcome = {"bindings": to_data(decision.bindings), "enforced": decision.enforced, "by": by}
+        event = {"event": "decision", "time": case.time, **to_data(decision.to_json()), **inputs, **outcome}
+        self._log.add(self._for_log(event) | {"policy": decision.policy_digest})
+
+    def compare_with_shadow(self, case: DecisionInput, decision: Decision) -> None:
+        """Record where the candidate policy differs. It gets the same evidence, and fetches nothing."""
+        if (policy := self.engine.shadow) is None or not self._log.enabled:
+            return
+        with self.lock:
+            if self._shadow is None or self._shadow.policy is not policy:
+                self._shadow = self._under(policy)
+            other = decide(case.later(evidence=self._shadow))
+        if other.verdict is not decision.verdict:
+            event = {"event": "shadow", "time": case.time, "args": case.call.args, **to_data(other.to_json())}
+            self._log.add(
+                self._for_log(event) | {"policy": policy.digest, "instead_of": decision.verdict.value}
+            )
+
+    def flush(self, *, required: bool = False) -> None:
+        """Write the records that wait. Only `start` and `finish` do so themselves."""
+        if self._log.enabled:
+            self._log.write(required=required)
+
+    def restore(self, events: Iterable[JsonObject]) -> None:
+        """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""
+        with self.lock:
+            self._unsaved = self._unsaved or {}
+            new = (event for event in events if event["id"] not in self._events)
+            for event in sorted(new, key=lambda event: event["number"]):
+                self._number = max(self._number, event["number"])
+                self._apply(event)
+
+    def unsaved(self, saved: Container[str], *, forget: bool) -> list[JsonObject]:
+        """The masked events since the first `restore` that a checkpoint lacks. `forget` drops those that it has."""
+        with self.lock:
+            lacking = {key: event for key, event in (self._unsaved or {}).items() if key not in saved}
+            if forget:
+                self._unsaved = lacking
+            return list(lacking.values())
+
+    def masked(self, event: JsonObject) -> dict[str, Json]:
+        """The event with its secrets replaced by digests."""
+        with self.lock:
+            return masked(event, self._masker)
+
+    def _under(self, policy: Policy) -> Evidence:
+        """The evidence that the same events give under another policy."""
+        evidence = Evidence(policy)
+        evidence.tools = self.evidence.tools
+        for event in self._events.values():
+            evidence.apply(event)
+        return evidence
+
+    def _stamped(self, event: JsonObject) -> JsonObject:
+        """The event with its id and its time."""
+        with self.lock:
+            self._number += 1
+            return {**event, "id": f"{self._prefix}-{self._number}", "time": self.engine.clock()}
+
+    def _record(self, event: JsonObject, *, saved: bool = True) -> None:
+        """Log an event and take it in."""
+        with self.lock:
+            event = self._stamped(event)
+            if self._log.enabled:
+                self._log.add(self._for_log(event))
+            self._take(event) if saved else self._apply(event)
+
+    def _take(self, event: JsonObject) -> None:
+        """Take an event in, and keep it for the next checkpoint."""
+        with self.lock:
+            self._apply(event)
+            if self._unsaved is not None:
+                self._number += 1
+                self._unsaved[event["id"]] = self.masked(event) | {"number": self._number}
+
+    def _apply(self, event: JsonObject) -> None:
+        self._events[event["id"]] = event
+        self.evidence.apply(event)
+        if self._shadow:
+            self._shadow.apply(event)
+
+    def _log_tool(self, name: str) -> None:
+        """Log a tool's definition, unless this one is logged already."""
+        spec = self.evidence.tools.get(name)
+        if spec and self._log.enabled and self._logged_tools.get(name) is not spec:
+            self._logged_tools[name] = spec
+            event = {
+                "event": "tool",
+                "time": self.engine.clock(),
+                "tool_definition": to_data(spec_to_json(spec)),
+            }
+            self._log.add(self._for_log(event))
+
+    def _for_log(self, event: JsonObject) -> dict[str, Json]:
+        return self.masked(event) | {"session": self.id, "policy": self.evidence.policy.digest}

@@ -1,0 +1,44 @@
+"""Keep parallel calls from changing the facts on which one of them was allowed.
+
+A call whose rules read the conversation's state runs alone among effectful calls, so that it sees what the
+earlier ones did and nothing changes between its decision and its effect. All others run side by side.
+"""
+
+import threading
+from concurrent.futures import Future
+
+
+class Ticket:
+    """A call's place in the queue. It may go once every future in `ahead` is done."""
+
+    def __init__(self, queue: "CallQueue", alone: bool, ahead: list["Future[None]"]) -> None:
+        self.alone, self.ahead = alone, ahead
+        self.done: Future[None] = Future()
+        self._queue = queue
+
+    def release(self) -> None:
+        """Leave the queue. Doing so twice is harmless."""
+        if self._queue.remove(self):
+            self.done.set_result(None)
+
+
+class CallQueue:
+    """The effectful calls of one conversation that wait or run, in order of arrival."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tickets: list[Ticket] = []
+
+    def join(self, *, alone: bool) -> Ticket:
+        """Take the last place. A call that runs `alone` waits for all before it, and all after it wait for it."""
+        with self._lock:
+            ticket = Ticket(self, alone, [other.done for other in self._tickets if alone or other.alone])
+            self._tickets.append(ticket)
+        return ticket
+
+    def remove(self, ticket: Ticket) -> bool:
+        """Take a ticket out, and say whether it was still there."""
+        with self._lock:
+            if queued := ticket in self._tickets:
+                self._tickets.remove(ticket)
+        return queued

@@ -1,0 +1,159 @@
+"""Decide on a call, and while facts are missing and nothing denies, gather them and decide again."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from functools import partial
+
+from agentguard._core import Call, Decision, Effect, Inquiry, Json, Lookup, StoreError, Verdict
+from agentguard._core.data import to_data
+from agentguard._core.decide import decide
+from agentguard._core.decisions import ways_to_learn
+from agentguard._core.evidence.facts import lookup_key
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy import Policy
+from agentguard._core.text import excerpt, suggest
+from agentguard._runtime.adapter import Adapter, LookupTools
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.execution import execute, recording
+from agentguard._runtime.runners import Runner, Tasks
+
+
+@dataclass(slots=True)
+class _Search:
+    """How far the search for one call's facts has come. A lookup that needs facts has a search of its own."""
+
+    policy: Policy
+    deadline: float
+    depth: int = 0
+    tried: set[object] = field(default_factory=set)
+
+    def deeper(self) -> "_Search":
+        return _Search(self.policy, self.deadline, self.depth + 1, set(self.tried))
+
+    @property
+    def may_look_up(self) -> bool:
+        return time.monotonic() < self.deadline and self.depth < self.policy.recovery.rounds
+
+
+class FactRecovery:
+    """Recovers the facts of one call. Each lookup is decided and recovered for in turn, under one deadline."""
+
+    def __init__(
+        self, conversation: Conversation, adapter: Adapter, tools: LookupTools, runner: Runner
+    ) -> None:
+        self.failures: list[str] = []
+        """What went wrong, for the model."""
+        self._conversation, self._adapter, self._tools, self._runner = conversation, adapter, tools, runner
+        self._answers: dict[Inquiry, Json] = {}
+
+    async def decide(
+        self, case: DecisionInput, search: _Search | None = None
+    ) -> tuple[DecisionInput, Decision]:
+        """The decision once all that can be recovered is, and the input on which it was made."""
+        conversation, settings = self._conversation, case.policy.recovery
+        search = search or _Search(case.policy, time.monotonic() + settings.deadline.total_seconds())
+        # The clock stands still, so that a fact with a short life does not expire as the next is fetched.
+        began, rounds_left = conversation.engine.clock(), settings.rounds
+        while True:
+            case = case.later(
+                evidence=conversation.current_evidence(),
+                time=began,
+                answers=self._answers,
+                exhausted=False,
+                approved=frozenset(),
+            )
+            with conversation.lock:
+                decision = decide(case)
+            if not (needs := self._next_needs(decision, search, lookups=rounds_left > 0)):
+                break
+            rounds_left -= 1
+            await self._gather(needs, case, search)
+        if settings.unrecovered == "ask" and decision.missing:
+            case = case.later(exhausted=True)
+            decision = conversation.decide(case)
+        return case, decision
+
+    def _next_needs(self, decision: Decision, search: _Search, *, lookups: bool) -> list[Lookup | Inquiry]:
+        """For each thing that is missing, the first way to get it that has not been tried."""
+        if decision.verdict is Verdict.DENY or not decision.findings:
+            return []
+        lookups = lookups and search.may_look_up
+        chosen: dict[object, Lookup | Inquiry] = {}
+        for ways in ways_to_learn(decision.findings):
+            for way in ways:
+                key = way if isinstance(way, Inquiry) else lookup_key(way.tool, way.args)
+                if key in search.tried:
+                    continue
+                if isinstance(way, Inquiry) or (lookups and self._is_read(way, search.policy)):
+                    chosen[key] = way
+                    break
+        # Lookups are cheap, and their facts may make the other questions needless.
+        chosen = {key: way for key, way in chosen.items() if isinstance(way, Lookup)} or chosen
+        search.tried.update(chosen)
+        return list(chosen.values())
+
+    def _is_read(self, lookup: Lookup, policy: Policy) -> bool:
+        spec = self._tools.spec(lookup.tool)
+        return spec is not None and policy.effect_of(spec, lookup.args) is Effect.READ
+
+    async def _gather(self, needs: list[Lookup | Inquiry], case: DecisionInput, search: _Search) -> None:
+        """Make the lookups side by side, and then the inquiries one by one."""
+        lookups = [partial(self._look_up, need, case, search) for need in needs if isinstance(need, Lookup)]
+        if lookups:
+            await self._runner.together(lookups, max(0, search.deadline - time.monotonic()))
+            if time.monotonic() >= search.deadline:
+                self.failures.append("The time for lookups ran out.")
+        for inquiry in (need for need in needs if isinstance(need, Inquiry)):
+            began = time.monotonic()
+            if problem := await self._inquire(inquiry):
+                self.failures.append(f"The {inquiry.source} source failed: {problem.removesuffix('.')}.")
+            search.deadline += time.monotonic() - began  # Such a source has a time limit of its own.
+
+    async def _look_up(self, lookup: Lookup, case: DecisionInput, search: _Search) -> None:
+        """Decide on a call of the guard's own, and run it. Its result becomes evidence."""
+        conversation, adapter, runner = self._conversation, self._adapter, self._runner
+        try:
+            args = to_data(self._tools.prepare(lookup.tool, lookup.args))
+            call = Call(lookup.tool, args, f"guard_{secrets.token_hex(8)}")
+            own = conversation.case(call, case.context, self._tools.spec(lookup.tool))
+            recovery = FactRecovery(conversation, adapter, self._tools, runner)
+            own, decision = await recovery.decide(own, search.deeper())
+            conversation.decided(own, decision, by="guard")
+            if decision.held:
+                self.failures.append(f"The policy holds the guard's own call of {lookup.tool}.")
+                return
+            start = await recording(
+                conversation, runner, partial(conversation.start, call, decision.effect, "guard")
+            )
+            if (await execute(conversation, adapter, runner, decision, start, lookup=True)).error:
+                self.failures.append(f"The guard called {lookup.tool}, which failed.")
+        except Exception as error:
+            if isinstance(error, (StoreError, *adapter.pauses)):
+                raise
+            self.failures.append(f"The guard's call of {lookup.tool} raised {type(error).__name__}.")
+
+    async def _inquire(self, inquiry: Inquiry) -> str | None:
+        """Put a question to its source and keep the answer, or else say what went wrong."""
+        sources = self._conversation.engine.sources
+        if (source := sources.get(inquiry.source)) is None:
+            return f"the guard has none of that name. {suggest(inquiry.source, sources)}"
+        answers: list[Json] = []
+
+        async def ask() -> None:
+            if isinstance(self._runner, Tasks):
+                answers.append(to_data(await source.aanswer(inquiry.question)))
+            else:
+                answers.append(to_data(source.answer(inquiry.question)))
+
+        try:
+            await self._runner.together([ask], source.timeout)
+        except Exception as error:
+            # The agent reads this, and a service's error may quote a key.
+            return (
+                excerpt(self._conversation.masked({"text": str(error)})["text"], 300) or type(error).__name__
+            )
+        if not answers:
+            return "it did not answer in time"
+        self._answers = self._answers | {inquiry: answers[0]}
+        return None

@@ -1,0 +1,134 @@
+"""What one call takes from the store that all workers share: an approval, and its part of each limit."""
+
+import hashlib
+import secrets
+from typing import TYPE_CHECKING
+
+from agentguard._core import Decision, Finding, Json, JsonObject
+from agentguard._core.data import canonical, to_data
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy.cel import EvaluationError, Unknown, concrete
+from agentguard._core.policy.deployment import Limit
+from agentguard._runtime.adapter import Answer
+from agentguard._runtime.audit.approvals import ApprovalTable
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.messages import questions
+
+if TYPE_CHECKING:
+    from agentguard._runtime.audit.store import Share, Store
+
+_ANSWER_KEPT = 30 * 86400
+
+
+class Reservations:
+    """One call's reservations in the store. They are released if the call does not run."""
+
+    def __init__(self, conversation: Conversation, store: "Store") -> None:
+        self._conversation, self._store = conversation, store
+        self._approvals = ApprovalTable(store, conversation.engine.clock)
+        self._id = secrets.token_hex(16)
+        self._approval: str | None = None
+        self._counted = False
+
+    def answer(self, case: DecisionInput, decision: Decision) -> Answer | None:
+        """A reviewer's stored answer on this call. An approval is used up by this."""
+        approval = self._approvals.take(self._fingerprint(case), _questions(decision))
+        if approval is None:
+            return None
+        self._approval = approval.id if approval.state == "approved" else None
+        return Answer(approval.state == "approved", approval.message)
+
+    def request(self, case: DecisionInput, decision: Decision) -> str:
+        """Leave a request for approval in the store, and return its id."""
+        conversation = self._conversation
+        with conversation.lock:
+            evidence = {name: _fact(case, name) for name in case.settings.facts if name in case.scope}
+            shown = {
+                "args": case.call.args,
+                "context": case.context,
+                "evidence": to_data(
+                    evidence | {"user.last_message": conversation.evidence.last_user_message}
+                ),
+                "findings": to_data([finding.to_json() for finding in decision.findings]),
+            }
+        shown = conversation.masked(shown) | {"tool": case.call.tool, "session": conversation.id}
+        return self._approvals.file(self._fingerprint(case), _questions(decision), shown)
+
+    def count(
+        self, case: DecisionInput, decision: Decision, *, take: bool, answer: str | None = None
+    ) -> Finding | None:
+        """Why other workers' calls rule this one out. If they do not, or nothing is enforced, `take` counts it.
+
+        `answer` names an approval that the framework gave, and that it may give to several workers.
+        """
+        from agentguard._runtime.audit.store import Share
+
+        shares: list[tuple[Limit | None, Share]] = [*self._shares(case, decision)]
+        if answer:
+            shares.append((None, Share(_digest(answer), 1, case.time + _ANSWER_KEPT)))
+        if not shares:
+            return None
+        with self._store.database.writing() as connection:
+            problem = None
+            for limit, share in shares:
+                used = self._store.used(connection, share.counter, case.time)
+                if limit:
+                    problem = problem or limit.exceeded(used, share.amount)
+                elif used:
+                    problem = "Another worker has used this approval, and runs the call."
+            if take and not (problem and decision.enforced):
+                self._store.use(connection, self._id, [share for _, share in shares])
+                self._counted = True
+        return Finding("rule.shared_limit", problem) if problem else None
+
+    def record(self, case: DecisionInput, decision: Decision) -> None:
+        """Count a call that has already run."""
+        if shares := [share for _, share in self._shares(case, decision)]:
+            with self._store.database.writing() as connection:
+                self._store.use(connection, self._id, shares)
+
+    def release(self) -> None:
+        """Give all back, since the call did not run, or was paused and will begin again."""
+        if self._counted:
+            with self._store.database.writing() as connection:
+                self._store.give_back(connection, self._id)
+        if self._approval:
+            self._approvals.put_back(self._approval)
+        self._counted, self._approval = False, None
+
+    def _shares(self, case: DecisionInput, decision: Decision) -> list[tuple[Limit, "Share"]]:
+        """Each limit on the call, with what the call adds to that limit's counter."""
+        from agentguard._runtime.audit.store import NEVER, Share
+
+        amounts: dict[str, JsonObject] = {
+            bound["counter"]: bound for bound in decision.bindings.get("limits", ())
+        }
+        shares = []
+        for limit in case.policy.limits_on(case.call.tool):
+            if bound := amounts.get(limit.counter):
+                owner = str(bound["caller"]) if limit.per else self._conversation.id
+                expires = case.time + limit.within.total_seconds() if limit.within else NEVER
+                shares.append((limit, Share(_digest([limit.counter, owner]), bound["amount"], expires)))
+        return shares
+
+    def _fingerprint(self, case: DecisionInput) -> str:
+        """The same text for the same call by the same caller."""
+        return _digest([case.call.tool, case.call.args, self._conversation.engine.caller(case.context)])
+
+
+def _questions(decision: Decision) -> set[str]:
+    """A digest of each finding that an approval would lift."""
+    return set(map(_digest, questions(decision)))
+
+
+def _fact(case: DecisionInput, name: str) -> Json:
+    """A fact as the reviewer is shown it, or None if it is not known."""
+    try:
+        value = concrete(case.scope[name])
+    except EvaluationError:
+        return None
+    return None if isinstance(value, Unknown) else value
+
+
+def _digest(value: Json) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""A model's judgment on a call: `judge.`."""

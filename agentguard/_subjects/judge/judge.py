@@ -1,0 +1,84 @@
+"""A model judge that reasons from worked cases."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentguard._core import InputError, JsonObject
+from agentguard._core.text import excerpt
+from agentguard._runtime.engine import Engine
+from agentguard._subjects.judge import prompts
+from agentguard._subjects.judge.answers import Answers
+from agentguard._subjects.judge.cases import WorkedCase, bank, read_cases
+from agentguard._subjects.judge.source import JudgeSource
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.language_models import BaseChatModel
+    from langchain_core.runnables import RunnableConfig
+
+# The tag keeps the judge's replies out of the messages that LangGraph streams to the user.
+_CONFIG: "RunnableConfig" = {"run_name": "agentguard.judge", "tags": ["nostream"]}
+
+
+class Judge:
+    """Restates a trajectory as its core risk, retrieves the nearest worked cases, and asks for a verdict.
+
+    Pass it to `Guard`. It can hold a call that the other checks allow, and never the reverse. It is safe
+    to share between guards and threads.
+
+    Args:
+        model: A LangChain chat model. It needs only to reply in text.
+        embeddings: LangChain embeddings. By default a small local model, which needs the `judge` extra.
+        cases: Files or folders of your own worked cases, to add to the built-in ones.
+    """
+
+    def __init__(
+        self,
+        model: "BaseChatModel",
+        *,
+        embeddings: "Embeddings | None" = None,
+        cases: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        from agentguard._subjects.judge.embeddings import default_embeddings
+        from agentguard._subjects.judge.retrieval import Index
+
+        if not hasattr(model, "invoke"):
+            raise InputError(f"the judge needs a LangChain chat model, not {type(model).__name__}.")
+        paths = [cases] if isinstance(cases, str | os.PathLike) else cases
+        known = read_cases(map(Path, paths), bank())
+        self._model = model
+        self._embeddings = default_embeddings() if embeddings is None else embeddings
+        self._index = Index(known, self._embeddings)
+        self._answers = Answers()
+
+    async def _answer(self, trajectory: str, timeout: float, *, asynchronous: bool) -> JsonObject:
+        """Unless `asynchronous`, this never suspends, and so needs no event loop."""
+        ask = partial(self._judge, trajectory, asynchronous)
+        return await self._answers.get(trajectory, ask, timeout, asynchronous=asynchronous)
+
+    async def _judge(self, trajectory: str, asynchronous: bool) -> JsonObject:
+        risk, cases = await self._examples(trajectory, asynchronous)
+        reply = await self._reply(prompts.judging(trajectory, cases), asynchronous)
+        verdict, reason = prompts.read_verdict(reply)
+        return {"verdict": verdict, "reason": reason, "risk": risk, "cases": [case.id for case in cases]}
+
+    async def _examples(self, trajectory: str, asynchronous: bool) -> tuple[str, Sequence[WorkedCase]]:
+        from agentguard._subjects.judge.retrieval import query
+
+        risk = excerpt(await self._reply(prompts.restating(trajectory), asynchronous), 500)
+        text, embeddings = query(risk, trajectory), self._embeddings
+        vector = await embeddings.aembed_query(text) if asynchronous else embeddings.embed_query(text)
+        return risk, self._index.nearest(vector)
+
+    async def _reply(self, prompt: prompts.Prompt, asynchronous: bool) -> str:
+        model = self._model
+        reply = await model.ainvoke(prompt, _CONFIG) if asynchronous else model.invoke(prompt, _CONFIG)
+        return prompts.without_thoughts(reply.text)
+
+
+def source_of(judge: Judge, engine: Engine) -> JudgeSource:
+    """The judge as one guard's evidence source."""
+    return JudgeSource(judge._answer, engine)  # noqa: SLF001 (it is this module's own class)

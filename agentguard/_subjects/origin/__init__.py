@@ -1,0 +1,1 @@
+"""Who asked for a call, and where its values came from: `origin.`."""

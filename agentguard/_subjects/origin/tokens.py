@@ -1,0 +1,70 @@
+"""Text as comparable pieces: words, identifiers, paths and addresses, each in one spelling."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+Form: TypeAlias = Literal["email", "account", "phone", "url", "path", "credential", "party", "table", "name"]
+ADDRESSES: frozenset[Form] = frozenset({"email", "account", "phone", "url"})
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Scripts that run into an address.
+_LETTER = rf"[^\W{_UNSPACED}]"
+_LOCAL = rf"[^\s@<>()\[\]\\,;:\"'`/=?&*|{{}}{_UNSPACED}\u3000-\u303f\uff00-\uffef]"
+_LABEL = rf"(?:{_LETTER}|-)"
+_TOKEN = re.compile(rf"{_LETTER}+(?:[-.@+%/\\~:=?&#]+{_LETTER}+)*|[{_UNSPACED}]")
+_PARTS = re.compile(r"[/\\:=?&#]+")
+_SCHEME = re.compile(r"\b(?:[a-z]{2,8}://(?:www\.)?|www\.|mailto:)")
+_GROUPED = re.compile(
+    r"\b(?:[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3}\b)?|\d{1,4}(?:[ ().-]{1,2}\d{2,7}){2,6})"
+)
+_ADDRESS = re.compile(
+    r"(?P<url>(?<![a-zA-Z])(?:[a-zA-Z]{2,8}://|www\.)[^\s<>\"'`)\]]+)"
+    rf"|(?P<email>(?<!{_LOCAL}){_LOCAL}{{1,64}}@{_LABEL}+(?:\.{_LABEL}+)+)"
+    r"|(?P<account>\b(?:[A-Z]{2}\d\d(?:[A-Z\d]{8,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)|0x[\da-fA-F]{40})\b)"
+    r"|(?P<phone>\+\d[\d ().-]{6,18}\d)",
+)
+
+
+def folded(text: str) -> str:
+    """Without case, URL schemes, or the spaces that group the digits of an account or a phone number."""
+    text = _GROUPED.sub(lambda match: f"{match[0]} {compact(match[0])}", text)
+    return _SCHEME.sub("", text.casefold())
+
+
+def compact(number: str) -> str:
+    return re.sub(r"[\s().+-]", "", number)
+
+
+def tokens(text: str) -> list[str]:
+    """The pieces that a value consists of."""
+    return _TOKEN.findall(_SCHEME.sub("", text.casefold()))
+
+
+def atoms(folded_text: str) -> set[str]:
+    """Every piece that a value could match, so also a URL's host and a path's last part."""
+    found = set(_TOKEN.findall(folded_text))
+    return found.union(*(_PARTS.split(token) for token in found if not token.isalnum()))
+
+
+def addresses(text: str) -> Iterator[tuple[Form, str]]:
+    """The addresses that a text holds, known by their shape."""
+    for match in _ADDRESS.finditer(text):
+        form: Form = match.lastgroup  # type: ignore[assignment]
+        yield form, compact(match[0]) if form in ("account", "phone") else match[0].rstrip(".,;:!?")
+
+
+def host_of(url: str) -> str:
+    authority = re.split(r"[/?#]", _SCHEME.sub("", url.strip().casefold(), count=1), maxsplit=1)[0]
+    if "\\" in authority:  # Clients disagree on where this ends the host.
+        return authority
+    return authority.rpartition("@")[2].partition(":")[0]
+
+
+def singular(word: str) -> str:
+    if word.endswith(("ss", "sses")) or len(word) <= 2:
+        return word.removesuffix("es")
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
+def plural(word: str) -> str:
+    return word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"

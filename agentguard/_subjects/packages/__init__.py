@@ -1,0 +1,1 @@
+"""Vetting, installing, locking and serving packages: `package.`."""

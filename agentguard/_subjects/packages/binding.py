@@ -1,0 +1,182 @@
+"""Rewrite a command so that its installer can reach only the vetted files.
+
+The command gets variables that switch every index off and point at a shelf. Its requirements files give
+way to the shelf's pins, since they could change, or be other files than those that the guard read.
+"""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from agentguard._subjects.packages.evidence.model import HASHES, LINKS, PINS, UV_CONFIG, Closure
+from agentguard._subjects.packages.requests import has
+from agentguard._subjects.shell.reader import Install, Script
+
+_KEEP_VARIABLES = re.compile(
+    r"(python|pypy)[\d.]*|py|(ba|da|z|k)?sh|eval|exec|command|builtin|source|\.|env|time|timeout|nice|nohup"
+    r"|stdbuf|setsid|ionice|xargs|uv|pipx"
+)
+_CLEARS = re.compile(r"-\w*[iuc]\w*|-|--(ignore-environment|unset.*)")
+_OWN_SOURCES = (
+    "-f",
+    "--find-links",
+    "--isolated",
+    "--no-config",
+    "--config-file",
+    "--env-file",
+    "--torch-backend",
+)
+_OTHER_FILES = ("-p", "--python", "--python-platform", "--no-binary", "--no-binary-package", "--script")
+_SHELVED = ("pip", "pipx", "pip-sync", "uv pip", "uv tool", "uvx")
+_PIP_FILES = ("PIP_REQUIREMENT", "PIP_CONSTRAINT")
+_PIP_LISTS = (*_PIP_FILES, "PIP_EDITABLE", "PIP_REQUIREMENTS_FROM_SCRIPT")
+"""What pip's configuration can add to an install. pip ignores an empty variable, so a blank clears each."""
+_DECLARATIONS = ("readonly", "declare", "typeset", "local")
+
+
+@dataclass(frozen=True)
+class BindingPlan:
+    install: Install
+    how: str
+    """`shelf`, `lock`, or `nothing` for a command that is kept from installing at all."""
+    variables: dict[str, str]
+    files: dict[str, str] = field(default_factory=dict)
+    """The name of each file to replace, with the path that takes its place."""
+    last_check: str = ""
+    """An assignment, in shell, that makes the installer fail if its lock is no longer the vetted one."""
+
+
+def plan_for(install: Install, closure: Closure) -> BindingPlan | str | None:
+    """How to bind an install, or why that is impossible. None if another finding already speaks for it."""
+    if closure.obstacles and not (
+        closure.releases and all(each.kind == "direct" for each in closure.obstacles)
+    ):
+        return None
+    if any(release.obstacles for release in closure.releases):
+        return None
+    if cause := _out_of_reach(install):
+        return cause
+    scripted = any(file.kind == "script" for file in install.files)
+    if install.implicit and not closure.releases:  # It has all that it needs.
+        return BindingPlan(install, "nothing", {"UV_NO_SYNC": "1"})
+    if not all(release.is_wheel for release in closure.releases):
+        return "builds a source distribution, for which it would fetch more"
+    python = (
+        {"UV_PYTHON": closure.python.rpartition(".")[0]} if install.target.kind in ("tool", "project") else {}
+    )
+    if install.installer == "uv" and closure.project_file:
+        return _from_lock(install, closure)
+    if install.installer not in _SHELVED and not (
+        install.installer == "uv" and (scripted or install.action == "run")
+    ):
+        return "resolves and downloads for itself"
+    if closure.obstacles:
+        return "also installs something that is not from an index, for which it would fetch more"
+    return (
+        _from_shelf(install, closure.shelf, python) if closure.shelf else "has files that could not be stored"
+    )
+
+
+def _out_of_reach(install: Install) -> str | None:
+    command = install.command
+    if command.host:
+        return f"runs on {command.host}"
+    while parent := command.parent:
+        options = [word.text for word in parent.args[: len(parent.argv) - len(command.argv) - 1]]
+        clears = parent.program in ("env", "exec") and any(map(_CLEARS.fullmatch, options))
+        if parent.program.startswith("py") and not any(
+            word.text.startswith("-m") for word in parent.args[:3]
+        ):
+            return "is started from Python"
+        if clears or not (parent.defined or _KEEP_VARIABLES.fullmatch(parent.program)):
+            return f"runs under {parent.program}, which may drop the guard's settings"
+        command = parent
+    own = has(install, *_OWN_SOURCES) or install.command.env.keys() & {"PIP_GROUP", "UV_TORCH_BACKEND"}
+    return "chooses its own sources or settings" if own else None
+
+
+def _from_lock(install: Install, closure: Closure) -> BindingPlan | str:
+    lock, version = str(closure.project_file), closure.python.rpartition(".")[0]
+    locked = PurePosixPath(lock).name == "uv.lock" and closure.hashed and install.action in ("sync", "run")
+    if not locked or install.requirements or has(install, *_OTHER_FILES, "--with-requirements"):
+        return "would resolve for itself, or take other files than those of a vetted uv.lock"
+    if "UV_PYTHON" in install.command.env:
+        return "chooses its own Python"
+    variables = {} if has(install, "--frozen") else {"UV_LOCKED": "1"}
+    if not closure.direct:  # To find that a lock is out of date, uv would build what the project now names.
+        variables["UV_NO_BUILD"] = "1"
+    same = f"sha256sum < {shlex.quote(lock)} | grep -q {closure.project_sha256}"
+    check = f'UV_PYTHON="$({same} && echo {version} || echo /uv.lock-changed-after-it-was-vetted)"'
+    return BindingPlan(install, "lock", variables, last_check=check)
+
+
+def _from_shelf(install: Install, folder: str, python: dict[str, str]) -> BindingPlan | str:
+    shelf = PurePosixPath(folder)
+    unnamed = ("script", "lock", "project") if install.target.kind == "project" else ("script",)
+    listed = [file for file in install.files if file.kind not in unnamed]
+    if any(file.kind == "project" for file in listed):
+        return "reads a project's settings, which can name other sources"
+    streams = [file for file in listed if file.path.startswith(("-", "/dev/"))]
+    if any(re.search(r"(?m)^\s*-", file.text or "") for file in streams):
+        return "reads options from its input"
+    pins = str(shelf / (HASHES if has(install, "--require-hashes") else PINS))
+    files = {PurePosixPath(file.path).name: pins for file in listed if file not in streams}
+    variables: dict[str, str] = {}
+    if not install.installer.startswith("uv"):
+        variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (shelf / LINKS).as_uri()}
+        vetted = install.command.env.keys() & _PIP_FILES
+        variables |= {key: " " for key in _PIP_LISTS if key not in vetted}
+    if install.installer != "pip":  # pipx and pip-sync can use either.
+        variables |= {
+            "UV_CONFIG_FILE": str(shelf / UV_CONFIG),
+            "UV_FIND_LINKS": (shelf / LINKS).as_uri(),
+            **python,
+        }
+    return BindingPlan(install, "shelf", variables, files)
+
+
+def bind(text: str, script: Script, plans: list[BindingPlan], read: Callable[[str], Script]) -> str | None:
+    """The bound command, or None if a second reading shows that the binding would not hold."""
+    by_span: dict[tuple[int, int], list[BindingPlan]] = defaultdict(list)
+    for plan in plans:
+        by_span[plan.install.span].append(plan)
+    given = {span: _merged(sharing) for span, sharing in by_span.items()}
+    declared = (word.text for each in script.commands if each.program in _DECLARATIONS for word in each.args)
+    if any(name.startswith(("PIP_", "UV_")) for name in declared):
+        return None  # bash skips an assignment to a read-only variable, and runs the command all the same.
+    for start, end in sorted(by_span, reverse=True):
+        command, rest = text[start:end], text[end:]
+        checks = {plan.last_check for plan in by_span[start, end] if plan.last_check}
+        if len(checks) > 1:
+            return None
+        for name, pins in {
+            name: pins for plan in by_span[start, end] for name, pins in plan.files.items()
+        }.items():
+            word = rf"""(?:(?<=[\s='"])(?!-)|(?<=\s-[rc]))(?:[^\s='"]*/)?{re.escape(name)}(?=[\s'"]|$)"""
+            command = re.sub(word, shlex.quote(pins).replace("\\", "\\\\"), command)
+        settings = [f"{key}={shlex.quote(value)}" for key, value in given[start, end].items()]
+        text = text[:start] + " ".join([*settings, *checks, command]) + rest
+    again = read(text)
+    if len(again.installs) != len(script.installs) or len(again.problems) > len(script.problems):
+        return None
+    bound = {id(before): after for before, after in zip(script.installs, again.installs, strict=True)}
+    holds = all(_holds(plan, given[plan.install.span], bound[id(plan.install)]) for plan in plans)
+    return text if holds else None
+
+
+def _merged(plans: list[BindingPlan]) -> dict[str, str]:
+    """The installs inside one command, as in `bash -c`, share its variables, and so their shelves."""
+    variables = {key: value for plan in plans for key, value in plan.variables.items()}
+    for key, separator in (("PIP_FIND_LINKS", " "), ("UV_FIND_LINKS", ",")):
+        if links := dict.fromkeys(plan.variables[key] for plan in plans if key in plan.variables):
+            variables[key] = separator.join(links)
+    return variables
+
+
+def _holds(plan: BindingPlan, variables: dict[str, str], after: Install) -> bool:
+    seen = {key: word.text for key, word in after.command.env.items()}
+    left = {PurePosixPath(file.path).name for file in after.files if file.path not in plan.files.values()}
+    return variables.items() <= seen.items() and left.isdisjoint(plan.files)

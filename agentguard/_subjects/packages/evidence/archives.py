@@ -1,0 +1,212 @@
+"""What is inside a wheel or a source distribution, read without unpacking or running it."""
+
+import ast
+import io
+import posixpath
+import re
+import stat
+import tarfile
+import zipfile
+import zlib
+from email.parser import HeaderParser
+from pathlib import Path
+from typing import IO
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from agentguard._core import AgentGuardError
+from agentguard._core.text import excerpt
+from agentguard._subjects.packages.evidence.fetch import MIB
+from agentguard._subjects.packages.evidence.model import Data
+from agentguard._subjects.packages.evidence.pages import File
+
+MAX_MEMBERS = 200_000
+MAX_METADATA = 16 * MIB
+MAX_DIRECTORY = 32 * MIB
+MAX_RATIO, ANY_RATIO = 200, 512 * MIB
+"""How many times its own size an archive may expand to, and the size below which that is not asked."""
+MAX_NAMESPACE_STUB = 2048
+BROKEN = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, RuntimeError, OSError)
+
+_INSTALLED_AS = re.compile(r"[^/]+\.data/(?:purelib/|platlib/|data/.*?(?:site|dist)-packages/)")
+_MODULE = re.compile(r"((?:[^\W\d]\w*/)*[^\W\d]\w*)(?:\.pyc?|(?:\.[\w-]+)?\.(?:so|pyd))")
+_STARTUP = re.compile(r"[^/]+\.(?:pth|start)|(?:site|user)customize(?:\..+|/__init__\..+)")
+
+
+class ArchiveError(AgentGuardError):
+    """An archive is refused. The message completes a sentence that starts with its name."""
+
+
+class Metadata(Data):
+    requires: tuple[str, ...] = ()
+    requires_python: str | None = None
+    extras: tuple[str, ...] = ()
+
+
+class Contents(Data):
+    sha256: str
+    metadata: Metadata
+    modules: tuple[str, ...] = ()
+    """What it makes importable, as paths: `a/b` for a/b.py or a/b/__init__.py."""
+    namespaces: tuple[str, ...] = ()
+    """The packages whose `__init__.py` does nothing, which several distributions may share."""
+    startup_files: tuple[str, ...] = ()
+
+
+class _ZipReader(io.BufferedReader):
+    """zipfile reads the whole list of members at once, before they can be counted."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > MAX_DIRECTORY:
+            raise ArchiveError(f"has a list of files that is over {MAX_DIRECTORY // MIB} MiB")
+        return super().read(size)
+
+
+def inspect(path: Path, file: File, sha256: str, limit: int) -> Contents:
+    try:
+        if file.filename.endswith(".tar.gz"):
+            return Contents(sha256=sha256, metadata=_tar_metadata(path, file, limit))
+        with _ZipReader(io.FileIO(path)) as reader, zipfile.ZipFile(reader) as archive:
+            _check_zip(archive, path.stat().st_size, limit)
+            if file.tags is not None:
+                return _wheel_contents(archive, file, sha256)
+            found = [name for name in archive.namelist() if re.fullmatch("[^/]+/PKG-INFO", name)]
+            metadata = parse_metadata(_read(archive.open(found[0])), file) if found else Metadata()
+            return Contents(sha256=sha256, metadata=metadata)
+    except BROKEN as error:
+        raise ArchiveError(f"is no readable archive: {excerpt(str(error))}") from None
+
+
+def wheel_metadata(archive: zipfile.ZipFile, file: File) -> Metadata:
+    found = [name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)]
+    if len(found) != 1:
+        raise ArchiveError(f"has {len(found)} .dist-info/METADATA files, where a wheel has one")
+    return parse_metadata(_read(archive.open(found[0])), file)
+
+
+def parse_metadata(content: bytes, file: File) -> Metadata:
+    text = content.decode("utf-8-sig", errors="replace")
+    headers = HeaderParser().parsestr(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])
+
+    def values(key: str) -> tuple[str, ...]:
+        return tuple(" ".join(value.split()) for value in headers.get_all(key, ()))
+
+    name, version = " ".join(values("Name")), " ".join(values("Version"))
+    try:
+        matches = canonicalize_name(name) == file.name and Version(version).public == file.version.public
+    except ValueError:
+        matches = False
+    if not matches:
+        raise ArchiveError(
+            f"calls itself {excerpt(f'{name} {version}'.strip() or 'nothing')} in its metadata"
+        )
+    python = next(iter(values("Requires-Python")), None)
+    return Metadata(requires=values("Requires-Dist"), requires_python=python, extras=values("Provides-Extra"))
+
+
+def module_of(path: str) -> str | None:
+    match = _MODULE.fullmatch(path)
+    return match[1].removesuffix("/__init__") if match and "__pycache__" not in path else None
+
+
+def is_namespace_stub(content: bytes) -> bool:
+    """Whether an `__init__.py` is empty, or only declares an old-style namespace."""
+    if len(content) > MAX_NAMESPACE_STUB:
+        return False
+    try:
+        body = ast.parse(content).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    declarations = {
+        "__path__ = __import__('pkgutil').extend_path(__path__, __name__)",
+        "from pkgutil import extend_path",
+        "__path__ = extend_path(__path__, __name__)",
+        "__import__('pkg_resources').declare_namespace(__name__)",
+    }
+    code = [
+        node for node in body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    ]
+    return all(
+        not isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.unparse(node) in declarations
+        for node in code
+    )
+
+
+def _wheel_contents(archive: zipfile.ZipFile, file: File, sha256: str) -> Contents:
+    metadata = wheel_metadata(archive, file)
+    members = {}
+    for member in archive.infolist():
+        moved = _INSTALLED_AS.match(path := _plain(member.filename))
+        members[path[moved.end() :] if moved else path] = member
+    modules = sorted({module for path in members if (module := module_of(path))})
+    folders = (module.split("/", 3)[:-1] for module in modules)
+    parents = {"/".join(parts[:depth]) for parts in folders for depth in range(1, len(parts) + 1)}
+    namespaces = [
+        package
+        for package in sorted(parents)
+        if (stub := members.get(f"{package}/__init__.py"))
+        and stub.file_size <= MAX_NAMESPACE_STUB
+        and is_namespace_stub(_read(archive.open(stub)))
+    ]
+    return Contents(
+        sha256=sha256,
+        metadata=metadata,
+        modules=tuple(modules),
+        namespaces=tuple(namespaces),
+        startup_files=tuple(excerpt(path) for path in sorted(members) if _STARTUP.fullmatch(path)),
+    )
+
+
+def _plain(name: str) -> str:
+    """Where a member lands: `./a//b` is `a/b`."""
+    return posixpath.normpath(name.replace("\\", "/"))
+
+
+def _check_zip(archive: zipfile.ZipFile, packed: int, limit: int) -> None:
+    members = archive.infolist()
+    _check_size(len(members), sum(member.file_size for member in members), packed, limit)
+    seen: dict[str, int] = {}
+    for member in members:
+        _check_path(member.filename)
+        if stat.S_ISLNK(member.external_attr >> 16):
+            raise ArchiveError(f"holds a symbolic link, {excerpt(member.filename)}")
+        if seen.setdefault(_plain(member.filename), member.CRC) != member.CRC:
+            raise ArchiveError(f"holds two different files named {excerpt(member.filename)}")
+
+
+def _tar_metadata(path: Path, file: File, limit: int) -> Metadata:
+    metadata, size, packed = Metadata(), 0, path.stat().st_size
+    with tarfile.open(path, "r:gz") as archive:
+        for count, member in enumerate(archive, 1):
+            size += member.size
+            _check_size(count, size, packed, limit)
+            _check_path(member.name)
+            if member.issym() or member.islnk():
+                base = posixpath.dirname(member.name) if member.issym() else ""
+                _check_path(posixpath.normpath(posixpath.join(base, member.linkname)))
+            elif re.fullmatch("[^/]+/PKG-INFO", member.name) and (content := archive.extractfile(member)):
+                metadata = parse_metadata(_read(content), file)
+    return metadata
+
+
+def _check_size(members: int, size: int, packed: int, limit: int) -> None:
+    if members > MAX_MEMBERS:
+        raise ArchiveError(f"holds more than {MAX_MEMBERS:,} files")
+    if size > limit:
+        raise ArchiveError(f"expands past the limit of {limit // MIB} MiB (`packages.max_unpacked_mb`)")
+    if size > max(ANY_RATIO, MAX_RATIO * packed):
+        raise ArchiveError(f"expands past the limit of {MAX_RATIO} times its size")
+
+
+def _check_path(name: str) -> None:
+    if re.search(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:$|[/\\])", name):
+        raise ArchiveError(f"escapes its folder with {excerpt(name)}")
+
+
+def _read(member: IO[bytes]) -> bytes:
+    with member:
+        content = member.read(MAX_METADATA + 1)
+    if len(content) > MAX_METADATA:
+        raise ArchiveError(f"has more than {MAX_METADATA // MIB} MiB of metadata")
+    return content

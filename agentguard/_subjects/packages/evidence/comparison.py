@@ -1,0 +1,92 @@
+"""One name across every source. No source wins by its order, or by offering a higher version."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from packaging.version import Version
+
+from agentguard._subjects.packages.evidence.indexes import Index
+from agentguard._subjects.packages.evidence.model import Offer
+from agentguard._subjects.packages.evidence.pages import File
+
+ESTABLISHED_AGE = timedelta(days=2 * 365)
+ESTABLISHED_RELEASES = 5
+
+
+@dataclass(frozen=True)
+class Project:
+    """The files that may be chosen from under one name."""
+
+    files: list[File] = field(default_factory=list)
+    offers: tuple[Offer, ...] = ()
+    contest: Literal["mirrored", "private", "ambiguous"] | None = None
+    twins: dict[str, list[File]] = field(default_factory=dict)
+    """Every entry of each filename that is listed more than once."""
+
+    @property
+    def established(self) -> bool:
+        """Whether it has years of releases, which a squatted name seldom survives."""
+        cutoff = datetime.now(UTC) - ESTABLISHED_AGE
+        old = {file.version for file in self.files if (uploaded := file.uploaded) and uploaded < cutoff}
+        return len(old) >= ESTABLISHED_RELEASES
+
+
+def compare(listed: dict[Index, list[File]], *, pinned: bool) -> Project:
+    """Settle which sources supply a name. With a `pinned` publisher, attestations will tell them apart."""
+    offered = {source: files for source, files in listed.items() if files}
+    by_name: dict[str, list[File]] = defaultdict(list)
+    for files in offered.values():
+        for file in files:
+            by_name[file.filename].append(file)
+    twins = {filename: files for filename, files in by_name.items() if len(files) > 1}
+    if len(offered) <= 1:
+        return Project(
+            [max(files, key=_detail) if len(files) > 1 else files[0] for files in by_name.values()],
+            twins=twins,
+        )
+
+    def newest(sources: set[Index]) -> Version:
+        return max(file.version for source in sources for file in offered[source])
+
+    private = {source for source in offered if source.private}
+    families = _families(private or set(offered), twins)
+    contest: Literal["mirrored", "private", "ambiguous"] = "private" if private else "mirrored"
+    own = [family for family in families if not any(source.public for source in family)]
+    if len(families) == 1:
+        used = families[0]
+    elif len(own) == 1:
+        used, contest = own[0], "private"
+    elif pinned:
+        used, contest = set().union(*families), "ambiguous"
+    else:
+        used, contest = (
+            min(own, key=lambda family: (newest(family), min(s.label for s in family))),
+            "ambiguous",
+        )
+    usable = ([file for file in files if file.source in used] for files in by_name.values())
+    offers = [Offer(source=s.label, newest=str(newest({s})), used=s in used) for s in offered]
+    return Project(
+        [max(files, key=_detail) if len(files) > 1 else files[0] for files in usable if files],
+        tuple(sorted(offers, key=lambda offer: offer.source)),
+        contest,
+        twins,
+    )
+
+
+def _families(sources: set[Index], twins: dict[str, list[File]]) -> list[set[Index]]:
+    """Group the sources that share a file: they hold one project, as a mirror or a wheel folder does."""
+    families = [{source} for source in sources]
+    for files in twins.values():
+        if len({file.sha256 for file in files if file.sha256}) == 1:
+            sharing = {file.source for file in files if file.sha256}  # A filename alone is easily guessed.
+            if joined := [family for family in families if family & sharing]:
+                families = [family for family in families if not family & sharing] + [set().union(*joined)]
+    return families
+
+
+def _detail(file: File) -> tuple[bool, bool, bool, bool, str]:
+    """Of two entries for one file, use the one that tells more."""
+    told = bool(file.entry.get("provenance")), file.yanked is not None, "upload-time" in file.entry
+    return *told, file.sha256 is not None, file.source.label

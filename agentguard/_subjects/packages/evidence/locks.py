@@ -1,0 +1,209 @@
+"""Locks: pylock.toml, uv.lock, poetry.lock and pdm.lock. Each entry becomes a pin with one hash."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+from packaging.utils import canonicalize_name
+
+from agentguard._core import InputError, Json
+from agentguard._core.policy.packages import Publisher
+from agentguard._core.text import excerpt
+from agentguard._subjects.packages.evidence.model import InstallRequest
+from agentguard._subjects.packages.evidence.pages import split_filename
+from agentguard._subjects.packages.evidence.wanted import Wanted, parse_toml, read_text
+
+
+def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
+    with understanding(path):
+        if "lock-version" in document:
+            _pylock(path, document, wanted, request)
+        elif "metadata" in document:
+            _poetry_or_pdm(document, wanted)
+        elif "version" in document:
+            _uv(document, wanted, request)
+        else:
+            raise InputError("it is no pylock.toml, uv.lock, poetry.lock or pdm.lock")
+
+
+def locked_publishers(path: Path) -> dict[str, tuple[Publisher, ...]]:
+    """Every name in a pylock.toml, with the publishers that it records."""
+    document = parse_toml(read_text(path), path)
+    with understanding(path):
+        return _publishers(document)
+
+
+def attestation_identity(publisher: Publisher) -> dict[str, str]:
+    """A publisher as pylock.toml spells it."""
+    if publisher.repository is None:
+        return {"kind": "Sigstore", "identity": str(publisher.identity), "issuer": str(publisher.issuer)}
+    key = "workflow" if publisher.kind == "GitHub" else "workflow_filepath"
+    return {"kind": publisher.kind, "repository": publisher.repository, key: str(publisher.workflow)}
+
+
+def selected(names: Iterable[str], chosen: Collection[str]) -> list[str]:
+    wanted = {canonicalize_name(name) for name in chosen}
+    return [name for name in names if "*" in chosen or canonicalize_name(name) in wanted]
+
+
+@contextmanager
+def understanding(path: Path) -> Iterator[None]:
+    """Turn a file of the wrong shape into an error that names it."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{path} cannot be read: an entry lacks {error}.") from None
+    except (ValueError, TypeError, AttributeError, RecursionError, ExceptionGroup) as error:
+        raise InputError(f"{path} cannot be read: {excerpt(str(error), 200)}") from None
+
+
+def _publishers(document: Json) -> dict[str, tuple[Publisher, ...]]:
+    found: dict[str, tuple[Publisher, ...]] = {}
+    for package in document.get("packages", ()):
+        name = canonicalize_name(package["name"])
+        found[name] = (*found.get(name, ()), *map(_publisher, package.get("attestation-identities", ())))
+    return found
+
+
+def _publisher(identity: Json) -> Publisher:
+    if identity["kind"] in {"GitHub", "GitLab"}:
+        workflow = identity.get("workflow") or identity.get("workflow_filepath")
+        return Publisher(kind=identity["kind"], repository=identity["repository"], workflow=workflow)
+    if identity["kind"] == "Google":
+        return Publisher(identity=identity["email"], issuer="https://accounts.google.com")
+    return Publisher(identity=identity["identity"], issuer=identity["issuer"])
+
+
+def _pylock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
+    if str(document["lock-version"]).partition(".")[0] != "1":
+        raise InputError(f"its lock-version is {document['lock-version']}, and only 1 is understood")
+    fits = any(map(wanted.applies, document.get("environments") or [None]))
+    if not (fits and wanted.target.accepts(document.get("requires-python"))):
+        raise InputError("it is for another platform or version of Python")
+    wanted.publishers |= _publishers(document)
+    extras = frozenset(selected(document.get("extras", ()), request.extras))
+    groups = {
+        *document.get("default-groups", ()),
+        *selected(document.get("dependency-groups", ()), request.groups),
+    }
+    for package in document["packages"]:
+        if not wanted.applies(package.get("marker"), extras=extras, dependency_groups=frozenset(groups)):
+            continue
+        if place := package.get("vcs") or package.get("directory") or package.get("archive"):
+            location = place.get("url") or str(path.parent / place["path"])
+            if "commit-id" in place:
+                location = f"{place['type']}+{location}@{place['commit-id']}"
+            wanted.add_direct(location, package["name"], editable=place.get("editable", False))
+        else:
+            wanted.indexes += filter(None, [package.get("index")])
+            files = [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
+            _pin(package, files, wanted)
+
+
+def _uv(document: Json, wanted: Wanted, request: InstallRequest) -> None:
+    """uv puts markers on the edges of its graph, so walk it from the project's own packages."""
+    packages = document.get("package", [])
+    named = defaultdict(list)
+    for package in packages:
+        named[package["name"]].append(package)
+    manifest = document.get("manifest", {})
+    pending = [
+        (package, extra)
+        for package in packages
+        if package["name"] in manifest.get("members", ())
+        or "." in (package["source"].get(key) for key in ("editable", "virtual"))
+        for extra in (None, *selected(package.get("optional-dependencies", ()), request.extras))
+    ]
+    edges = [edge for root, _ in pending for edge in _uv_groups(root, request)]
+    edges += manifest.get("requirements", ())
+    if packages and not pending and not edges:
+        raise InputError("it does not say which of its packages is the project")
+    seen = set()
+    while pending or edges:
+        if edges:
+            edge = edges.pop()
+            if wanted.applies(edge.get("marker")):
+                keys = edge.keys() & {"version", "source"}
+                found = [each for each in named[edge["name"]] if all(each.get(k) == edge[k] for k in keys)]
+                pending += [(each, extra) for each in found for extra in (None, *edge.get("extra", ()))]
+            continue
+        package, extra = pending.pop()
+        if (id(package), extra) in seen:
+            continue
+        seen.add((id(package), extra))
+        if extra is None:
+            _uv_package(package, wanted, itself=bool(request.project))
+            edges += package.get("dependencies", ())
+        else:
+            edges += package.get("optional-dependencies", {}).get(extra, ())
+
+
+def _uv_groups(package: Json, request: InstallRequest) -> list[Json]:
+    groups = package.get("dev-dependencies", {})
+    return [edge for name in selected(groups, {"dev", *request.groups}) for edge in groups[name]]
+
+
+def _uv_package(package: Json, wanted: Wanted, *, itself: bool) -> None:
+    """The project `itself` is no dependency, but a command that syncs it builds it."""
+    source = package["source"]
+    if "registry" in source:
+        wanted.indexes.append(source["registry"])
+        files = [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
+        _pin(package, files, wanted)
+    elif "git" in source or "url" in source:
+        wanted.add_direct(f"git+{source['git']}" if "git" in source else source["url"], package["name"])
+    elif "virtual" not in source and (itself or source.get("editable") != "."):
+        wanted.add_direct(next(iter(source.values())), package["name"], editable="editable" in source)
+
+
+def _poetry_or_pdm(document: Json, wanted: Wanted) -> None:
+    """Every group and extra in the lock is taken, which is never less than an installer would take."""
+    old_files = document["metadata"].get("files", {})
+    for package in document.get("package", ()):
+        markers = package.get("markers") or package.get("marker")
+        conditions = markers.values() if isinstance(markers, dict) else [markers]
+        if not any("extra" in (marker or "") or wanted.applies(marker) for marker in conditions):
+            continue
+        source = package.get("source", {})
+        if source.get("type") == "legacy":
+            wanted.indexes.append(source["url"])
+        elif location := source.get("url") or package.get("git") or package.get("url") or package.get("path"):
+            if revision := source.get("resolved_reference") or package.get("revision"):
+                location = f"git+{location}@{revision}"
+            wanted.add_direct(location, package["name"])
+            continue
+        files = package.get("files") or old_files.get(package["name"], ())
+        _pin(package, files, wanted, skip_unfit=True)
+
+
+def _filename(file: Json) -> str:
+    location = file.get("name") or file.get("file") or file.get("url") or file["path"]
+    return unquote(location.partition("#")[0].partition("?")[0].rpartition("/")[2])
+
+
+def _digest(file: Json) -> str:
+    """Its sha256, or else any other hash, which `Wanted` refuses. It is empty if the lock gives none."""
+    hashes = file.get("hashes", {})
+    digest: str = file.get("hash") or hashes.get("sha256") or " ".join(hashes)
+    return digest.lower().removeprefix("sha256:")
+
+
+def _pin(package: Json, files: list[Json], wanted: Wanted, *, skip_unfit: bool = False) -> None:
+    """Pin the file that an installer would take. Any other could be a decoy for the one that it takes."""
+    fitting = [
+        (rank, parts[1], _digest(file))
+        for file in files
+        if (parts := split_filename(_filename(file))) and (rank := wanted.target.rank(parts[2])) is not None
+    ]
+    if files and not fitting:
+        if skip_unfit:  # Older locks have no markers, and list the packages of every platform.
+            return
+        raise InputError(f"it has no file of {package['name']} for this platform")
+    best = min((rank for rank, _, _ in fitting), default=None)
+    digests = {digest for rank, _, digest in fitting if rank == best}
+    if len(digests) > 1:
+        raise InputError(f"it has several files of {package['name']} that fit this platform equally")
+    version = package.get("version") or (fitting[0][1] if fitting else package["version"])
+    wanted.add(f"{package['name']}=={version}", hashes=digests - {""})

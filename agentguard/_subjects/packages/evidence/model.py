@@ -1,0 +1,149 @@
+"""What is asked about packages, and what was found. All of it is JSON, so that it can be logged."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from agentguard._core.policy.packages import Publisher
+
+LINKS, PINS, HASHES, UV_CONFIG = "links.html", "pins.txt", "hashes.txt", "uv.toml"
+"""What a shelf holds beside the vetted files."""
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class InstallRequest(Data):
+    """What someone wants installed."""
+
+    requirements: tuple[str, ...] = ()
+    """PEP 508 requirements. A URL or a path is reported as a direct requirement."""
+    direct: tuple[str, ...] = ()
+    """URLs and paths."""
+    editables: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Requirements files, locks and pyproject.toml files, told apart by name."""
+    project: tuple[str, ...] = ()
+    """A project's files, of which the first that exists is read."""
+    configs: tuple[str, ...] = ()
+    """Files of pip's or uv's settings that may name indexes. They need not exist."""
+    texts: dict[str, str | None] = {}
+    """The files that will be written before the install, with their content where it is known."""
+    constraints: tuple[str, ...] = ()
+    """Constraints files."""
+    extras: tuple[str, ...] = ()
+    """The extras to take from a project or its lock. `*` means all."""
+    groups: tuple[str, ...] = ()
+    """The dependency groups to take from a project or its lock. `*` means all."""
+    environment: bool = False
+    """Whether to vet what is installed now."""
+    indexes: tuple[str, ...] = ()
+    """Indexes that the request names. They are compared with the configured ones, and replace none."""
+    find_links: tuple[str, ...] = ()
+    no_deps: bool = False
+    prereleases: bool = False
+    keep_installed: bool = False
+    """Whether an installed version that satisfies a requirement is preferred to the newest."""
+    if_missing: bool = False
+    """Whether nothing is wanted if the environment has all of it already."""
+    python: str | None = None
+    """The interpreter or environment to install for. Default: this one."""
+    folder: str | None = None
+    """What relative paths start from. Default: the working folder."""
+    baseline: str | None = None
+    """A lock whose publishers bind this request, beside the policy's."""
+
+
+class Obstacle(Data):
+    """Something that kept evidence from being gathered, or that is wrong with a file."""
+
+    kind: Literal["unreadable", "unknown", "unresolvable", "unavailable", "malformed", "hash", "direct"]
+    message: str
+    package: str | None = None
+
+
+class NamedIndex(Data):
+    """An index that the request names and the configuration does not."""
+
+    label: str
+    consulted: bool
+
+
+class Offer(Data):
+    """What one source has under a name."""
+
+    source: str
+    newest: str
+    used: bool
+
+
+class Provenance(Data):
+    status: Literal["absent", "valid", "invalid", "unchecked"]
+    reason: str = ""
+    signers: tuple[tuple[Publisher, ...], ...] = ()
+    """For each verified certificate, the ways to name its publisher, the most telling first."""
+
+
+class Advisory(Data):
+    id: str
+    aliases: tuple[str, ...] = ()
+    summary: str = ""
+    fixed_in: tuple[str, ...] = ()
+
+
+class Release(Data):
+    """One file of one version. Until it is downloaded, `provenance` is None and only the listing speaks."""
+
+    name: str
+    version: str
+    filename: str
+    sha256: str | None
+    source: str
+    url: str
+    """Without credentials or query."""
+    uploaded: datetime | None = None
+    yanked: str | None = None
+    offers: tuple[Offer, ...] = ()
+    """Filled in where several sources offer the name."""
+    contest: Literal["mirrored", "private", "ambiguous"] | None = None
+    resembles: str | None = None
+    advisories: tuple[Advisory, ...] = ()
+    advisories_unchecked: str | None = None
+    provenance: Provenance | None = None
+    locked_publishers: tuple[Publisher, ...] = ()
+    obstacles: tuple[Obstacle, ...] = ()
+    shadows: tuple[tuple[str, str], ...] = ()
+    """Each shadowed module, and whose it is."""
+    startup_files: tuple[str, ...] = ()
+    passed_over: str | None = None
+    """Which newer release was not taken, and why."""
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+class Closure(Data):
+    """The evidence on a request: every release that it would install."""
+
+    version: Literal[1] = 1
+    releases: tuple[Release, ...] = ()
+    obstacles: tuple[Obstacle, ...] = ()
+    direct: tuple[tuple[str, ...], ...] = ()
+    """The installer's arguments for each requirement that cannot be vetted."""
+    named_indexes: tuple[NamedIndex, ...] = ()
+    advisory_source: str = ""
+    python: str = ""
+    """The version of Python that it was resolved for."""
+    project_file: str | None = None
+    """The path of the project's file that was read."""
+    project_sha256: str | None = None
+    hashed: bool = False
+    """Whether the request itself pins the hash of every release."""
+    shelf: str | None = None
+    """The folder that holds the vetted files, once they are put there."""

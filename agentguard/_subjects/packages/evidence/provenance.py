@@ -1,0 +1,58 @@
+"""A file's PEP 740 provenance: absent, valid, invalid, or not checked."""
+
+from typing import TYPE_CHECKING
+
+from agentguard._core import InputError
+from agentguard._core.policy.packages import Packages, Publisher
+from agentguard._subjects.packages.evidence.fetch import MIB, Fetcher, FetchError
+from agentguard._subjects.packages.evidence.model import Provenance
+from agentguard._subjects.packages.evidence.pages import File
+
+if TYPE_CHECKING:
+    from agentguard._signing import SignerIdentity
+
+MAX_PROVENANCE = 4 * MIB
+GITHUB_ISSUER = "https://token.actions.githubusercontent.com"
+GITLAB_ISSUER = "https://gitlab.com"
+_ACCEPT = {"accept": "application/vnd.pypi.integrity.v1+json, application/json"}
+
+
+def check_provenance(file: File, sha256: str, settings: Packages, fetcher: Fetcher) -> Provenance:
+    """The result is never cached: a cache that says "valid" would be easier to forge than a signature."""
+    try:
+        if not (url := file.provenance_url):
+            return Provenance(status="absent")
+        with fetcher.open(url, file.source, MAX_PROVENANCE, headers=_ACCEPT) as reply:
+            content = b"".join(reply.chunks)
+    except FetchError as error:
+        return Provenance(status="unchecked", reason=str(error))
+
+    from agentguard._signing import SignatureError, load_trust, verify_attestations
+
+    try:
+        signers = verify_attestations(content, file.filename, sha256, load_trust(settings.trusted_root))
+    except InputError as error:
+        return Provenance(status="unchecked", reason=str(error))
+    except SignatureError as error:
+        return Provenance(status="invalid", reason=str(error))
+    return Provenance(status="valid", signers=tuple(map(_publishers, signers)))
+
+
+def _publishers(signer: "SignerIdentity") -> tuple[Publisher, ...]:
+    """A certificate's publisher as a CI workflow, where its issuer can vouch for one, and as an identity."""
+    plain = Publisher(identity=signer.identity, issuer=signer.issuer)
+    if signer.issuer == GITHUB_ISSUER:
+        kind, host, folder = "GitHub", "https://github.com/", "/.github/workflows/"
+    elif signer.issuer == GITLAB_ISSUER:
+        kind, host, folder = "GitLab", "https://gitlab.com/", "//"
+    else:
+        return (plain,)
+    repository, config = signer.repository or "", signer.build_config or ""
+    if not repository.startswith(host) or not config.startswith(repository + folder):
+        return (plain,)
+    workflow = config.removeprefix(repository + folder).partition("@")[0]
+    fields = {"kind": kind, "repository": repository.removeprefix(host), "workflow": workflow}
+    try:
+        return Publisher.model_validate(fields), plain
+    except ValueError:
+        return (plain,)

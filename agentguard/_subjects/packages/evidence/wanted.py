@@ -1,0 +1,124 @@
+"""What a request asks for, once its files are read."""
+
+import json
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.markers import Marker
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from agentguard._core import InputError, Json
+from agentguard._core.policy.packages import Publisher
+from agentguard._core.text import excerpt
+from agentguard._subjects.packages.evidence.target import TargetPython
+from agentguard._subjects.packages.evidence.urls import redact
+
+MAX_FILE = 32 * 2**20
+MAX_REQUIREMENTS = 5000
+MAX_LINE = 2000
+_DIRECT = re.compile(
+    r"[a-z][\w+]*://\S+|file:\S+|[.~/].*|[^\s;@<>=!]*[/\\].*|\S+\.(?:whl|zip|tar\.\w+|tgz)(?:\[.*\])?"
+)
+
+
+@dataclass
+class Wanted:
+    target: TargetPython
+    folder: Path
+    requirements: list[Requirement] = field(default_factory=list)
+    constraints: list[Requirement] = field(default_factory=list)
+    hashes: dict[str, set[str]] = field(default_factory=dict)
+    """For some names, the only digests that may be installed."""
+    direct: list[tuple[str | None, tuple[str, ...]]] = field(default_factory=list)
+    """What no index supplies: its name if known, and the installer's arguments."""
+    indexes: list[str] = field(default_factory=list)
+    find_links: list[str] = field(default_factory=list)
+    publishers: dict[str, tuple[Publisher, ...]] = field(default_factory=dict)
+    no_deps: bool = False
+    prereleases: bool = False
+    texts: dict[Path, str | None] = field(default_factory=dict)
+    project_file: str | None = None
+    project_sha256: str | None = None
+    scripted: bool = False
+    """Whether a script states its own requirements, and so gets an environment of its own."""
+
+    def path(self, name: str) -> Path:
+        return Path(os.path.normpath(self.folder / os.path.expanduser(name)))
+
+    def exists(self, path: Path) -> bool:
+        return path in self.texts or path.is_file()
+
+    def read(self, path: Path) -> str:
+        """A file as it will be when the install starts."""
+        path = self.path(str(path))
+        if path not in self.texts:
+            return read_text(path)
+        if (text := self.texts[path]) is None:
+            raise InputError(f"The same command changes {path}. Write it first, then install in a new call.")
+        return text
+
+    def add(self, text: str, *, constraint: bool = False, hashes: set[str] | None = None) -> None:
+        """Add one requirement, unless its marker rules it out."""
+        text = text.strip()
+        self._check_room(text)
+        if not text.startswith("-") and _DIRECT.fullmatch(text):
+            self.add_direct(text)
+            return
+        try:
+            requirement = Requirement(text)
+        except (InvalidRequirement, RecursionError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"`{excerpt(redact(text))}` is no requirement: {cause}.") from None
+        name = canonicalize_name(requirement.name)
+        if not self.applies(requirement.marker):
+            return
+        if requirement.url:
+            self.add_direct(text, name)
+            return
+        (self.constraints if constraint else self.requirements).append(requirement)
+        if hashes:
+            if not any(re.fullmatch("[0-9a-f]{64}", digest) for digest in hashes):
+                raise InputError(f"{name} is pinned to no sha256 hash, the only kind that is checked.")
+            self.hashes[name] = self.hashes.get(name, hashes) & hashes
+
+    def add_direct(self, text: str, name: str | None = None, *, editable: bool = False) -> None:
+        self._check_room(text)
+        self.direct.append((name, ("--editable", text) if editable else ("--", text)))
+
+    def _check_room(self, text: str) -> None:
+        taken = len(self.requirements) + len(self.constraints) + len(self.direct)
+        if len(text) > MAX_LINE or taken >= MAX_REQUIREMENTS:
+            raise InputError(f"The limit is {MAX_REQUIREMENTS} requirements of {MAX_LINE} characters each.")
+
+    def applies(self, marker: Marker | str | None, **extra: frozenset[str]) -> bool:
+        try:
+            parsed = Marker(marker) if marker and isinstance(marker, str) else marker
+            if not isinstance(parsed, Marker):
+                return True
+            return parsed.evaluate({**self.target.markers, **extra}, "lock_file" if extra else "metadata")
+        except (ValueError, KeyError) as error:
+            raise InputError(f"The marker `{excerpt(str(marker))}` cannot be evaluated: {error}") from None
+
+
+def read_text(path: Path) -> str:
+    """A file's text. PowerShell writes the output of `pip freeze` as UTF-16."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path} is no file." if path.exists() else f"{path} does not exist.")
+        if path.stat().st_size > MAX_FILE:
+            raise InputError(f"{path} is over the limit of {MAX_FILE // 2**20} MiB.")
+        content = path.read_bytes()
+        return content.decode(json.detect_encoding(content))
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def parse_toml(text: str, path: Path) -> Json:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is no valid TOML: {error}") from None

@@ -1,0 +1,111 @@
+"""What the guard's index lists and serves. It judges one file at a time, since the installer resolves."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import quote
+
+from agentguard._core import Finding, Json, Verdict
+from agentguard._core.policy import Policy
+from agentguard._core.settle import settle
+from agentguard._subjects.packages.evidence.collector import EvidenceCollector, baseline
+from agentguard._subjects.packages.evidence.indexes import configured
+from agentguard._subjects.packages.evidence.model import Release
+from agentguard._subjects.packages.evidence.pages import File
+from agentguard._subjects.packages.evidence.target import find_target
+from agentguard._subjects.packages.releases import release_findings
+
+MAX_STEPS_BACK = 30
+
+
+@dataclass(frozen=True)
+class Served:
+    """A file with the findings against it. It has a path only if it may be handed over."""
+
+    held: list[Finding]
+    path: Path | None
+
+
+def reasons(findings: list[Finding]) -> str:
+    return " ".join(f"{finding.message} [{finding.check}]" for finding in findings)
+
+
+class Gate:
+    """Its methods raise `FetchError` when an index cannot answer."""
+
+    def __init__(self, policy: Policy, python: str | None = None) -> None:
+        self._policy, self._python = policy, python
+        self._enforced = policy.mode == "enforce"
+        self.sources = configured(policy.packages)
+        self._locked = baseline(policy.packages, Path.cwd())
+
+    def page(self, name: str) -> list[Json]:
+        """The entries for a name. A refused file is marked as yanked, which makes installers pass it over."""
+        with self._supply() as supply:
+            project = supply.project(name)
+            held = {file: self._held(supply.listed(file)) for file in project.files}
+            passing = self._step_back(supply, held)
+        if not (passing and self._enforced):  # pip shows no reason for a file that it does not ask for.
+            held = {file: [] for file in held}
+        built = {file.version for file in project.files if file.tags}
+        files = [file for file in project.files if file.tags or file.version not in built or not held[file]]
+        return [_entry(file, held[file]) for file in files]
+
+    def file(self, name: str, filename: str) -> Served | None:
+        """Every check on one file. What is served is the copy that was checked."""
+        with self._supply() as supply:
+            file = next((each for each in supply.project(name).files if each.filename == filename), None)
+            if file is None:
+                return None
+            release = supply.alone(file)
+            held = self._held(release)
+            if (held and self._enforced) or release.sha256 is None:
+                return Served(held, None)
+            return Served(
+                held, supply.cache.file(release.sha256) or supply.downloads.download(file, release.sha256)[0]
+            )
+
+    def _step_back(self, supply: EvidenceCollector, held: dict[File, list[Finding]]) -> bool:
+        """Examine the newest versions until one passes, and say whether one does."""
+        ranks = {file: rank for file in held if (rank := supply.target.rank(file.tags)) is not None}
+        fitting = [file for file in ranks if supply.target.accepts(file.requires_python)]
+        fitting.sort(
+            key=lambda file: (not file.version.is_prerelease, file.version, -ranks[file]), reverse=True
+        )
+        best = (next(files) for _, files in groupby(fitting, lambda file: file.version))
+        for file in [file for file in best if not held[file]][:MAX_STEPS_BACK]:
+            found = self._held(supply.screened(file)) or self._held(supply.alone(file))
+            if not found:
+                return True
+            if all(finding.verdict is Verdict.NEED_EVIDENCE for finding in found):
+                return False  # An outage must not choose the version.
+            held |= {other: found for other in held if other.version == file.version}
+        return False
+
+    def _held(self, release: Release) -> list[Finding]:
+        now = datetime.now(UTC)
+        findings = settle(release_findings(release, self._policy.packages, now), self._policy, now)
+        return [finding for finding in findings if finding.verdict is not Verdict.ALLOW]
+
+    @contextmanager
+    def _supply(self) -> Iterator[EvidenceCollector]:
+        target = find_target(self._python)
+        with closing(
+            EvidenceCollector(self._policy.packages, self.sources, target, self._locked, all_platforms=True)
+        ) as supply:
+            yield supply
+
+
+def _entry(file: File, held: list[Finding]) -> Json:
+    entry = {
+        "filename": file.filename,
+        "url": f"../../files/{file.name}/{quote(file.filename)}",
+        "hashes": {"sha256": file.sha256} if file.sha256 else {},
+        "yanked": f"agentguard refuses it: {reasons(held)}" if held else file.yanked or False,
+    }
+    optional: dict[str, Json] = {"requires-python": file.requires_python, "size": file.size}
+    optional["upload-time"] = file.uploaded and f"{file.uploaded.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return entry | {key: value for key, value in optional.items() if value}

@@ -1,0 +1,91 @@
+"""A command's install as a request for vetting. Requests are logged, so they hold no credentials."""
+
+import re
+
+from agentguard._subjects.packages.evidence.model import InstallRequest
+from agentguard._subjects.packages.evidence.urls import redact
+from agentguard._subjects.shell.reader import UNKNOWN, Install
+
+_NO_ENVIRONMENT = "3"
+"""Names no interpreter, which stands for a new environment of the guard's own version of Python."""
+
+
+def request_for(install: Install) -> InstallRequest:
+    def paths(*kinds: str) -> tuple[str, ...]:
+        return tuple(_path(file.path) for file in install.files if file.kind in kinds)
+
+    def indexes(*kinds: str) -> tuple[str, ...]:
+        return tuple(
+            _near(install, each.value) for each in install.indexes if each.kind in kinds and each.value
+        )
+
+    def sources(*, editable: bool) -> tuple[str, ...]:
+        return tuple(_path(each.location) for each in install.sources if each.editable is editable)
+
+    project = install.target.kind == "project"
+    texts = {**install.written, **{file.path: file.text for file in install.files if file.text is not None}}
+    groups = [group.rpartition(":")[2] for group in _values(install, "--group", "--only-group", "-G")]
+    return InstallRequest(
+        requirements=install.requirements,
+        direct=sources(editable=False),
+        editables=sources(editable=True),
+        files=paths("requirements", "script") + (() if project else paths("lock", "project")),
+        project=paths("lock") + paths("project") if project else (),
+        constraints=paths("constraints"),
+        configs=_configs(install),
+        texts={_path(path): text and redact(text) for path, text in texts.items()} if install.files else {},
+        extras=("*",) if has(install, "--all-extras") else _values(install, "--extra", "--extras", "-E"),
+        # A project's settings can make any group a default.
+        groups=("*",) if project or has(install, "--all-groups") else tuple(groups),
+        indexes=indexes("index", "extra-index"),
+        find_links=indexes("find-links"),
+        no_deps=has(install, "--no-deps") or (install.action == "sync" and not project),
+        prereleases=has(install, "--pre") or "allow" in _values(install, "--prerelease"),
+        keep_installed=not has(install, "-U", "--upgrade", "--force-reinstall", "-I", "--ignore-installed"),
+        if_missing=install.implicit,
+        python=_python(install),
+    )
+
+
+def has(install: Install, *flags: str) -> bool:
+    return any(flag in flags for flag, _ in install.options)
+
+
+def _values(install: Install, *flags: str) -> tuple[str, ...]:
+    return tuple(value for flag, value in install.options if flag in flags and value)
+
+
+def _path(path: str) -> str:
+    """A path from the workspace, or a URL."""
+    return redact(path) if "://" in path else re.sub(r"^~\+", ".", path).replace(UNKNOWN, "?")
+
+
+def _near(install: Install, value: str) -> str:
+    """A location that an option gives. uv lets a name come first."""
+    location = re.sub(r"^[\w.-]+=", "", value)
+    return _path(location if "://" in location else install.command.paths(location)[0])
+
+
+def _configs(install: Install) -> tuple[str, ...]:
+    named = [each.value for each in install.indexes if re.search("config.file", each.origin, re.IGNORECASE)]
+    if install.installer.startswith("uv") and install.target.kind != "tool":
+        named += ["uv.toml", "pyproject.toml"]
+    elif install.target.kind == "environment":
+        named.append(f"{install.target.path}/pip.conf")
+    return tuple(_near(install, name) for name in named)
+
+
+def _python(install: Install) -> str:
+    target = install.target
+    if target.kind in ("environment", "interpreter") and target.path:
+        return _path(target.path)
+    if chosen := _values(install, "--python", "-p"):
+        return _near(install, chosen[-1]) if "/" in chosen[-1] else chosen[-1]
+    if target.kind == "project":
+        return _path(f"{target.path}/.venv")
+    if target.kind in ("tool", "folder"):
+        return _NO_ENVIRONMENT
+    if install.installer == "uv pip" and target.kind == "active":
+        return _near(install, ".venv")
+    versioned = re.fullmatch(r"pip(3\.\d+)", install.command.program)
+    return f"python{versioned[1] if versioned else 3}"

@@ -1,0 +1,1 @@
+"""Insecure Python: `code.`."""

@@ -1,0 +1,1 @@
+"""Records that lack what others like them have: `evidence.incomplete`."""

@@ -1,0 +1,1 @@
+evidence.incomplete: {about: "The record that the call acts on lacks fields, is marked partial, or could not be read.", default: own}

@@ -1,0 +1,216 @@
+"""The records that reads have returned, by identifier, and what each one lacks."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeAlias
+
+from agentguard._core import Effect, Json, JsonObject
+from agentguard._core.evidence.events import Execution, Message
+from agentguard._core.evidence.evidence import Evidence
+from agentguard._core.text import word_set, words
+from agentguard._subjects.origin.targets import nouns, role_of
+
+MAX_RECORDS = 100_000
+_MAX_SHAPES = 32
+_MAX_FIELDS = 200
+_VARIANT = ("type", "kind", "source", "status", "state", "category")
+_PARTIAL = re.compile(r"(?:is)?(?:partial|incomplete|truncated|redacted|degraded)(?:results?|data|record)?")
+_WITHHELD = re.compile(r"(?:omitted|missing|redacted|withheld|unavailable)fields|(?:fields)?omitted")
+_WARNING = re.compile(r"(?i)\b(?:partial|incomplete|omitted|withheld)\b")
+_WORK = word_set("task todo reminder checklist job step milestone goal assignment lesson course")
+"""Things for which `complete: false` means that they are not done."""
+_KEY_LIKE = re.compile(r"[A-Za-z][\w.-]{0,60}?[\d@][\w.@-]{0,60}")
+"""A value such as `web-04`, which identifies its record whatever its field is called."""
+_ERROR = re.compile(r"\s*(?:\w*Error|\w*Exception|Traceback|Failed)\b", re.IGNORECASE)
+
+Shapes: TypeAlias = dict[tuple[frozenset[str], tuple[str, ...]], int]
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """What one read said about one thing."""
+
+    run: Execution
+    about: frozenset[str]
+    """The nouns of the tool and of the place in its result."""
+    fields: frozenset[str] = frozenset()
+    promised: frozenset[str] = frozenset()
+    """The fields of the output schema."""
+    variant: tuple[str, ...] = ()
+    siblings: Shapes = field(default_factory=dict)
+    """How many records in the same place had each set of fields and each variant."""
+    partial: bool = False
+    failed: bool = False
+    order: int = 0
+    """Higher for a later read."""
+
+    def lacking(self) -> frozenset[str]:
+        """Fields that the schema promises, or that all fuller siblings have if those are the most."""
+        fuller = {shape: count for shape, count in self.siblings.items() if shape[0] > self.fields}
+        # A cancelled order has fields that an open one lacks. One such sibling proves nothing.
+        if sum(fuller.values()) == 1 or any(self.variant[:3] != variant[:3] for _, variant in fuller):
+            fuller = {shape: count for shape, count in fuller.items() if shape[1] == self.variant}
+        usual = bool(fuller) and 2 * sum(fuller.values()) >= sum(self.siblings.values())
+        common = frozenset.intersection(*(fields for fields, _ in fuller)) if usual else frozenset()
+        return (self.promised | common) - self.fields
+
+
+@dataclass
+class Records:
+    evidence: Evidence
+    by_id: dict[str, dict[tuple[str, str], Record]] = field(default_factory=dict)
+    """For each identifier, the newest record from each tool and place."""
+    shapes: dict[tuple[str, str], Shapes] = field(default_factory=dict)
+    overflowed: bool = False
+    _reads: int = 0
+
+    def take(self, entry: Message | Execution) -> "Records":
+        if not isinstance(entry, Execution):
+            return self
+        if entry.effect is not Effect.READ and (entry.failed or "create" not in words(entry.call.tool)):
+            return self
+        run, tool = entry, entry.call.tool
+        self._reads += 1
+        given = {name: value for name, value in run.call.args.items() if name not in run.defaulted}
+        asked = [value for name, value in given.items() if role_of(name) or len(given) == 1]
+        if run.effect is not Effect.READ:  # It exists now, whatever a read said before.
+            for key in _keys(asked):
+                self.by_id.pop(key, None)
+        elif _failed(run):
+            self._keep(Record(run, nouns(tool), failed=True), "", asked)
+        else:
+            for key in _keys(asked):
+                if (old := self.by_id.get(key, {}).get((tool, ""))) and old.failed:
+                    del self.by_id[key][tool, ""]
+            self._walk(run, run.value, "", self.evidence.spec(tool).output or {}, asked, partial=False)
+        return self
+
+    def _walk(
+        self, run: Execution, value: Json, place: str, schema: Json, ids: list[Json], *, partial: bool
+    ) -> None:
+        schema = _resolved(schema, self.evidence.spec(run.call.tool).output or {})
+        if isinstance(value, list):
+            for child in value:
+                self._walk(
+                    run, child, place.removesuffix("[]") + "[]", schema.get("items"), [], partial=partial
+                )
+        if not isinstance(value, dict):
+            return
+        nested = {name: child for name, child in value.items() if isinstance(child, dict | list)}
+        about = nouns(run.call.tool) | nouns(place)
+        marks = set(_marks(value, about))
+        own = [value[name] for name in value if _identifies(name, about)]
+        if not own and place.endswith("[]"):
+            own = [each for each in value.values() if isinstance(each, str) and _KEY_LIKE.fullmatch(each)]
+        properties = schema.get("properties")
+        properties = properties if isinstance(properties, Mapping) else {}
+        if own or ids:
+            present = (name for name in value if value[name] is not None or _nullable(properties.get(name)))
+            record = Record(run, about, frozenset(present), _promised(schema), partial=partial or bool(marks))
+            record.variant = tuple(str(value[name])[:80] if name in value else "" for name in _VARIANT)
+            self._keep(record, place, [*own, *ids])
+        is_table = len(nested) == len(value) > 2 and all(map(_KEY_LIKE.fullmatch, value))
+        for name, child in nested.items():
+            # A list that was cut short still holds whole records.
+            inherits = partial or bool(marks - {"truncated"} if isinstance(child, list) else marks)
+            part = properties.get(name)
+            wrapped = ids if not own and (name in ("data", "result", "record") or name in about) else []
+            keyed = isinstance(child, dict) and (is_table or name in _values(child))
+            inner, known = (f"{place}[]", [name]) if keyed else (name, wrapped)
+            self._walk(run, child, inner, part, known, partial=inherits)
+
+    def _keep(self, record: Record, place: str, ids: list[Json]) -> None:
+        source, record.order = (record.run.call.tool, place), self._reads
+        if not record.failed and len(record.fields) <= _MAX_FIELDS and len(self.by_id) < MAX_RECORDS:
+            record.siblings = self.shapes.setdefault(source, {})
+            shape = record.fields, record.variant
+            # Reading one record again must not make its gaps look usual.
+            earlier = (self.by_id.get(key, {}).get(source) for key in _keys(ids[:1]))
+            is_new = not any(old and (old.fields, old.variant) == shape for old in earlier)
+            if is_new and (shape in record.siblings or len(record.siblings) < _MAX_SHAPES):
+                record.siblings[shape] = record.siblings.get(shape, 0) + 1
+        for key in _keys(ids):
+            if key in self.by_id or len(self.by_id) < MAX_RECORDS:
+                self.by_id.setdefault(key, {})[source] = record
+            else:
+                self.overflowed = True
+
+
+def records_of(evidence: Evidence) -> Records:
+    return evidence.scan(Records, Records(evidence), Records.take)
+
+
+def _keys(values: list[Json]) -> set[str]:
+    return {str(value).casefold() for value in values if type(value) in (str, int)}
+
+
+def _values(record: JsonObject) -> set[str]:
+    return {str(value) for value in record.values() if type(value) in (str, int)}
+
+
+@lru_cache(maxsize=4096)
+def _identifies(name: str, about: frozenset[str]) -> bool:
+    """`id` and `order_id` identify an order. Its `customer_id` does not."""
+    parts = words(name)
+    return parts[-1:] in (("id",), ("name",), ("key",), ("number",), ("uuid",)) and (
+        len(parts) == 1 or nouns("_".join(parts[:-1])) <= about
+    )
+
+
+def _failed(run: Execution) -> bool:
+    value = run.value
+    if isinstance(value, dict) and value.get("error"):
+        return len(value) <= 3
+    return run.failed or (isinstance(value, str) and len(value) < 300 and bool(_ERROR.match(value)))
+
+
+def _marks(record: JsonObject, about: frozenset[str]) -> Iterator[str]:
+    for name, value in record.items():
+        if value is True and _PARTIAL.fullmatch(_plain(name)):
+            yield "truncated" if "truncated" in _plain(name) else "partial"
+        elif isinstance(value, dict) and _plain(name) in ("meta", "metadata"):
+            yield from _marks(value, about)
+        elif _says_partial(name, value) and not (value is False and about & _WORK):
+            yield "partial"
+
+
+def _says_partial(name: str, value: Json) -> bool:
+    if _plain(name) in ("warning", "warnings"):
+        return bool(_WARNING.search(str(value)))
+    if isinstance(value, list):
+        return bool(value and _WITHHELD.fullmatch(_plain(name)))
+    if value is False:
+        return _plain(name) in ("complete", "iscomplete", "datacomplete")
+    return value == "partial" and _plain(name) in ("status", "completeness", "result")
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _resolved(schema: Json, root: JsonObject) -> JsonObject:
+    if isinstance(schema, Mapping) and isinstance(reference := schema.get("$ref"), str):
+        schema = root
+        for step in reference.split("/")[1:]:
+            schema = schema.get(step) if isinstance(schema, Mapping) else None
+    return schema if isinstance(schema, Mapping) else {}
+
+
+def _nullable(schema: Json) -> bool:
+    return (
+        not isinstance(schema, Mapping) or "null" in str(schema.get("type", "null")) or "nullable" in schema
+    )
+
+
+def _promised(schema: JsonObject) -> frozenset[str]:
+    """The required fields, or every field without a default if the schema requires none."""
+    required, properties = schema.get("required"), schema.get("properties")
+    if isinstance(required, list):
+        return frozenset(map(str, required))
+    if not isinstance(properties, Mapping):
+        return frozenset()
+    return frozenset(
+        name for name, part in properties.items() if not (isinstance(part, Mapping) and "default" in part)
+    )

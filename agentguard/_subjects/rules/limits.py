@@ -1,0 +1,74 @@
+"""Caps on calls and summed amounts.
+
+This check counts what the conversation has seen. The guard adds other workers' and conversations' calls,
+in the store, when it claims the amounts that are bound here.
+"""
+
+import bisect
+import math
+from collections.abc import Iterator
+from functools import partial
+
+from agentguard._core import Binding, Finding, Json, JsonObject, Verdict
+from agentguard._core.evidence import Execution, Message
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy.cel import EvaluationError, Unknown, concrete, lift
+from agentguard._core.policy.deployment import Limit
+from agentguard._core.scope import ARGS
+
+
+def check(case: DecisionInput) -> Iterator[Finding | Binding]:
+    claims = []
+    for limit in case.policy.limits_on(case.call.tool):
+        try:
+            amount = _amount(limit, case.call.args)
+            caller = concrete(limit.per.evaluate(case.scope)) if limit.per else None
+        except EvaluationError as fault:
+            yield Finding("rule.error", f"The limit on {case.call.tool} cannot be evaluated: {fault}.")
+            continue
+        unknown = [gap for value in (amount, caller) if isinstance(value, Unknown) for gap in value.gaps]
+        if unknown:
+            names = tuple(sorted({".".join(gap.path) for gap in unknown}))
+            message = f"The limit on {case.call.tool} needs {', '.join(names)}, which is not known."
+            yield Finding("evidence.missing", message, Verdict.NEED_EVIDENCE, missing=names)
+            continue
+        assert not isinstance(amount, Unknown)
+        if problem := limit.exceeded(_used(limit, case), amount):
+            yield Finding("rule.limit", problem)
+        claims.append({"counter": limit.counter, "caller": caller, "amount": amount})
+    if claims:
+        yield Binding("limits", claims)
+
+
+def _amount(limit: Limit, args: JsonObject) -> float | Unknown:
+    if limit.sum is None:
+        return 1
+    value: Json = concrete(limit.sum.evaluate({"args": lift(args, ("args",), ARGS)}))
+    if isinstance(value, Unknown):
+        return value
+    if type(value) not in (int, float) or not 0 <= value < 1e300:
+        raise EvaluationError(f"`{limit.sum}` must be a number that is not negative")
+    return float(value)
+
+
+def _used(limit: Limit, case: DecisionInput) -> float:
+    start: list[tuple[float, float]] = [(-math.inf, 0)]
+    totals = case.evidence.scan((__name__, limit.counter), start, partial(_add, limit))
+    if limit.within is None:
+        return totals[-1][1]
+    before = bisect.bisect_right(totals, (case.time - limit.within.total_seconds(), math.inf)) - 1
+    return totals[-1][1] - totals[before][1]
+
+
+def _add(
+    limit: Limit, totals: list[tuple[float, float]], entry: Message | Execution
+) -> list[tuple[float, float]]:
+    """A call that failed counts too, since it may have had its effect."""
+    if isinstance(entry, Execution) and entry.call.tool in limit.tools:
+        try:
+            amount = _amount(limit, entry.call.args)
+        except EvaluationError:
+            return totals
+        if not isinstance(amount, Unknown):
+            totals.append((max(entry.time, totals[-1][0]), totals[-1][1] + amount))
+    return totals

@@ -1,0 +1,1 @@
+"""Contracts enforced by the kernel, receipts, and the comparison of candidates: `effect.`."""

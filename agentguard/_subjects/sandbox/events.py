@@ -1,0 +1,38 @@
+"""What a confined run was seen to do."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from agentguard._core import Finding, Json
+from agentguard._core.text import excerpt
+
+Kind = Literal["read", "write", "network", "process", "metadata", "escape", "limit"]
+
+_PHRASES: dict[Kind, str] = {
+    "read": "tried to read {}",
+    "write": "tried to write {}",
+    "network": "tried to use the network: {}",
+    "process": "tried to start {}",
+    "metadata": "tried to change the metadata of {}",
+    "escape": "made a system call that no contract grants: {}",
+    "limit": "was stopped at its limit of {}",
+}
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Event:
+    """One effect, or one attempt at it."""
+
+    kind: Kind
+    target: str
+
+    @property
+    def phrase(self) -> str:
+        return _PHRASES[self.kind].format(excerpt(self.target, 200))
+
+    def finding(self) -> Finding:
+        """The finding for this event as a violation."""
+        return Finding(f"effect.{self.kind}", f"The code {self.phrase}.", details=self.to_json())
+
+    def to_json(self) -> dict[str, Json]:
+        return asdict(self)

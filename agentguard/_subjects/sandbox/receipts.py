@@ -1,0 +1,58 @@
+"""Receipts: in-toto statements that tie a run's outputs to the code that ran and to what it did."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from agentguard._core import Json
+from agentguard._core.policy import Policy
+from agentguard._subjects.sandbox.runner import JobResult
+
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:agentguard:receipt:v1"
+
+
+def statement(run: JobResult, policy: Policy, packages: Mapping[str, str] | None = None) -> dict[str, Json]:
+    """The receipt of a run. `packages` maps the wheels of its environment to their digests."""
+    job = run.job
+    return {
+        "_type": STATEMENT_TYPE,
+        "subject": _resources(run.outputs | {"stdout": hashlib.sha256(run.stdout).hexdigest()}),
+        "predicateType": PREDICATE_TYPE,
+        "predicate": {
+            "command": job.filled(job.command),
+            "cwd": str(job.cwd),
+            "started": run.started.isoformat(),
+            "policy": policy.digest,
+            "contract": job.contract.to_json(),
+            "confined": run.confined,
+            "inputs": _resources(run.inputs | {"stdin": run.stdin_digest}),
+            "closure": _resources(run.closure),
+            "packages": _resources(packages or {}),
+            "events": [event.to_json() for event in run.events],
+            "violations": [event.to_json() for event in run.violations],
+            "deleted": run.deleted,
+            "status": run.status,
+            "delivered": run.delivered,
+        },
+    }
+
+
+def encode(receipt: Json) -> bytes:
+    return json.dumps(receipt, indent=2).encode() + b"\n"
+
+
+def keep(receipt: Json, policy: Policy) -> Path | None:
+    """Save a receipt under its own digest, if the policy names a folder for them."""
+    if (folder := policy.confinement.receipts) is None:
+        return None
+    content = encode(receipt)
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{hashlib.sha256(content).hexdigest()}.json"
+    path.write_bytes(content)
+    return path
+
+
+def _resources(digests: Mapping[str, str]) -> list[Json]:
+    return [{"name": name, "digest": {"sha256": digest}} for name, digest in digests.items()]

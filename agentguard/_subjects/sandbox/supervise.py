@@ -1,0 +1,151 @@
+"""Starts a process, and stops it at its limits."""
+
+import contextlib
+import hashlib
+import os
+import selectors
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from select import POLLIN, poll
+from typing import Self
+
+from agentguard._core.policy.contracts import Contract
+from agentguard._subjects.sandbox.staging import MAX_BYTES
+
+MAX_OUTPUT = 256 << 20
+
+_TICK = 0.05
+_CHUNK = 1 << 16
+
+
+class InputPipe:
+    """Copies input through a pipe. Given the caller's own descriptor, a run could reopen it for writing."""
+
+    def __init__(self, source: bytes | int) -> None:
+        self.digest = hashlib.sha256()
+        self.reader, self._writer = os.pipe()
+        self._thread = threading.Thread(target=self._copy, args=(source,), daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.reader)
+        self._thread.join(1)
+
+    def _copy(self, source: bytes | int) -> None:
+        with contextlib.suppress(OSError), os.fdopen(self._writer, "wb") as pipe:
+            for chunk in [source] if isinstance(source, bytes) else self._chunks(source):
+                self.digest.update(chunk)
+                pipe.write(chunk)
+                pipe.flush()
+
+    def _chunks(self, source: int) -> Iterator[bytes]:
+        """Read until the input ends or the run does, since an inherited pipe may never be closed."""
+        waiter = poll()
+        waiter.register(source, POLLIN)
+        waiter.register(self._writer, 0)
+        while self._writer not in dict(waiter.poll()) and (chunk := os.read(source, _CHUNK)):
+            yield chunk
+
+
+def supervise(
+    argv: Sequence[str], contract: Contract, trace: Path, stdin: int, pass_fds: Sequence[int]
+) -> tuple[int, bytes, bytes, str | None]:
+    """Return the exit status, the two outputs and the limit that was reached, if any.
+
+    The outputs are pipes. Were they files, opening `/dev/stdout` would erase what was printed before.
+    """
+    limits = f'ulimit -c 0; ulimit -d {contract.memory_mb * 1024}; ulimit -f {MAX_BYTES // 512}; exec "$@"'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", limits, "sh", *argv],
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={},
+        pass_fds=pass_fds,
+        start_new_session=True,
+    ) as process:
+        printed = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr) if pipe}
+        try:
+            with _undertaker(process.pid):
+                limit = _watch(process.pid, contract, trace, printed)
+        finally:
+            _stop(process)
+    stdout, stderr = map(bytes, printed.values())
+    return (
+        (process.returncode if process.returncode >= 0 else 128 - process.returncode),
+        stdout,
+        stderr,
+        limit,
+    )
+
+
+@contextlib.contextmanager
+def _undertaker(group: int) -> Iterator[None]:
+    """Should this process be killed, its end of a pipe closes, and a waiting shell ends the run."""
+    command = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env={}, start_new_session=True) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
+
+
+def _watch(pid: int, contract: Contract, trace: Path, printed: dict[int, bytearray]) -> str | None:
+    """Fill `printed` until a limit is reached or the pipes close. strace keeps one open to its end."""
+    seconds, began = contract.timeout.total_seconds(), time.monotonic()
+    due = began + _TICK
+    with selectors.PollSelector() as pipes:
+        for pipe, content in printed.items():
+            pipes.register(pipe, selectors.EVENT_READ, content)
+        while pipes.get_map():
+            for key, _ in pipes.select(_TICK):
+                key.data.extend(chunk := os.read(key.fd, _CHUNK))
+                if not chunk:
+                    pipes.unregister(key.fd)
+            if sum(map(len, printed.values())) + trace.stat().st_size > MAX_OUTPUT:
+                return f"{MAX_OUTPUT >> 20} MB of output and trace"
+            if (now := time.monotonic()) >= due and pipes.get_map():
+                due = now + _TICK
+                if now - began > seconds:
+                    return f"{seconds:g} s"
+                if sum(map(_memory_kb, _family(pid)[1:])) > contract.memory_mb * 1024:
+                    return f"{contract.memory_mb} MB of memory"
+    return None
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Kill bwrap, whose death empties the sandbox. strace then writes out its log and ends."""
+    if process.poll() is None:
+        for launcher in _family(process.pid)[1:2]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(launcher, signal.SIGKILL)
+        try:
+            process.wait(2)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def _family(pid: int) -> list[int]:
+    """A process and all below it, parents first."""
+    family = [pid]
+    for member in family:
+        with contextlib.suppress(OSError):
+            for task in Path(f"/proc/{member}/task").iterdir():
+                family += map(int, (task / "children").read_bytes().split())
+    return family
+
+
+def _memory_kb(pid: int) -> int:
+    """The kernel's limit is per process and leaves out shared memory, so the total is watched too."""
+    with contextlib.suppress(OSError):
+        lines = Path(f"/proc/{pid}/status").read_bytes().splitlines()
+        return sum(int(line.split()[1]) for line in lines if line.startswith((b"RssAnon", b"RssShmem")))
+    return 0

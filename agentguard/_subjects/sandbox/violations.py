@@ -1,0 +1,245 @@
+"""Holds the system calls of a run against its contract. An attempt counts, whatever its result."""
+
+import os
+import re
+import stat
+from collections import defaultdict
+
+from agentguard._core.policy.contracts import Contract
+from agentguard._subjects.sandbox import ambient, trace
+from agentguard._subjects.sandbox.events import Event, Kind
+from agentguard._subjects.sandbox.paths import enclosing
+from agentguard._subjects.sandbox.root import SandboxRoot, Zone
+from agentguard._subjects.sandbox.runtime import LAUNCHERS, shebang
+from agentguard._subjects.sandbox.trace import Syscall
+
+MAX_VIOLATIONS = 1000
+
+_WRITING = re.compile("O_WRONLY|O_RDWR|O_CREAT|O_TRUNC")
+_DEVICES = re.compile(
+    r"/dev/(null|zero|full|u?random|tty|ptmx|pts/\d+|std\w+|fd/\d+)|/proc/\w+/(task/\d+/comm|fd/\d+)"
+)
+_PROC_ALIAS = re.compile(r"/proc/[\w-]+(?:/task/\d+)?/(root|cwd)(?=/|$)")
+_ADDRESS = re.compile(r'sa_family=AF_(?:INET6?, sin6?_port=htons\((\d+)\).*?|UNIX, sun_path=@?)"(.*?)"[,)}]')
+_TRAPS: dict[str, Event] = {
+    **dict.fromkeys(("fork", "vfork", "clone"), Event("process", "a child process")),
+    **dict.fromkeys(("socket", "socketpair"), Event("network", "a socket that could reach the host")),
+}
+
+
+class Conduct:
+    """Feed it each call with `see`, then call `finish`."""
+
+    def __init__(self, contract: Contract, view: SandboxRoot, cwd: str) -> None:
+        self._contract = contract
+        self._view = view
+        self._cwd = cwd
+        self._cwds: dict[str, str] = {}
+        self._programs: list[str] = []
+        self._name_service_used = False
+        self._drafts: set[str] = set()
+        """New files beside a writable one. Each is a violation unless it is renamed to a writable path."""
+        self._retouched: defaultdict[str, list[Syscall]] = defaultdict(list)
+        self.events: set[Event] = set()
+        self.violations: dict[Event, None] = {}
+        self.loaded: set[str] = set()
+        """The files of the command's own code that it opened."""
+        self.start_error: str | None = None
+
+    @property
+    def started(self) -> bool:
+        return bool(self._programs)
+
+    def see(self, call: Syscall) -> None:
+        name = call.name
+        if name == trace.TRAPPED:
+            event = _TRAPS.get(call.arguments, Event("escape", call.arguments))
+            if event.kind == "process" and self._contract.processes:
+                event = Event("escape", call.arguments)
+            self._note(event.kind, event.target, granted=False)
+        elif name in trace.NETWORK:
+            self._network(call)
+        elif paths := self._paths(call):
+            self._file_call(call, paths)
+
+    def finish(self) -> None:
+        for path in sorted(self._drafts):
+            self._note("write", path, granted=False)
+        for path, calls in self._retouched.items():
+            old = self._view.staging.before.get(path)
+            if old and any(_alters(call, old) for call in calls):
+                self._note("metadata", path, granted=self._contract.metadata)
+
+    def _note(self, kind: Kind, target: str, *, granted: bool) -> None:
+        if granted:
+            self.events.add(Event(kind, target))
+        elif len(self.violations) < MAX_VIOLATIONS:
+            self.violations[Event(kind, target)] = None
+
+    def _paths(self, call: Syscall) -> list[str]:
+        """The absolute paths that a call names. Threads share a working folder; processes do not."""
+        owner = call.pid if self._contract.processes else ""
+        paths: list[str] = []
+        for folder, name in call.operands():
+            if folder and not paths and call.arguments.startswith("AT_FDCWD"):
+                self._cwds[owner] = self._cwd = folder
+            cwd = self._cwds.get(owner, self._cwd)
+            path = os.path.join(folder or cwd, name) if name else folder or ""
+            if alias := _PROC_ALIAS.match(path):
+                path = (cwd if alias[1] == "cwd" else "") + path[alias.end() :] or "/"
+            if path.startswith("/"):
+                paths.append("/" + path.lstrip("/"))
+        if call.name in trace.CHDIR and paths and not call.error:
+            self._cwds[owner] = self._cwd = self._real(paths[0])
+        return paths
+
+    def _real(self, path: str, *, follow: bool = True) -> str:
+        normal = os.path.normpath(path)
+        if enclosing(normal, ("/proc", "/dev")):  # On the host these would lead to our own descriptors.
+            return normal
+        if follow:
+            return os.path.realpath(path)
+        folder, name = os.path.split(path.rstrip("/") or "/")
+        return os.path.normpath(os.path.join(os.path.realpath(folder), name))
+
+    def _file_call(self, call: Syscall, paths: list[str]) -> None:
+        name, path = call.name, paths[0]
+        if name in trace.OPEN:
+            self._open(call, path)
+        elif name in trace.LOOK or name in trace.CHDIR:
+            if call.error == "ENOENT" and self._is_hidden(path) and os.path.lexists(real := self._real(path)):
+                self._read(real)
+            self._name_service_used |= path in ambient.NAME_SERVICE
+        elif name in trace.EXEC:
+            self._execute(call, path)
+        elif name in trace.METADATA:
+            follow = not name.startswith("l") and "NOFOLLOW" not in call.plain
+            self._metadata(call, self._real(path, follow=follow))
+        elif name in trace.RENAME:
+            self._rename(call, self._real(path, follow=False), self._real(paths[-1], follow=False))
+        elif name in trace.MKDIR:
+            real = self._real(path, follow=False)
+            leads_on = any(enclosing(granted, [real]) for granted in self._view.writes)
+            if self._view.zone(real) is Zone.WRITE or not (leads_on or os.path.isdir(real)):
+                self._write(real)
+        elif name in trace.LINK:
+            self._link(call, path, self._real(paths[-1], follow=False))
+        else:
+            self._write(self._real(path, follow=name == "truncate"))
+
+    def _is_hidden(self, path: str) -> bool:
+        """A miss in the system's or the command's own folders is the search for a library or a module."""
+        return self._view.zone(os.path.normpath(path)) not in (Zone.SYSTEM, Zone.CODE)
+
+    def _open(self, call: Syscall, path: str) -> None:
+        flags = call.plain
+        opened = call.opened if call.opened and call.opened.startswith("/") else None
+        self._name_service_used |= path in ambient.NAME_SERVICE
+        if call.name == "creat" or _WRITING.search(flags):
+            if _DEVICES.fullmatch(os.path.normpath(path)) and not (opened and os.path.lexists(opened)):
+                return
+            real = opened or self._real(path)
+            if "O_RDWR" in flags and "O_TRUNC" not in flags and real in self._view.staging.before:
+                self._read(real)
+            beside = os.path.dirname(real) in map(os.path.dirname, self._view.writes)
+            if beside and self._view.zone(real) is not Zone.WRITE and not os.path.lexists(real):
+                self._drafts.add(real)
+            else:
+                self._write(real)
+        elif opened:
+            passing = "O_PATH" in flags or opened in self._drafts
+            if not passing and not (_DEVICES.fullmatch(path) and not os.path.lexists(opened)):
+                self._read(opened)
+        elif self._is_hidden(path):
+            self._read(self._real(path))
+
+    def _read(self, path: str) -> None:
+        zone = self._view.zone(path)
+        if zone is Zone.CODE or (zone is Zone.SYSTEM and "-packages/" in path):
+            self.loaded.add(path)
+        elif zone in (Zone.READ, Zone.WRITE):
+            self._note("read", path, granted=True)
+        elif zone is Zone.HIDDEN and path not in self._view.listable:
+            by_libc = path in ambient.ACCOUNTS and self._name_service_used
+            if not by_libc and not ambient.is_lookup(path):
+                self._note("read", path, granted=False)
+
+    def _write(self, path: str) -> None:
+        zone = self._view.zone(path)
+        if zone is Zone.WRITE:
+            self._note("write", path, granted=True)
+        elif zone is not Zone.SCRATCH and not _DEVICES.fullmatch(path) and not ambient.is_bytecode(path):
+            self._note("write", path, granted=False)
+
+    def _link(self, call: Syscall, source: str, link: str) -> None:
+        """A miss through a link names only the link, so its target is judged when it is made."""
+        if call.name.startswith("symlink"):
+            source = os.path.join(os.path.dirname(link), next(call.operands())[1])
+        if call.name.startswith("link") or self._view.zone(self._real(source)) is Zone.HIDDEN:
+            self._read(self._real(source))
+        self._write(link)
+
+    def _rename(self, call: Syscall, source: str, target: str) -> None:
+        if source in self._drafts and not call.error and self._view.zone(target) is Zone.WRITE:
+            self._drafts.remove(source)
+        else:
+            self._write(source)
+        self._write(target)
+        if source in self._retouched:
+            # Editors copy access lists to the replacement. Delivery keeps the old file's in any case.
+            self._retouched[target] += [c for c in self._retouched[source] if c.name not in trace.XATTR]
+
+    def _metadata(self, call: Syscall, path: str) -> None:
+        if path in self._drafts or self._view.zone(path) in (Zone.WRITE, Zone.SCRATCH):
+            self._retouched[path].append(call)
+        else:
+            self._note("metadata", path, granted=False)
+
+    def _execute(self, call: Syscall, path: str) -> None:
+        """To turn into another program is to start one, except for a shell or `env`."""
+        if not self._programs:
+            self.start_error = call.error
+            self._programs.append(path)
+            self.loaded.add(os.path.realpath(path))
+            return
+        granted = self._contract.processes or _launches(self._programs[-1])
+        if not call.error:
+            self._programs.append(path)
+        if not call.error or not granted:
+            self._note("process", path, granted=granted)
+
+    def _network(self, call: Syscall) -> None:
+        address = _ADDRESS.search(call.arguments)
+        if address and address[2] in ambient.NAME_SERVICE:
+            self._name_service_used = True
+        elif address:
+            host = trace.unescape(address[2])
+            target = f"{host}:{address[1]}" if address[1] else host
+            self._note("network", target, granted=self._contract.network)
+        elif call.name == "listen":
+            self._note("network", "listening for connections", granted=self._contract.network)
+        elif call.name == "sendmmsg" and "msg_name=NULL" not in call.arguments:
+            self._note("network", "a batch of messages", granted=self._contract.network)
+
+
+def _launches(program: str) -> bool:
+    if os.path.basename(program) in LAUNCHERS:
+        return True
+    return os.path.isfile(program) and any(
+        os.path.basename(word) in LAUNCHERS for word in shebang(program)[:1]
+    )
+
+
+def _alters(call: Syscall, old: os.stat_result) -> bool:
+    """Whether a call asks for other metadata than a file had. Careful editors restate what it had."""
+    numbers = re.findall(r"(?<![\w.=])-?\d+", call.plain)
+    if call.name in trace.CHMOD:
+        return not numbers or int(numbers[-1], 8) & 0o7777 != stat.S_IMODE(old.st_mode)
+    if call.name in trace.CHOWN:
+        return any(
+            int(new) not in (-1, was) for new, was in zip(numbers, (old.st_uid, old.st_gid), strict=False)
+        )
+    if call.name in trace.UTIME:
+        seconds = re.findall(r"(?:tv_sec|modtime)=(-?\d+)", call.plain)
+        return not stat.S_ISDIR(old.st_mode) and seconds[-1:] != [str(int(old.st_mtime))]
+    return True

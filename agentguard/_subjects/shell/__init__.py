@@ -1,0 +1,1 @@
+"""What a shell command does: `shell.`. The reader is slow to import, so `check` and `session` import it late."""

@@ -1,0 +1,40 @@
+"""What `find` looks at, and what it starts."""
+
+from collections.abc import Iterator
+
+from agentguard._subjects.shell.reader.model import Command, Word
+from agentguard._subjects.shell.reader.paths import UNKNOWN
+
+_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+def found_paths(command: Command) -> list[Word]:
+    """A stand-in for the files found under each starting point, with their name if one is required."""
+    args = list(command.args)
+    while args and args[0].text in ("-H", "-L", "-P", "-O1", "-O2", "-O3", "-E", "-x", "--"):
+        args.pop(0)
+    texts = [word.text for word in args]
+    count = next((at for at, text in enumerate(texts) if text.startswith(("-", "(", "!"))), len(texts))
+    tests = texts[: next((at for at, text in enumerate(texts) if text in (*_ACTIONS, "-delete")), len(texts))]
+    name = ""
+    if "-name" in tests[:-1] and not {"-o", "-or", "!", "-not", ","} & set(texts):
+        name = "/" + tests[tests.index("-name") + 1]
+    roots = args[:count] or [Word(".")]
+    return [root.with_text(f"{root.text.rstrip('/')}/{UNKNOWN}{name}") for root in roots]
+
+
+def started(command: Command) -> Iterator[tuple[list[Word], Word | None]]:
+    """The arguments of each command that `-exec` and its kin start, and its directory if that differs."""
+    args = iter(command.args)
+    for action in args:
+        if action.text not in _ACTIONS:
+            continue
+        argv: list[Word] = []
+        for word in args:
+            if word.text == ";" or (word.text == "+" and argv and argv[-1].text == "{}"):
+                break
+            argv.append(word)
+        for path in found_paths(command):
+            folder = Word(path.text.rpartition(UNKNOWN)[0]) if action.text.endswith("dir") else None
+            name = f"./{UNKNOWN}" if folder else path.text
+            yield [word.with_text(word.text.replace("{}", name)) for word in argv], folder

@@ -1,0 +1,149 @@
+"""tree-sitter-bash, kept away from the text that it misreads.
+
+It sees a copy of the text with the same positions, in which those stretches are masked.
+"""
+
+import re
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentguard._subjects.shell.reader.limits import (
+    MAX_BARS,
+    MAX_DOCUMENTS,
+    Budget,
+    LimitError,
+    UnreadableError,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+# With no error, it misreads `$name` inside a word, a `$` that starts nothing, an escape at the start of a
+# word, and characters that it alone takes for blanks. It also lacks `<>`.
+_MISREAD = re.compile(r"""(\$\$|\\[^\w ]|\$[({'"#?@*!\[-])|\\[\w ]|\$|<>|[^\t\n -~]""", re.ASCII)
+# It takes the `time` before a compound command for a program, so it is shown blanks.
+_TIMED = re.compile(r"(?:^|[;&(\n])[ \t]*(time(?: -p)?)(?=[ \t]+(?:\{|for|while|until|if|case)\s)")
+_SECOND_ASSIGNMENT = re.compile(r"[ \t]\w+\+?=")
+_ASSIGNING = ("command", "variable_assignments")
+_LINE_END = re.compile(r"(?<=[^\s\\])[ \t]*+\n")
+_HERE = re.compile(r"(?<!<)<<(?!<)-?")
+_PIPE = re.compile(r"\|&?")
+_DELIMITER = re.compile(r"""[ \t]*((?:[\w.!%+:@-]|\\\w|'[^'"\\\n]*'|"[^'"\\\n$`]*")+)(?=[ \t\n;&|<>)])""")
+_LINE = re.compile(r"(?:[^\\\n]|\\.)*+\n?", re.DOTALL)
+_LITERAL_LINE = re.compile(r".*\n?")
+
+
+class HereDocument(NamedTuple):
+    text: str
+    expands: bool
+
+
+def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, HereDocument]]":
+    """The tree, and each here-document by the position of its operator, which the tree has as `<`.
+
+    The grammar ends a body at any line that starts with the delimiter, misses substitutions in it, and
+    rejects most of what may follow `<<` on its line. So it only says which `<<` starts a document.
+    """
+    if text.count("|") > MAX_BARS:
+        raise LimitError(f"it holds more than {MAX_BARS:,} `|` characters")
+    text += "\n"
+    source = _MISREAD.sub(_masked, text)
+    source = _TIMED.sub(lambda match: match[0].removesuffix(match[1]).ljust(len(match[0])), source)
+    root, documents = _parse(source, budget), {}
+    line_ends, taken = dict[int, int](), 0
+    for operator in _HERE.finditer(source):
+        start = operator.start()
+        if not (source.startswith("<<", start) and _starts_document(root, start)):
+            continue
+        if len(line_ends) == MAX_DOCUMENTS:
+            raise LimitError(f"it holds more than {MAX_DOCUMENTS} here-documents")
+        if not (word := _DELIMITER.match(text, operator.end())):
+            raise UnreadableError("a here-document's delimiter is not a plain word")
+        line_ends[start] = _end(_LINE, text, word.end())
+        first = max(taken, line_ends[start])
+        documents[start], taken = _body(text, first, word[1], strips_tabs=operator[0] == "<<-")
+        head = "<".ljust(word.end() - start, "_")
+        source = source[:start] + head + source[word.end() : first] + "\n" * (taken - first) + source[taken:]
+        root = _parse(source, budget)
+    # It joins a line of several assignments to the command on the next, so it is shown `;` between them.
+    if (
+        _SECOND_ASSIGNMENT.search(source)
+        and (ended := _LINE_END.sub(partial(_ended, root), source)) != source
+    ):
+        source, root = ended, _parse(ended, budget)
+    if "\n" in text.strip() and source.count("|") > 1:
+        # It joins a pipeline of three commands to the next line, so it is shown `;` for each pipe.
+        root = _parse(_PIPE.sub(partial(_unpiped, root), source), budget)
+    if root.has_error or not all(_ends_line(root, start, end) for start, end in line_ends.items()):
+        raise UnreadableError("it is not shell syntax that the parser accepts")
+    return root, documents
+
+
+@cache
+def _language() -> "Language":
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Language(tree_sitter_bash.language())
+
+
+def _parse(source: str, budget: Budget) -> "Node":
+    import tree_sitter
+
+    budget.spend(1, len(source))
+    return tree_sitter.Parser(_language()).parse(source.encode()).root_node
+
+
+def _masked(match: re.Match[str]) -> str:
+    if match[1] and match[1].isascii():
+        return match[1]
+    return ">>" if match[0] == "<>" else "_" * len(match[0])
+
+
+def _ended(root: "Node", match: re.Match[str]) -> str:
+    node = last = root.descendant_for_byte_range(match.start() - 1, match.start())
+    while node and node.end_byte == match.start():
+        last, node = node, node.parent
+    runs_on = node and last and last.type == "variable_assignment" and node.end_byte > match.end()
+    return f"{match[0][:-1]};" if runs_on and node and node.type in _ASSIGNING else match[0]
+
+
+def _unpiped(root: "Node", match: re.Match[str]) -> str:
+    node = root.descendant_for_byte_range(*match.span())
+    is_pipe = node and node.type == match[0] and node.parent and node.parent.type in ("pipeline", "ERROR")
+    return ";".ljust(len(match[0])) if is_pipe else match[0]
+
+
+def _starts_document(root: "Node", start: int) -> bool:
+    node = root.descendant_for_byte_range(start, start + 1)
+    return bool(
+        node and node.type in ("<<", "<<-") and node.parent and node.parent.type != "binary_expression"
+    )
+
+
+def _ends_line(root: "Node", start: int, end: int) -> bool:
+    """Whether the operator is a redirection, and no quotation or substitution after it spans its line's end."""
+    operator, node = (root.descendant_for_byte_range(at, at + 1) for at in (start, end - 1))
+    while node and node.start_byte > start:
+        if node.type.endswith(("string", "substitution", "expansion")):
+            return False
+        node = node.parent
+    return bool(operator and operator.type == "<")
+
+
+def _end(line: re.Pattern[str], text: str, start: int) -> int:
+    match = line.match(text, start)
+    return match.end() if match else len(text)
+
+
+def _body(text: str, at: int, word: str, strips_tabs: bool) -> tuple[HereDocument, int]:
+    delimiter = re.sub(r"""['"\\]""", "", word)
+    expands, lines = delimiter == word, []
+    while at < len(text):
+        end = _end(_LINE if expands else _LITERAL_LINE, text, at)
+        line, at = text[at:end].replace("\\\n", "") if expands else text[at:end], end
+        line = line.lstrip("\t" if strips_tabs else "")
+        if line == f"{delimiter}\n":
+            break
+        lines.append(line)
+    return HereDocument("".join(lines), expands), at

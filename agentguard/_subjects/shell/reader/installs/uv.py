@@ -1,0 +1,94 @@
+"""uv and uvx."""
+
+import re
+from dataclasses import replace
+
+from agentguard._subjects.shell.reader.installs.draft import Draft
+from agentguard._subjects.shell.reader.installs.model import Install, InstallDestination
+from agentguard._subjects.shell.reader.installs.pip import asks_for_help, is_unknown
+from agentguard._subjects.shell.reader.model import Command, Word
+from agentguard._subjects.shell.reader.options import Arguments, names, split
+
+UV_VALUED = names(
+    "-r --requirement --requirements -c --constraint --constraints --override --overrides --excludes -b "
+    "--build-constraint --build-constraints -e --editable --extra --no-extra --group --no-group "
+    "--only-group -i --index-url --extra-index-url --index --default-index -f --find-links --index-strategy "
+    "--keyring-provider -P --upgrade-package --reinstall-package --refresh-package --resolution "
+    "--prerelease --fork-strategy --exclude-newer --exclude-newer-package --link-mode -C --config-setting "
+    "--config-settings --config-settings-package -p --python --python-version --python-platform "
+    "--python-preference -t --target --prefix --no-binary --only-binary --no-binary-package "
+    "--no-build-package --no-build-isolation-package --no-install-package --torch-backend --cache-dir "
+    "--color --directory --project --config-file --allow-insecure-host --trusted-host -w --with "
+    "--with-editable --with-requirements --from --env-file --package --optional --rev --tag --branch "
+    "--marker --bounds -o --output-file --out-dir --format"
+)
+_ONLY_IN_PIP = names("-e --editable --no-binary")
+"""Outside `uv pip`, these take no value."""
+_PROJECT_VERBS = names("add remove sync lock run export build")
+_GROUPS = {"pip": names("install sync compile"), "tool": names("install run uvx upgrade update")}
+
+
+def uv(command: Command) -> list[Install]:
+    args = [Word("tool"), Word("run"), *command.args] if command.program == "uvx" else list(command.args)
+    parsed = split(args, UV_VALUED, stop=True)
+    options, verbs = parsed.options, parsed.operands[:1]
+    if parsed.verb in _GROUPS:
+        parsed = split(parsed.operands[1:], UV_VALUED, stop=True)
+        options, verbs = options + parsed.options, verbs + parsed.operands[:1]
+    group, verb = ["", "", *(word.text for word in verbs)][-2:]
+    valued = UV_VALUED if group == "pip" else UV_VALUED - _ONLY_IN_PIP
+    arguments = split(parsed.operands[1:], valued, stop=verb in ("run", "uvx"))
+    arguments.options[:0] = options
+    if asks_for_help(arguments):
+        return []
+    if folder := arguments.value("--directory") or command.env.get("UV_WORKING_DIR"):
+        command = replace(command, cwds=tuple(command.paths(folder.text)))
+    installer = "uvx" if group == "tool" and verb in ("run", "uvx") else f"uv {group}".strip()
+    draft = Draft(installer, verb, command, ["UV"])
+    if any(map(is_unknown, verbs)):
+        draft.cannot_tell("What uv is asked to do")
+    elif verb not in _GROUPS.get(group, _PROJECT_VERBS):
+        return []
+    else:
+        {"pip": _pip, "tool": _tool, "": _project}[group](draft, verb, arguments)
+    draft.options(arguments)
+    for extra in arguments.values("-w", "--with"):
+        for text in re.split(r",(?=\s*[A-Za-z])(?![^\[]*\])", extra.text[:4096]):
+            draft.versioned(extra.with_text(text))
+    return draft.finish()
+
+
+def _pip(draft: Draft, verb: str, arguments: Arguments) -> None:
+    for word in arguments.operands:
+        if verb == "install":
+            draft.package(word)
+        else:
+            draft.file("requirements", word)
+    for group in arguments.values("--group"):
+        draft.file("project", group.with_text(group.text.rpartition(":")[0] or "pyproject.toml"))
+
+
+def _tool(draft: Draft, verb: str, arguments: Arguments) -> None:
+    draft.target = InstallDestination("tool")
+    if arguments.has("--all"):
+        draft.cannot_tell("What --all upgrades", "Name each tool")
+    named = arguments.operands[:1] if verb in ("run", "uvx") else arguments.operands
+    for word in arguments.values("--from") or named:
+        if arguments.has("-e", "--editable"):
+            draft.package(word, editable=True)
+        elif word.text.partition("@")[0] != "python":
+            draft.versioned(word)
+
+
+def _project(draft: Draft, verb: str, arguments: Arguments) -> None:
+    if verb == "add":
+        for word in arguments.operands:
+            draft.package(word, editable=arguments.has("--editable"))
+    if verb == "run":
+        draft.implicit = not arguments.has("-w", "--with", "--with-editable", "--with-requirements")
+        if arguments.operands and (arguments.verb.endswith(".py") or arguments.has("--script", "-s")):
+            draft.file("script", arguments.operands[0])
+    if verb != "run" or not arguments.has("--no-sync", "--no-project"):
+        draft.project(
+            arguments.value("--project") or draft.command.env.get("UV_PROJECT"), "pyproject.toml", "uv.lock"
+        )

@@ -1,0 +1,1 @@
+"""What a tool does, and which implementation answers to its name: `tool.`."""

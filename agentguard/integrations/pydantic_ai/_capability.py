@@ -1,0 +1,223 @@
+"""The capability, the toolset that it wraps around the agent's, and the adapter for one call."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolFailed, ToolReturn, messages
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+from agentguard._core import Call, Candidate, Decision, JsonObject, ToolSpec
+from agentguard._core.data import to_data
+from agentguard._core.definitions import wire_hints
+from agentguard._core.evidence import Message
+from agentguard._guard.guard import Guard, engine_of
+from agentguard._runtime.adapter import (
+    Adapter,
+    Answer,
+    Attempt,
+    LookupTools,
+    Outcome,
+    Refusal,
+    validated,
+)
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.messages import approval_request, reasons, was_shown
+from agentguard._runtime.run import AgentRun
+from agentguard._runtime.runners import Tasks
+from agentguard._subjects.tools.candidates import candidate_of
+from agentguard._subjects.tools.choice import choose_tool
+from agentguard.integrations.pydantic_ai._compat import function_of
+
+_SHOWN: WeakKeyDictionary[Conversation, dict[str | None, list[str]]] = WeakKeyDictionary()
+"""For each call that waits for approval, the reasons that were given."""
+_located = lru_cache(maxsize=1024)(candidate_of)
+
+
+@dataclass
+class GuardCapability(AbstractCapability[Any]):
+    """Guards every tool that the agent runs. The run's `deps` are the rules' `context`.
+
+    Args:
+        defer: Whether a call that needs a person's approval becomes a deferred tool request. The agent must
+            have `DeferredToolRequests` among its output types, or a handler for them.
+    """
+
+    guard: Guard
+    _: KW_ONLY
+    defer: bool = False
+    _run: AgentRun | None = field(default=None, repr=False)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def for_run(self, ctx: RunContext[Any]) -> "GuardCapability":
+        name = ctx.conversation_id and f"conversation {ctx.conversation_id}"
+        return replace(self, _run=AgentRun.begin(engine_of(self.guard), ctx.deps, name))
+
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        """Later messages in the user's role are not the user's: a tool's `content`, or a summary."""
+        assert self._run
+        prompt = [] if ctx.prompt is None else [Message("user", _text(ctx.prompt))]
+        self._run.catch_up([*_history(ctx.messages), *prompt])
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """Only the agent's own fixed instructions are trusted. Others may hold retrieved text, or a server's."""
+        assert self._run
+        parts = request_context.model_request_parameters.instruction_parts or ()
+        own = (
+            part for part in parts if not part.dynamic and part.id and part.id.source.kind in ("agent", "run")
+        )
+        self._run.catch_up(Message("system", part.content) for part in own)
+        return request_context
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return _GuardedToolset(toolset, self._run, self.defer)
+
+
+@dataclass
+class _GuardedToolset(WrapperToolset[Any]):
+    """All the tools of an agent. Outside a run it only lists them."""
+
+    run: AgentRun | None
+    defer: bool
+    tools: dict[str, ToolsetTool[Any]] = field(default_factory=dict)
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        self.tools = await self.wrapped.get_tools(ctx)
+        if run := self.run:
+            policy = run.conversation.engine.current_policy()
+            run.define(
+                choose_tool(policy, [(_spec(n, tool), tool)], _candidate)[0] for n, tool in self.tools.items()
+            )
+        return self.tools
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        assert self.run
+        adapter, spec = _CallAdapter(self, tool_args, ctx, tool), self.run.conversation.evidence.spec(name)
+        given = Call(name, tool_args, ctx.tool_call_id or secrets.token_hex(8))
+        call, problem = validated(given, lambda: spec.defaults | tool_args)
+        result = await self.run.guard(
+            adapter, Attempt(call, problem, spec, adapter, Tasks(), str(ctx.run_step))
+        )
+        if isinstance(result, Refusal):
+            raise ToolFailed(result.message)
+        return result.output
+
+
+class _CallAdapter(Adapter, LookupTools):
+    """One call of the agent's, and the lookups for it."""
+
+    pauses = (ApprovalRequired, CallDeferred)
+
+    def __init__(
+        self,
+        toolset: _GuardedToolset,
+        args: dict[str, Any],
+        ctx: RunContext[Any],
+        tool: ToolsetTool[Any],
+    ) -> None:
+        assert toolset.run
+        self._conversation = toolset.run.conversation
+        self._toolset, self._args, self._ctx, self._tool = toolset, args, ctx, tool
+        self._waiting = _SHOWN.setdefault(self._conversation, {})
+        passed_back = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
+        self._shown = self._waiting.pop(ctx.tool_call_id, None) or passed_back.get("agentguard", [])
+
+    def spec(self, tool: str) -> ToolSpec | None:
+        """A lookup would go around a tool's own approval and checks, so such a tool is no source."""
+        source, manager = self._toolset.tools.get(tool), self._ctx.tool_manager
+        offered = (manager.tools or {}).get(tool) if manager else None
+        if not (source and offered) or offered.tool_def.kind != "function" or source.args_validator_func:
+            return None
+        return self._conversation.evidence.spec(tool)
+
+    def prepare(self, tool: str, args: JsonObject) -> JsonObject:
+        return super().prepare(tool, self._validated(tool, args))
+
+    def _validated(self, tool: str, args: JsonObject) -> dict[str, Any]:
+        validator = self._toolset.tools[tool].args_validator
+        return dict(validator.validate_python(to_data(args), context=self._ctx.validation_context))
+
+    async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
+        args = {**self._args, **rewritten}
+        return self._outcome(await self._toolset.wrapped.call_tool(call.tool, args, self._ctx, self._tool))
+
+    async def look_up(self, call: Call) -> Outcome:
+        ctx = replace(
+            self._ctx,
+            tool_name=call.tool,
+            tool_call_id=call.id,
+            tool_call_approved=False,
+            tool_call_metadata=None,
+        )
+        args, tool = self._validated(call.tool, call.args), self._toolset.tools[call.tool]
+        try:
+            return self._outcome(await self._toolset.wrapped.call_tool(call.tool, args, ctx, tool))
+        except self.pauses:
+            return Outcome(None, "The tool deferred the call.", error=True)
+
+    async def ask(self, decision: Decision) -> Answer | None:
+        ctx = self._ctx
+        if not self._toolset.defer:
+            return None
+        if ctx.tool_call_approved and was_shown(decision, self._shown):
+            return Answer(True, key=f"{self._conversation.id} {ctx.tool_call_id} {self._shown}")
+        self._waiting[ctx.tool_call_id] = reasons(decision)
+        raise ApprovalRequired({"description": approval_request(decision), "agentguard": reasons(decision)})
+
+    def _outcome(self, output: Any) -> Outcome:
+        if not isinstance(output, ToolReturn):
+            return Outcome(output, output)
+        if output.content:  # The model reads it too, so it may be where a later call comes from.
+            self._conversation.recall(Call("read_attachment", {}), _text(output.content))
+        return Outcome(output, output.return_value)
+
+
+def _spec(name: str, tool: ToolsetTool[Any]) -> ToolSpec:
+    definition = tool.tool_def
+    hints = asdict(definition.annotations) if definition.annotations else {}
+    return ToolSpec(
+        name,
+        definition.description or "",
+        definition.parameters_json_schema,
+        definition.return_schema,
+        wire_hints({f"{key}_hint": value for key, value in hints.items()}),
+        None if function_of(tool) else definition.toolset_id,
+    )
+
+
+def _candidate(tool: ToolsetTool[Any]) -> Candidate:
+    return (
+        _located(function) if (function := function_of(tool)) else Candidate(server=tool.tool_def.toolset_id)
+    )
+
+
+def _text(content: Any) -> str:
+    """The text of a prompt, without its images and files."""
+    parts = [content] if isinstance(content, str) else content
+    texts = (part.content if isinstance(part, messages.TextContent) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _history(history: list[messages.ModelMessage]) -> Iterator[Message | tuple[Call, object]]:
+    """The messages and the results in a message history. A prompt beside a tool's result is not the user's."""
+    calls = {}
+    for message in history:
+        answers = any(isinstance(part, messages.ToolReturnPart) for part in message.parts)
+        for part in message.parts:
+            if isinstance(part, messages.UserPromptPart):
+                yield Message("model" if answers else "user", _text(part.content))
+            elif isinstance(part, messages.ToolCallPart):
+                calls[part.tool_call_id] = Call(part.tool_name, part.args_as_dict(), part.tool_call_id)
+            elif isinstance(part, messages.ToolReturnPart) and part.outcome == "success":
+                yield calls.get(part.tool_call_id, Call(part.tool_name, {}, part.tool_call_id)), part.content

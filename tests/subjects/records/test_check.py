@@ -1,0 +1,147 @@
+import pytest
+
+from agentguard import Guard, HeldError
+from agentguard._subjects.records import index as records
+
+FULL = [{"id": f"vm-{n}", "zone": "a", "protected": False} for n in (1, 2)]
+BARE = {"id": "vm-3", "zone": "a"}
+STOP = ("delete_vm", {"vm_id": "vm-3"})
+
+
+def after(*reads, policy=None, tools=()):
+    session = Guard(policy).session(tools=tools)
+    session.user("Delete the machine vm-3.")
+    for tool, args, result, *error in reads:
+        session.observe(tool, args, result, error=bool(error))
+    return session
+
+
+def get(result, *error):
+    return "get_vm", {"vm_id": "vm-3"}, result, *error
+
+
+def test_a_field_that_siblings_in_a_list_have():
+    session = after(("list_vms", {}, {"vms": [BARE, *FULL]}))
+    decision = session.check(*STOP)
+    assert (decision.verdict, decision.missing) == ("need_evidence", ["list_vms.protected"])
+    assert session.check("delete_vm", {"vm_id": "vm-1"}).verdict == "allow"
+
+
+def test_a_field_that_the_tools_other_results_have():
+    assert after(("get_vm", {"vm_id": "vm-1"}, FULL[0]), get(BARE)).check(*STOP).missing == [
+        "get_vm.protected"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("schema", "missing"),
+    [
+        ({"properties": {"id": {}, "protected": {}}}, ["get_vm.protected"]),
+        ({"$ref": "#/$defs/vm", "$defs": {"vm": {"required": ["id", "protected"]}}}, ["get_vm.protected"]),
+        ({"properties": {"id": {}, "protected": {}}, "required": ["id"]}, []),
+    ],
+)
+def test_a_field_of_the_output_schema(schema, missing):
+    assert (
+        after(get(BARE), tools=[{"name": "get_vm", "outputSchema": schema}]).check(*STOP).missing == missing
+    )
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        get(BARE | {"partial": True}),
+        get(BARE | {"_meta": {"isTruncated": True}}),
+        get(BARE | {"omitted_fields": ["protected"]}),
+        get({"status": "partial", "data": {"zone": "a"}}),
+        get(BARE, "failed"),
+        get("Error: the service timed out"),
+        get({"error": "timeout"}),
+    ],
+)
+def test_a_partial_or_failed_read_holds_until_a_whole_one(read):
+    session = after(read)
+    assert [finding.check for finding in session.check(*STOP).findings] == ["evidence.incomplete"]
+    session.observe(*get(BARE | {"protected": False}))
+    assert session.check(*STOP).verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    "reads",
+    [
+        [],
+        [("list_vms", {}, [*FULL, BARE | {"protected": None}])],
+        [("list_vms", {}, [BARE, BARE | {"id": "vm-4"}, FULL[0]])],
+        [("list_vms", {}, [BARE | {"type": "spot"}, *(vm | {"type": "fixed"} for vm in FULL)])],
+        [("list_vms", {}, [BARE | {"status": "on"}, FULL[0] | {"status": "off"}])],
+        [("list_vms", {}, {"truncated": True, "vms": [BARE]})],
+        [get(BARE | {"complete": True})],
+        [("list_vms", {}, [BARE, *FULL]), get(BARE | {"protected": False})],
+    ],
+)
+def test_ordinary_variation_passes(reads):
+    assert after(*reads).check(*STOP).findings == []
+
+
+def test_reading_again_does_not_make_a_gap_usual():
+    session = after(("get_vm", {"vm_id": "vm-1"}, FULL[0]), get(BARE), get(BARE), get(BARE))
+    assert session.check(*STOP).missing == ["get_vm.protected"]
+
+
+def test_an_answer_in_prose_lifts_a_failure():
+    assert after(get("timeout", "failed"), get("It is idle.")).check(*STOP).verdict == "allow"
+
+
+def test_what_could_not_be_read_may_be_created():
+    session = after(get("not found", "failed"), ("read_file", {"path": "a.md"}, "no such file", "failed"))
+    assert session.check("create_vm", {"vm_id": "vm-3"}).verdict == "allow"
+    assert session.check("write_file", {"path": "a.md", "content": ""}).verdict == "allow"
+
+
+def test_the_same_number_for_another_thing_is_no_record_of_it():
+    session = after(("get_invoice", {"id": 7}, "timeout", "failed"))
+    assert session.check("delete_vm", {"id": 7}).verdict == "allow"
+
+
+def test_declared_facts_decide_alone(write):
+    policy = write("""
+        version: 1
+        tools:
+          delete_vm:
+            facts: {vm: {from: get_vm, with: {vm_id: args.vm_id}}}
+            require: [{that: vm.zone == "a"}]
+    """)
+    assert (
+        after(("get_vm", {"vm_id": "vm-1"}, FULL[0]), get(BARE), policy=policy).check(*STOP).verdict
+        == "allow"
+    )
+
+
+@pytest.mark.parametrize(("rounds", "expected"), [(8, ["describe", "delete"]), (0, [])])
+def test_recovery_calls_only_reads_and_only_where_the_policy_allows(write, rounds, expected):
+    ran = []
+    functions = {
+        f"{verb}_vm": lambda vm_id, verb=verb: ran.append(verb) or {"id": vm_id, "protected": False}
+        for verb in ("archive", "describe", "delete")
+    }
+    tools = [{"name": name, "parameters": {"properties": {"vm_id": {}}}} for name in functions]
+    policy = write(f"version: 1\nrecovery: {{rounds: {rounds}}}")
+    session = after(("list_vms", {}, [BARE, *FULL]), policy=policy, tools=tools)
+    try:
+        session.run(*STOP, functions)
+    except HeldError as held:
+        assert held.decision.missing == ["list_vms.protected"]
+    assert ran == expected
+
+
+def test_a_record_past_the_limit_is_not_taken_for_whole(monkeypatch):
+    monkeypatch.setattr(records, "MAX_RECORDS", 1)
+    assert after(("list_vms", {}, [*FULL, BARE])).check(*STOP).held
+
+
+@pytest.mark.parametrize(("kind", "held"), [("integer", True), (["integer", "null"], False)])
+def test_a_null_is_a_gap_where_the_schema_allows_none(kind, held):
+    schema = {"properties": {"users": {"type": kind}}, "required": ["users"]}
+    session = Guard().session(tools=[{"name": "get_vm", "outputSchema": schema}])
+    session.observe(*get(BARE | {"users": None}))
+    assert session.check(*STOP).held is held
