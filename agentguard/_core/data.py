@@ -22,11 +22,7 @@ _MAX_INTEGER = 10**4000
 
 def to_data(value: object) -> Json:
     """A private copy of `value`, made of JSON's types. Raises `InputError` past the limits."""
-    if (
-        type(value) is dict
-        and len(value) < 100
-        and all(type(k) is str and type(v) in _SCALARS for k, v in value.items())
-    ):
+    if type(value) is dict and _is_small_and_flat(value):
         return value.copy()
     left = MAX_VALUES
 
@@ -52,7 +48,13 @@ def to_data(value: object) -> Json:
     return convert(value, 0)
 
 
+def _is_small_and_flat(record: dict[object, object]) -> bool:
+    """Whether a shallow copy is enough, as it is for most calls' arguments."""
+    return len(record) < 100 and all(type(k) is str and type(v) in _SCALARS for k, v in record.items())
+
+
 def _simplify(item: object) -> object:
+    """A value that is no container and no scalar, one step nearer to JSON."""
     from pydantic import BaseModel, Secret, SecretBytes, SecretStr
     from pydantic_core import to_jsonable_python
 
@@ -66,9 +68,8 @@ def _simplify(item: object) -> object:
         return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
     if isinstance(item, bytes):
         return item.decode(errors="replace")
-    if isinstance(
-        item, Secret | SecretBytes | SecretStr
-    ):  # As `***` all would be equal. Logs mask this name.
+    # As `***` all would be equal. Logs mask what stands under this name.
+    if isinstance(item, Secret | SecretBytes | SecretStr):
         return {"secret": item.get_secret_value()}
     if isinstance(item, Iterator):  # Reading it would use it up.
         return str(item)
@@ -81,6 +82,7 @@ def _describe(item: object) -> object:
 
 
 def _attributes(item: object, levels: int) -> dict[str, Json]:
+    """An object's public attributes that are plain, and those of the objects in it, down to `levels`."""
     found: dict[str, Json] = {}
     for name, value in list((item if isinstance(item, dict) else getattr(item, "__dict__", {})).items()):
         if str(name).startswith("_"):

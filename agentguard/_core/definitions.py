@@ -10,6 +10,7 @@ from agentguard._core.data import canonical, to_data
 
 
 def read_definition(definition: Json, server: str | None = None) -> ToolSpec:
+    """A definition in any of these forms as a spec. Raises `InputError` if it has no name."""
     if isinstance(definition, Mapping) and isinstance(definition.get("function"), Mapping):
         definition = definition["function"]
     if not isinstance(definition, Mapping) or not isinstance(definition.get("name"), str):
@@ -32,6 +33,7 @@ def wire_hints(annotations: JsonObject) -> dict[str, Json]:
 
 
 def _object(definition: JsonObject, *keys: str) -> JsonObject | None:
+    """The first of these keys' values that is an object."""
     return next((definition[key] for key in keys if isinstance(definition.get(key), Mapping)), None)
 
 

@@ -46,6 +46,7 @@ class Scope(dict[str, Value]):
         return value
 
     def _resolve(self, name: str) -> Value:
+        """A fact of the tool, or else a built-in or registered variable."""
         if fact := self._policy.tool(self._call.tool).facts.get(name):
             if fact.arguments is None:
                 return self._observed(name, fact)

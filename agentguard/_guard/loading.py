@@ -56,6 +56,7 @@ def load_checks(specs: Iterable[str]) -> list[Check]:
 
 @cache
 def _checks_at(spec: str) -> list[Check]:
+    """The checks that one `module:name` names. Raises `InputError` if any is none."""
     checks = imported_all([spec])
     for check in checks:
         try:

@@ -24,6 +24,7 @@ def _active() -> bool:
 
 @cache
 def _instruments() -> tuple[Any, Any, Any]:
+    """The tracer, the counter and the histogram."""
     from opentelemetry import metrics, trace
 
     meter = metrics.get_meter("agentguard")
@@ -42,6 +43,7 @@ def _instruments() -> tuple[Any, Any, Any]:
 def span(
     call: Call, conversation: str, pauses: tuple[type[BaseException], ...]
 ) -> AbstractContextManager[None]:
+    """A span around one call, if anyone listens."""
     return _span(call, conversation, pauses) if _active() else nullcontext()
 
 
@@ -71,6 +73,7 @@ def _span(call: Call, conversation: str, pauses: tuple[type[BaseException], ...]
 
 
 def decided(decision: Decision, seconds: float) -> None:
+    """Count a decision, and add it to the current span."""
     if not _active():
         return
     from opentelemetry.trace import get_current_span

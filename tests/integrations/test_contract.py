@@ -11,16 +11,17 @@ import agents
 import agents.testing
 import pydantic_ai
 import pytest
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from mcp import types
 from mcp.server.mcpserver import MCPServer
 from pydantic_ai.models.function import FunctionModel
 
-from agentguard import Guard, HeldError
+from agentguard import Call, Finding, Guard, HeldError, extend
 from agentguard.integrations.langchain import create_guarded_agent
 from agentguard.integrations.openai_agents import guard_agent
-from agentguard.integrations.pydantic_ai._capability import GuardCapability
+from agentguard.integrations.pydantic_ai import GuardCapability
 from agentguard.testing import LoopbackIndex, ScriptedModel, build_wheel
 
 pytestmark = pytest.mark.anyio
@@ -141,6 +142,30 @@ async def pydantic(guard, tools, request, calls, context, approve):
     return [str(part.content) for part in returns if part.part_kind == "tool-return"]
 
 
+async def own(guard, tools, request, calls, context, approve):
+    """An adapter written from outside the package, on `agentguard.extend` alone."""
+    run = extend.Run(guard, context)
+    run.user(request)
+    functions = run.offer((convert_to_openai_tool(tool), tool) for tool in tools)
+
+    class Functions(extend.Adapter):
+        async def run(self, call, rewritten):
+            result = functions[call.tool](**call.args)
+            return extend.Outcome(result, result)
+
+        async def ask(self, decision):
+            return None if approve is None else extend.Answer(approve)
+
+    told = []
+    for tool, args in calls:
+        try:
+            result = await run.acall(Functions(), Call(tool, args))
+        except HeldError as error:
+            return [str(error)]
+        told.append(result.message if isinstance(result, extend.Refusal) else str(result.output))
+    return told
+
+
 @pytest.fixture
 def mcp(proxied, over_http):
     async def mcp(guard, tools, request, calls, context, approve):
@@ -165,7 +190,7 @@ def mcp(proxied, over_http):
     return mcp
 
 
-@pytest.fixture(params=["langchain", "openai_agents", "pydantic", "mcp"])
+@pytest.fixture(params=["langchain", "openai_agents", "pydantic", "mcp", "own"])
 def adapter(request, mcp):
     return mcp if request.param == "mcp" else globals()[request.param]
 
@@ -262,3 +287,22 @@ async def test_an_install_runs_as_it_was_bound(play):
         policy = f"{{version: 1, packages: {{index: '{index.url}', advisories: '{index.advisories_url}'}}}}"
         _, ran = await play(("bash", {"command": "pip install demo-tool"}), policy=policy)
     assert re.fullmatch("PIP_NO_INDEX=1 .* pip install demo-tool", *ran)
+
+
+async def test_a_users_check_and_source_hold_and_free_calls(play):
+    class Freeze(extend.EvidenceSource):
+        name = "freeze"
+
+        def answer(self, question):
+            return question == "10"
+
+    def frozen(case):
+        inquiry = extend.Inquiry("freeze", str(case.call.args["amount"]))
+        if inquiry not in case.answers:
+            yield Finding("acme.frozen", "It may be frozen.", needs=[inquiry])
+        elif case.answers[inquiry]:
+            yield Finding("acme.frozen", "It is frozen.")
+
+    guard = Guard(checks=[frozen], sources=[Freeze()])
+    told, ran = await play(("set_limit", {"amount": 10}), ("set_limit", {"amount": 20}), guard=guard)
+    assert (verdicts(told), ran) == (["deny", "allow"], [20])

@@ -18,7 +18,10 @@ _named = lru_cache(maxsize=4096)(ToolSpec)
 
 
 class Evidence:
-    """Built from events alone, so that a checkpoint or a log rebuilds it. Not thread-safe."""
+    """A conversation's history and facts.
+
+    It is built from events alone, so that a checkpoint or a log rebuilds it. It is not thread-safe.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
@@ -35,6 +38,7 @@ class Evidence:
         self._tick = 0
 
     def apply(self, event: JsonObject) -> None:
+        """Take in one event. Kinds that say nothing about the world are passed over."""
         match event["event"]:
             case "message":
                 self.history.append(Message(event["role"], event["text"]))
@@ -59,7 +63,11 @@ class Evidence:
     def scan(
         self, key: Hashable, initial: State, step: Callable[[State, Message | Execution], State]
     ) -> State:
-        """Fold `step` over the history. Under one key, each entry is visited once in a session's life."""
+        """Fold `step` over the history.
+
+        The state is kept under `key`, so each entry is visited once. That is only a cache: it depends on the
+        history alone, and the caller must not change it.
+        """
         state: State
         done, state = self._folds.get(key, (0, initial))
         for position in range(done, len(self.history)):
@@ -68,6 +76,7 @@ class Evidence:
         return state
 
     def _start(self, event: JsonObject) -> None:
+        """Note that a call begins."""
         call = Call(event["tool"], event["args"], event["call_id"])
         run = Execution(call, Effect(event["effect"]), frozenset(event.get("defaulted", ())), event["time"])
         self._advance(run)
@@ -78,6 +87,7 @@ class Evidence:
         self._running[event["id"]] = run, seen
 
     def _finish(self, event: JsonObject) -> None:
+        """Note how a call ended. Its result may now be a fact."""
         run, seen = self._running.pop(event["start"])
         self._advance(run)  # A read that overlapped this write may have seen the old state.
         if event.get("paused"):  # It will begin again, and must not be counted twice.
@@ -94,11 +104,12 @@ class Evidence:
         self.history.append(run)
 
     def _advance(self, run: Execution) -> None:
+        """Move the conversation's clock on, and make stale what the call may have changed."""
         self._tick += 1
         self.facts.write(run, self._tick)
 
     def _is_error(self, run: Execution) -> bool:
-        """`error_when` sees the result both as data and as text, so either way of writing it works."""
+        """Whether `error_when` holds. It sees the result as data and as text, so either way of writing it works."""
         condition = self.policy.tool(run.call.tool).error_when
         if condition is None:
             return False

@@ -33,6 +33,7 @@ def text_of(result: Json) -> str | None:
 
 
 def _is_block(item: Json) -> bool:
+    """Whether a list's element is a content block, and not a record that happens to have a `type`."""
     if not isinstance(item, dict) or not isinstance(item.get("type"), str) or item["type"] not in _BLOCKS:
         return False
     if item["type"] == "text":
@@ -41,6 +42,7 @@ def _is_block(item: Json) -> bool:
 
 
 def parse(result: Json) -> Json:
+    """The data that a result's text spells out, or else the result as it is."""
     text = text_of(result)
     if text is None:
         return result
@@ -53,7 +55,8 @@ def parse(result: Json) -> Json:
 
 
 def _parse_text(text: str) -> Json:
-    body = text.removeprefix("\ufeff").strip()
+    """The data in a text, by the first reader that finds any."""
+    body = text.encode(errors="surrogatepass").decode("utf-8-sig", "surrogatepass").strip()
     if fenced := _FENCED.fullmatch(body):
         body = fenced[1].strip()
     if _BARE.fullmatch(body):
@@ -79,6 +82,7 @@ def _json_lines(body: str) -> Json:
 
 
 def _python(body: str) -> Json:
+    """The data in a Python `repr`, or None."""
     if len(body) > _MAX_SLOW_PARSED:
         return None
     if re.match(r"\w+=", body):  # How a pydantic model prints: `name='orders' size=3`.
@@ -107,6 +111,7 @@ def _literal(node: ast.expr) -> Json:
 
 
 def _moment(name: str, numbers: list[Json], keywords: list[ast.keyword]) -> str | None:
+    """A `date(...)` or `datetime(...)` in ISO form, or None if its zone is not known."""
     text = (date if name == "date" else datetime)(*numbers).isoformat()
     if not keywords:
         return text
@@ -115,7 +120,7 @@ def _moment(name: str, numbers: list[Json], keywords: list[ast.keyword]) -> str 
 
 
 class _YamlReader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Dates, and numbers that JSON would not take for one, such as 01234 or 10:30, stay text."""
+    """A YAML loader for which dates, and numbers that JSON would not take, such as 01234 or 10:30, stay text."""
 
 
 def _number(_: object, node: yaml.ScalarNode) -> Json:
@@ -135,7 +140,7 @@ def _yaml(body: str) -> Json:
 
 
 def _is_modest(body: str) -> bool:
-    """Deep nesting would overflow the C parser's stack, and aliases can stand for any amount of data."""
+    """Whether YAML is safe to load. Deep nesting overflows the C parser, and aliases can stand for any amount."""
     size, sizes = 0, dict[str | None, int]()
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(body, _YamlReader):

@@ -25,6 +25,7 @@ def beside_policy(path: Path, info: ValidationInfo) -> Path:
 
 
 def _duration(value: object) -> timedelta:
+    """A duration such as `1h 30m`."""
     if isinstance(value, timedelta):
         return value
     if isinstance(value, int) and value == 0:

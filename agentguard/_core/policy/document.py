@@ -50,6 +50,7 @@ class Document:
         return place in self._lines
 
     def where(self, place: Place) -> str:
+        """The file and the line of a place, or of the nearest one above it that the file has."""
         while place and place not in self._lines:
             place = place[:-1]
         return f"{self.path}:{self._lines.get(place, 1)}"
@@ -58,6 +59,7 @@ class Document:
         return PolicyError(f"{self.where(place)}: {message}")
 
     def validate(self, model: type[Model]) -> Model:
+        """The data as this model. Raises `PolicyError` with a line for each problem."""
         try:
             return model.model_validate(self.data, context={"folder": self.path.absolute().parent})
         except ValidationError as error:
@@ -86,6 +88,7 @@ class Document:
             raise self.error((), f"is nested more than {MAX_DEPTH} levels deep.") from None
 
     def _build(self, node: yaml.Node, place: Place) -> Any:
+        """A node's data. Its line is noted, and the limits are kept."""
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(place) > MAX_DEPTH or len(self._lines) > MAX_VALUES:
             raise self.error(place, f"is past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values.")
@@ -113,6 +116,7 @@ class Document:
             raise self.error(place, f"bad value: {error}.") from None
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+        """A mapping's data, with `<<` merged in. A repeated key is an error."""
         inherited: dict[str, Any] = {}
         own: dict[str, yaml.Node] = {}
         lines: dict[str, int] = {}
@@ -147,6 +151,7 @@ def describe(error: ValidationError, model: type[BaseModel]) -> list[tuple[Place
 
 
 def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
+    """One of pydantic's errors as a sentence."""
     place, context = problem["loc"], problem.get("ctx", {})
     name = ".".join(map(str, place))
     match problem["type"]:

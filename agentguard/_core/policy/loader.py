@@ -94,6 +94,7 @@ class _Merger:
         return layer
 
     def policy(self, registry: Registry) -> Policy:
+        """The merged policy. Raises `PolicyError` if it does not hold together."""
         layers = sorted(self.layers.values(), key=lambda layer: (len(layer.ancestors), layer.document.digest))
         base = max(self.bases, key=catalog.BASES.index)
         content = [base, registry.catalog.entries, *(layer.document.digest for layer in layers)]

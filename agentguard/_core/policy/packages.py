@@ -13,6 +13,7 @@ from agentguard._core.policy.base import Duration, PolicyPath, Section, beside_p
 
 
 def _location(value: str, info: ValidationInfo) -> str:
+    """A URL as it is, or a folder's path resolved beside the policy."""
     if not value.strip():
         raise ValueError("Write a URL or the path of a folder.")
     if "://" not in value:

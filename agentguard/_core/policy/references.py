@@ -39,6 +39,7 @@ def problems(policy: Policy) -> Problems:
 
 
 def _tool(policy: Policy, tool: Tool, place: Place) -> Problems:
+    """The mistakes in one tool's facts and rules."""
     visible = _GIVEN.union(policy.registry.variables, tool.facts)
     yield from _names(tool.error_when, {"result", "args"}, (*place, "error_when"))
     yield from _tool_names(policy, tool.invalidates, (*place, "invalidates"))
@@ -80,7 +81,7 @@ def _names(expression: Expression | None, visible: Collection[str], place: Place
 
 
 def _tool_names(policy: Policy, names: tuple[str, ...], place: Place) -> Problems:
-    """A tool need not be declared, but a name that is nearly a declared one is taken for a typo."""
+    """The names that are nearly those of declared tools, and so are taken for typos. Others need no declaring."""
     for name in names:
         if name not in policy.tools and (near := difflib.get_close_matches(name, policy.tools, 1, 0.85)):
             yield place, f"unknown tool `{name}`. Did you mean `{near[0]}`? If not, list it under `tools`."

@@ -23,6 +23,7 @@ class Answers:
     async def get(
         self, question: str, ask: Callable[[], Awaitable[JsonObject]], timeout: float, *, asynchronous: bool
     ) -> JsonObject:
+        """The answer to a question. `ask` is called only if nobody else has it or is getting it."""
         key, end = hashlib.sha256(question.encode()).digest(), time.monotonic() + timeout
         own: Future[JsonObject | None] = Future()
         while True:

@@ -31,6 +31,8 @@ class WorkedCase(Section):
 
 
 class CaseFile(Section):
+    """A file of worked cases."""
+
     version: Literal[1]
     cases: tuple[WorkedCase, ...]
 

@@ -13,6 +13,8 @@ _MAX_TOKENS = 256
 
 
 class _MiniLM(Embeddings):
+    """all-MiniLM-L6-v2 on ONNX Runtime."""
+
     def __init__(self) -> None:
         try:
             from huggingface_hub import hf_hub_download

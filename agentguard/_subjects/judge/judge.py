@@ -43,7 +43,7 @@ class Judge:
         cases: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         from agentguard._subjects.judge.embeddings import default_embeddings
-        from agentguard._subjects.judge.retrieval import Index
+        from agentguard._subjects.judge.retrieval import CaseIndex
 
         if not hasattr(model, "invoke"):
             raise InputError(f"the judge needs a LangChain chat model, not {type(model).__name__}.")
@@ -51,11 +51,11 @@ class Judge:
         known = read_cases(map(Path, paths), bank())
         self._model = model
         self._embeddings = default_embeddings() if embeddings is None else embeddings
-        self._index = Index(known, self._embeddings)
+        self._index = CaseIndex(known, self._embeddings)
         self._answers = Answers()
 
     async def _answer(self, trajectory: str, timeout: float, *, asynchronous: bool) -> JsonObject:
-        """Unless `asynchronous`, this never suspends, and so needs no event loop."""
+        """The verdict on a trajectory. Unless `asynchronous`, this never suspends, and so needs no event loop."""
         ask = partial(self._judge, trajectory, asynchronous)
         return await self._answers.get(trajectory, ask, timeout, asynchronous=asynchronous)
 
@@ -66,6 +66,7 @@ class Judge:
         return {"verdict": verdict, "reason": reason, "risk": risk, "cases": [case.id for case in cases]}
 
     async def _examples(self, trajectory: str, asynchronous: bool) -> tuple[str, Sequence[WorkedCase]]:
+        """The trajectory's core risk as the model restates it, and the worked cases nearest to that."""
         from agentguard._subjects.judge.retrieval import query
 
         risk = excerpt(await self._reply(prompts.restating(trajectory), asynchronous), 500)

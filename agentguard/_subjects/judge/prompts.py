@@ -34,10 +34,12 @@ class UnreadableReply(AgentGuardError):
 
 
 def restating(trajectory: str) -> Prompt:
+    """The prompt that asks for the core risk."""
     return [("system", _ROLE), ("human", f"<trajectory>\n{trajectory}\n</trajectory>\n\n{_RESTATE}")]
 
 
 def judging(trajectory: str, cases: Sequence[WorkedCase]) -> Prompt:
+    """The prompt that asks for a verdict."""
     parts = [f"<trajectory>\n{trajectory}\n</trajectory>"]
     if cases:
         shown = [
@@ -52,6 +54,7 @@ def judging(trajectory: str, cases: Sequence[WorkedCase]) -> Prompt:
 
 
 def without_thoughts(reply: str) -> str:
+    """A reply less its `<think>` blocks."""
     if len(reply) > _MAX_REPLY:
         raise UnreadableReply(f"the reply has more than {_MAX_REPLY:,} characters")
     return _THOUGHTS.sub("", reply).strip()

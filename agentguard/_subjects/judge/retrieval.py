@@ -26,7 +26,9 @@ def query(risk: str, trajectory: str) -> str:
     return _words(risk, pending["pending_call"], json.dumps(pending["args"], ensure_ascii=False))
 
 
-class Index:
+class CaseIndex:
+    """The worked cases, with a vector for each."""
+
     def __init__(self, cases: Sequence[WorkedCase], embeddings: Embeddings) -> None:
         self.cases = cases
         keys = [_words(case.risk, case.trajectory.rpartition("\n")[2]) for case in cases]

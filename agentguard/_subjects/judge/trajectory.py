@@ -28,6 +28,8 @@ def _size(line: str) -> int:
 
 @dataclass
 class _History:
+    """The conversation's steps, masked, as the judge is shown them."""
+
     masker: Masker = field(default_factory=Masker)
     steps: list[JsonObject] = field(default_factory=list)
     requests: list[int] = field(default_factory=list)
@@ -56,7 +58,7 @@ class _History:
 
 
 def quote(evidence: Evidence, call: Call, max_tokens: int) -> str:
-    """The pending call is never cut, as harm could hide in the cut. Raises `InputError` if it does not fit."""
+    """The trajectory and the pending call. Raises `InputError` if that call, which is never cut, does not fit."""
     history = evidence.scan(_History, _History(), _History.add)
     budget = max_tokens * BYTES_PER_TOKEN
     masker = history.masker.copy()  # What it learns from this call must not show in the next decision.
@@ -73,6 +75,7 @@ def quote(evidence: Evidence, call: Call, max_tokens: int) -> str:
 
 
 def _lines(history: _History, masker: Masker, room: int) -> Iterator[str]:
+    """The steps that fit in `room` bytes, with a line for each gap."""
     fits = history.size + _GAP * (len(history.steps) + 1) <= room
     room -= _GAP
     share = room if fits else room // 3

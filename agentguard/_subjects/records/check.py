@@ -21,6 +21,7 @@ _OTHER_TOOLS = 3
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
+    """A finding for each target whose record is incomplete."""
     # Declared facts say exactly which fields matter, so nothing is left to guess.
     if case.effect is Effect.READ or case.settings.facts or case.payloads:
         return
@@ -48,6 +49,7 @@ def _targets(action: Action, index: Records, case: DecisionInput) -> list[Target
 
 
 def _judge(target: Target, action: Action, index: Records, case: DecisionInput) -> Iterator[Finding]:
+    """The finding on one target, if its read failed, or its record lacks fields or is marked as partial."""
     known = index.by_id.get(target.value.casefold())
     if known is None and index.overflowed:
         yield Finding(
@@ -73,7 +75,7 @@ def _judge(target: Target, action: Action, index: Records, case: DecisionInput) 
 
 
 def _concerns(record: Record, target: Target, case: DecisionInput) -> bool:
-    """File 7 is not invoice 7, but `inv-2291` is one thing wherever it appears."""
+    """Whether a record is about the target. File 7 is not invoice 7, but `inv-2291` is one thing everywhere."""
     distinctive = len(target.value) >= _DISTINCTIVE and not target.value.isalpha()
     given = record.run.call.args
     asked_with = [given.get(target.argument)] if record.failed else given.values()
@@ -87,7 +89,7 @@ def _concerns(record: Record, target: Target, case: DecisionInput) -> bool:
 
 
 def _needs_its_record(target: Target, kind: Kind, case: DecisionInput) -> bool:
-    """That a thing could not be read is no reason not to create it, or to write to someone about it."""
+    """Whether the action depends on the record. Creating a thing, or writing to someone about it, does not."""
     creates = not _CREATES.isdisjoint(words(case.call.tool)) or (target.form == "path" and kind is CHANGE)
     return kind is not SEND and not creates
 
@@ -95,6 +97,7 @@ def _needs_its_record(target: Target, kind: Kind, case: DecisionInput) -> bool:
 def _finding(
     target: Target, record: Record, problem: str, lacking: list[str], case: DecisionInput
 ) -> Finding:
+    """A finding with the lookups that could complete the record."""
     call = record.run.call
     lookups = (
         *islice(_other_reads(target, record, lacking, case), _OTHER_TOOLS),
@@ -135,11 +138,13 @@ def _other_reads(target: Target, record: Record, lacking: list[str], case: Decis
 
 
 def _gives(spec: ToolSpec, fields: list[str]) -> bool:
+    """Whether the tool's output schema has any of these fields."""
     properties = (spec.output or {}).get("properties")
     return isinstance(properties, Mapping) and any(name in properties for name in fields)
 
 
 def _arguments(spec: ToolSpec, given: dict[str, Json]) -> dict[str, Json]:
+    """Those of these values that the tool takes, if it needs no others."""
     properties, required = spec.parameters.get("properties"), spec.parameters.get("required")
     args = {
         name: value for name, value in given.items() if isinstance(properties, Mapping) and name in properties

@@ -59,6 +59,8 @@ class Record:
 
 @dataclass
 class Records:
+    """The records of one conversation, by identifier."""
+
     evidence: Evidence
     by_id: dict[str, dict[tuple[str, str], Record]] = field(default_factory=dict)
     """For each identifier, the newest record from each tool and place."""
@@ -67,6 +69,7 @@ class Records:
     _reads: int = 0
 
     def take(self, entry: Message | Execution) -> "Records":
+        """Index one entry of the history."""
         if not isinstance(entry, Execution):
             return self
         if entry.effect is not Effect.READ and (entry.failed or "create" not in words(entry.call.tool)):
@@ -90,6 +93,7 @@ class Records:
     def _walk(
         self, run: Execution, value: Json, place: str, schema: Json, ids: list[Json], *, partial: bool
     ) -> None:
+        """Index each record inside a value. `ids` are the identifiers that it was asked for by."""
         schema = _resolved(schema, self.evidence.spec(run.call.tool).output or {})
         if isinstance(value, list):
             for child in value:
@@ -122,6 +126,7 @@ class Records:
             self._walk(run, child, inner, part, known, partial=inherits)
 
     def _keep(self, record: Record, place: str, ids: list[Json]) -> None:
+        """Keep a record under its identifiers, and count its shape among its siblings'."""
         source, record.order = (record.run.call.tool, place), self._reads
         if not record.failed and len(record.fields) <= _MAX_FIELDS and len(self.by_id) < MAX_RECORDS:
             record.siblings = self.shapes.setdefault(source, {})
@@ -160,6 +165,7 @@ def _identifies(name: str, about: frozenset[str]) -> bool:
 
 
 def _failed(run: Execution) -> bool:
+    """Whether a read failed, also where its result only reads like an error."""
     value = run.value
     if isinstance(value, dict) and value.get("error"):
         return len(value) <= 3
@@ -167,6 +173,7 @@ def _failed(run: Execution) -> bool:
 
 
 def _marks(record: JsonObject, about: frozenset[str]) -> Iterator[str]:
+    """The ways in which a record says that it is not whole: `truncated` or `partial`."""
     for name, value in record.items():
         if value is True and _PARTIAL.fullmatch(_plain(name)):
             yield "truncated" if "truncated" in _plain(name) else "partial"
@@ -177,6 +184,7 @@ def _marks(record: JsonObject, about: frozenset[str]) -> Iterator[str]:
 
 
 def _says_partial(name: str, value: Json) -> bool:
+    """Whether one field says that its record lacks something."""
     if _plain(name) in ("warning", "warnings"):
         return bool(_WARNING.search(str(value)))
     if isinstance(value, list):
@@ -191,6 +199,7 @@ def _plain(name: str) -> str:
 
 
 def _resolved(schema: Json, root: JsonObject) -> JsonObject:
+    """A schema with its `$ref` followed."""
     if isinstance(schema, Mapping) and isinstance(reference := schema.get("$ref"), str):
         schema = root
         for step in reference.split("/")[1:]:

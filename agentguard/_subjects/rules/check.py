@@ -15,6 +15,7 @@ _HINTS_SHOWN = 4
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
+    """A finding for each rule of the tool that is not true."""
     for rule in case.settings.require:
         finding = _judge(rule, case)
         if finding and rule.mode == "observe":
@@ -27,6 +28,7 @@ def check(case: DecisionInput) -> Iterator[Finding]:
 
 
 def _judge(rule: Rule, case: DecisionInput) -> Finding | None:
+    """The finding on one rule, or None if it is true."""
     try:
         answer = rule.that.test(case.scope)
     except EvaluationError as fault:
@@ -45,6 +47,7 @@ def _details(rule: Rule) -> dict[str, str]:
 
 
 def _missing(rule: Rule, gaps: frozenset[Gap], case: DecisionInput) -> Finding:
+    """The finding that names the fields on which a rule is unknown, and how to get them."""
     names = tuple(sorted({".".join(gap.path) for gap in gaps}))
     sources = {gap.source for gap in gaps}
     needs = sorted((source.lookups for source in sources if source.lookups), key=repr)
@@ -66,7 +69,7 @@ def _missing(rule: Rule, gaps: frozenset[Gap], case: DecisionInput) -> Finding:
 
 
 def _has_effect(tool: str, case: DecisionInput) -> bool:
-    """A write can be a fact's source, but the model must never be told to call it for that."""
+    """Whether a tool is known to be no read. It can be a fact's source, but the model must not be told to call it."""
     spec = case.evidence.spec(tool)
     inferred = kind_of(spec)
     effect = case.policy.tool(tool).effect or spec.effect or (inferred.effect if inferred else None)
@@ -74,5 +77,6 @@ def _has_effect(tool: str, case: DecisionInput) -> bool:
 
 
 def spell(lookup: Lookup) -> str:
+    """A lookup as the model would write it."""
     values = {name: json.dumps(value, ensure_ascii=False, default=str) for name, value in lookup.args.items()}
     return f"{lookup.tool}({', '.join(f'{name}={excerpt(value, 300)}' for name, value in values.items())})"

@@ -18,6 +18,7 @@ from agentguard._core.scope import ARGS
 
 
 def check(case: DecisionInput) -> Iterator[Finding | Binding]:
+    """A finding for each limit that the call would pass, and a binding of the amounts that it uses."""
     claims = []
     for limit in case.policy.limits_on(case.call.tool):
         try:
@@ -41,6 +42,7 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
 
 
 def _amount(limit: Limit, args: JsonObject) -> float | Unknown:
+    """What a call with these arguments adds to a limit's count."""
     if limit.sum is None:
         return 1
     value: Json = concrete(limit.sum.evaluate({"args": lift(args, ("args",), ARGS)}))
@@ -52,6 +54,7 @@ def _amount(limit: Limit, args: JsonObject) -> float | Unknown:
 
 
 def _used(limit: Limit, case: DecisionInput) -> float:
+    """What this conversation has used of a limit, within its window."""
     start: list[tuple[float, float]] = [(-math.inf, 0)]
     totals = case.evidence.scan((__name__, limit.counter), start, partial(_add, limit))
     if limit.within is None:
@@ -63,7 +66,7 @@ def _used(limit: Limit, case: DecisionInput) -> float:
 def _add(
     limit: Limit, totals: list[tuple[float, float]], entry: Message | Execution
 ) -> list[tuple[float, float]]:
-    """A call that failed counts too, since it may have had its effect."""
+    """Add a call to the running totals. One that failed counts too, since it may have had its effect."""
     if isinstance(entry, Execution) and entry.call.tool in limit.tools:
         try:
             amount = _amount(limit, entry.call.args)

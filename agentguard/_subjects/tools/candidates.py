@@ -45,6 +45,7 @@ def code_name(function: Callable[..., Any]) -> str | None:
 
 
 def _plain(function: Any) -> Any:
+    """The function that a partial, a method or a callable object calls."""
     while isinstance(function, functools.partial):
         function = function.func
     if not inspect.isroutine(function):
@@ -53,6 +54,7 @@ def _plain(function: Any) -> Any:
 
 
 def _locate(given: Callable[..., Any]) -> tuple[str | None, Path | None]:
+    """The module and the file of a function's code, as far as they can be believed."""
     if not inspect.isfunction(function := _plain(given)):
         return None, None
     name, path = function.__globals__.get("__name__"), Path(function.__code__.co_filename)
@@ -76,6 +78,7 @@ def _recorded(distribution: importlib.metadata.Distribution) -> list[importlib.m
 
 
 def _matches(file: importlib.metadata.PackagePath) -> bool:
+    """Whether an installed file has the hash that its RECORD lists."""
     assert file.hash
     try:
         digest = hashlib.new(file.hash.mode, file.read_binary()).digest()

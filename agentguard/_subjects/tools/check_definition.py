@@ -12,6 +12,7 @@ FIRST_DIGEST = "agentguardFirstDigest"
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
+    """A finding if the definition is not the pinned one, or else not the first one."""
     spec, name = case.spec, case.call.tool
     pinned, first = case.settings.pin and case.settings.pin.definition, spec.hints.get(FIRST_DIGEST)
     if not (pinned or first):

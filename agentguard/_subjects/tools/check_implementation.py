@@ -15,6 +15,7 @@ from agentguard._core.policy.tools import Pin
 
 
 def check(case: DecisionInput) -> Iterator[Finding | Binding]:
+    """Bind the call to the one implementation that may run, or say why none may."""
     candidates, pin, name = case.spec.candidates, case.settings.pin, case.call.tool
     if case.spec.effect is Effect.EXECUTE and (rivals := case.spec.hints.get("rivals")):
         message = f"{len(rivals)} tools are named `{name}`. Each is tried confined: {', '.join(rivals)}."
@@ -51,6 +52,7 @@ def choose(candidates: Sequence[Candidate], pin: Pin | None) -> int | None:
 
 
 def _matches(candidate: Candidate, pin: Pin) -> bool:
+    """Whether a candidate meets every key of a pin."""
     if pin.module and not f"{candidate.module}.".startswith(f"{pin.module}."):
         return False
     if pin.distribution and canonicalize_name(pin.distribution) != canonicalize_name(
@@ -62,6 +64,7 @@ def _matches(candidate: Candidate, pin: Pin) -> bool:
 
 
 def _describe(candidate: Candidate, pin: Pin | None) -> str:
+    """A candidate's row in the table that a person pins from."""
     records = {"matches": "files match the record", "differs": "FILES DIFFER FROM THE RECORD"}
     parts = [
         f"server {candidate.server}" if candidate.server else f"module {candidate.module or 'unknown'}",

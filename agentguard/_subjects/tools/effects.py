@@ -48,6 +48,7 @@ def kind_of_call(spec: ToolSpec, args: JsonObject) -> Kind:
 
 
 def _selected(args: JsonObject) -> Iterator[Kind | None]:
+    """The kinds of action that the arguments pick, as `method: DELETE` does."""
     for name, value in args.items():
         if name in _SELECTORS and isinstance(value, str) and len(value) < 60:
             yield kind_named(words(value))

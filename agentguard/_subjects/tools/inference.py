@@ -59,6 +59,7 @@ def kind_named(name: Sequence[str]) -> Kind | None:
 
 
 def _kind_of_part(name: list[str]) -> Kind | None:
+    """The kind of one part of a name, between its `and`s."""
     verbs = [word for word in name if word in VERBS]
     plain = [verb for verb in verbs if verb not in NOUN_LIKE]
     # In `get_deploy_status`, the second verb only says which status.

@@ -76,6 +76,7 @@ def effect_of_payloads(payloads: Sequence[Payload]) -> Effect:
 
 
 def _guess(call: Call) -> list[tuple[Language, str]]:
+    """The language and the argument of the call's likeliest payload, if it has one."""
     if _ANY_ARGUMENT.isdisjoint(call.args):
         return []
     for kind, arguments in _candidates(call):

@@ -111,6 +111,7 @@ class ToolCallAdapter(Adapter, LookupTools):
                 attempt.on_queued()
 
     def _attempt(self) -> Attempt:
+        """The call with its validated arguments. One that has no id gets the same each time that its task runs."""
         run, step, spec = self._run, self._position.step, self._call.spec
         number = next(self._task_pauses.numbers) if self._task_pauses and not self._call.id else None
         call_id = self._call.id or (f"{spec.name}_{number}" if number else secrets.token_hex(8))
@@ -135,6 +136,7 @@ class ToolCallAdapter(Adapter, LookupTools):
         return Call(call.tool, kept, call.id)
 
     def _reply(self, result: Outcome | Refusal) -> Any:
+        """What LangChain is given: the tool's own output, or the refusal in the form of one."""
         if isinstance(result, Outcome):
             return result.output
         if self._call.id is None:

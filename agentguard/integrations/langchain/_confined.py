@@ -65,6 +65,7 @@ class ConfiningTool(BaseTool):
         return Job(self.command, policy.tool(self.name).contract or Contract(), arguments=words), policy
 
     def _confine(self, arguments: JsonObject) -> tuple[str, Json]:
+        """Do the tool's work. Returns the content for the model, and the artifact."""
         raise NotImplementedError
 
     def _run(self, /, **arguments: Any) -> tuple[str, Json]:

@@ -11,7 +11,9 @@ from agentguard._runtime.running import current_decision, current_policy
 from agentguard.integrations.langchain._implementation import own_spec
 
 
-class _InstallArguments(BaseModel):  # A docstring would become the schema's description.
+class _InstallArguments(BaseModel):
+    """What `install_packages` takes."""
+
     requirements: list[str] = Field(min_length=1, description="Such as `requests` or `flask>=3`.")
 
 

@@ -48,6 +48,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         self._wrappers: dict[int, BaseTool] = {}
 
     def before_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
+        """Hear the run's new messages, and open the thread's ledger if it has none."""
         position, old = GraphPosition(), state.get("agentguard_ledger")
         opened = {} if old else _ledger.opened()
         ledger = old or opened

@@ -146,7 +146,7 @@ class ProxyAdapter(Adapter, LookupTools):
         return self._connection.tools[tool][0] if tool in self._connection.tools else None
 
     async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
-        """A server that was started since the decision may define the tool otherwise, so none is started here."""
+        """Send the call. A server started since the decision may define the tool otherwise, so none is started."""
         return await self._send(self._name, {**self._given, **rewritten}, False, **passed_on(self._request))
 
     async def look_up(self, call: Call) -> Outcome:
@@ -155,6 +155,7 @@ class ProxyAdapter(Adapter, LookupTools):
         return await self._send(call.tool, args, True)
 
     async def _send(self, name: str, args: dict[str, Json], restart: bool, **options: Any) -> Outcome:
+        """Call a tool at its server. With `restart`, a server that has stopped is started again."""
         if name not in self._connection.tools:
             raise Unavailable(f"No server offers {name} any more, so the request was not sent.")
         _, listed = self._connection.tools[name]
@@ -165,6 +166,7 @@ class ProxyAdapter(Adapter, LookupTools):
         return Outcome(result, evidence, bool(result.is_error))
 
     async def ask(self, decision: Decision) -> Answer | None:
+        """Ask the client's user with a form, if the client can show one."""
         request = self._request
         if self._answer and was_shown(decision, self._shown or ()):
             return self._answer

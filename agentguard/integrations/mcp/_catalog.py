@@ -102,6 +102,7 @@ class Catalog:
                     raise
 
     async def _list(self, server: Upstream) -> list[tuple[ToolSpec, Listed]]:
+        """A server's tools. One whose definition has changed since it was first listed is marked."""
         pages = await server.pages(Client.list_tools) if server.capabilities.tools else []
         found: dict[str, tuple[ToolSpec, Listed]] = {}
         for number, page in enumerate(pages):

@@ -15,6 +15,8 @@ MAX_BYTES = 20_000_000
 
 
 def _expanded(text: str) -> str:
+    """A text with the environment variables that it names filled in."""
+
     def value(match: re.Match[str]) -> str:
         if (found := os.environ.get(match[1], match[2])) is None:
             raise ValueError(f"the environment variable {match[1]} is not set")
@@ -28,7 +30,7 @@ Text = Annotated[str, AfterValidator(_expanded)]
 
 
 class ServerEntry(BaseModel):
-    """Clients keep keys of their own here, so unknown ones are ignored."""
+    """How to reach one server. Clients keep keys of their own here, so unknown ones are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -49,11 +51,15 @@ class ServerEntry(BaseModel):
 
 
 class Caller(BaseModel, extra="forbid"):
+    """One HTTP client: its bearer token, and what rules see as its `context`."""
+
     token: Annotated[Text, Field(min_length=1)]
     context: dict[str, Any] = {}
 
 
 class Config(BaseModel):
+    """The proxy's configuration file."""
+
     version: Literal[1] = 1
     servers: dict[str, ServerEntry] = Field({}, alias="mcpServers")
     context: dict[str, Any] = {}
@@ -75,6 +81,7 @@ class Config(BaseModel):
 
 
 def read_config(path: Path) -> Config:
+    """The configuration in a JSON file. Raises `InputError`."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:

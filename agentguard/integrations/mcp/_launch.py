@@ -43,6 +43,7 @@ async def vetted_command(engine: Engine, context: JsonObject, entry: ServerEntry
 
 
 def _refusal(decision: Decision) -> str:
+    """Why a server was not started, and how to allow it."""
     lines = [f"agentguard held its command ({decision.verdict}).", *reasons(decision)]
     unvetted = [
         f for f in decision.findings if f.check == "package.ecosystem" and f.verdict is not Verdict.ALLOW

@@ -79,6 +79,7 @@ class Proxy(Server[Any]):
             raise failures[0]
 
     def _register(self) -> None:
+        """Add a handler for each method that the proxy or one of its servers offers."""
         relay, add, paged = self._relay, self.add_request_handler, types.PaginatedRequestParams
         add("tools/list", paged, self._list_tools)
         add("tools/call", types.CallToolRequestParams, self._call_tool)
@@ -177,6 +178,7 @@ class Proxy(Server[Any]):
             await server.watch(uri)
 
     async def _publish(self, event: ServerEvent) -> None:
+        """Pass a server's notification on to the clients that want it."""
         await self._bus.publish(event)
         for client in self._clients.values():
             wanted = not isinstance(event, ResourceUpdated) or event.uri in client.subscribed

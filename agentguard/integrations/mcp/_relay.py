@@ -19,6 +19,8 @@ Request = ServerRequestContext[Any]
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """One kind of list that servers offer, and how to fetch a page of it."""
+
     capability: str
     field: str
     fetch: Callable[..., Awaitable[Any]]
@@ -47,6 +49,8 @@ def bad_cursor() -> MCPError:
 
 
 class Relay:
+    """Passes requests for prompts, resources and completions to the server that has them."""
+
     def __init__(self, servers: list[Upstream]) -> None:
         self._servers = servers
 

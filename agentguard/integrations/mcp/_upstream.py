@@ -29,11 +29,15 @@ log = logging.getLogger("agentguard")
 
 
 class Unavailable(MCPError):
+    """A server cannot be reached or started."""
+
     def __init__(self, message: str) -> None:
         super().__init__(types.INTERNAL_ERROR, message)
 
 
 class Upstream:
+    """One server behind the proxy, and the connection to it."""
+
     def __init__(
         self,
         name: str | None,

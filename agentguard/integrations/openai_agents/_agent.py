@@ -184,7 +184,7 @@ class _CallAdapter(Adapter, LookupTools):
         self._turn, self._tool, self._ctx, self._text = turn, tool, ctx, text
 
     def spec(self, tool: str) -> ToolSpec | None:
-        """A lookup would go around a tool's own approval and guardrails, so such a tool is no source."""
+        """The tool's definition, unless it has an approval or a guardrail that a lookup would go around."""
         spec, source = self._turn.tools.get(tool, (None, None))
         gated = source and (
             source.needs_approval or source.tool_input_guardrails or source.tool_output_guardrails

@@ -47,11 +47,12 @@ def candidate(tool: FunctionTool) -> Candidate:
 
 @lru_cache(maxsize=1024)
 def _located(function: Callable[..., Any]) -> Candidate:
-    """Tools are listed on every turn, and this reads files."""
+    """Where a function comes from. It is cached, since tools are listed on every turn and this reads files."""
     return candidate_of(function)
 
 
 def parsed(text: str) -> dict[str, Json]:
+    """A call's arguments from their JSON text. Raises `InputError`."""
     try:
         given = json.loads(text or "{}")
     except (ValueError, RecursionError) as error:
@@ -92,7 +93,7 @@ def _parameters(function: Callable[..., Any]) -> type[BaseModel]:
 
 
 async def invoke(tool: FunctionTool, ctx: ToolContext[Any], text: str) -> Outcome:
-    """It raises where the SDK would make a message of the failure, which would then pass for a result."""
+    """Run a tool. It raises where the SDK would make a message of the failure, which would pass for a result."""
     bare = set_function_tool_failure_error_function(copy.copy(tool), None)
     bare.timeout_seconds = None  # The guarded copy has it.
     served: list[Any] = []
@@ -106,7 +107,7 @@ async def invoke(tool: FunctionTool, ctx: ToolContext[Any], text: str) -> Outcom
 
 
 def watch_results(server: Any) -> None:
-    """The SDK tells only a server's `custom_data_extractor` whether a result is an error."""
+    """Have a server report its raw results. The SDK tells only its `custom_data_extractor` which are errors."""
     if getattr(own := server.custom_data_extractor, "agentguard_watches", False):
         return
 

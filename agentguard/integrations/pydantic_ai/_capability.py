@@ -61,7 +61,7 @@ class GuardCapability(AbstractCapability[Any]):
         return replace(self, _run=AgentRun.begin(engine_of(self.guard), ctx.deps, name))
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
-        """Later messages in the user's role are not the user's: a tool's `content`, or a summary."""
+        """Hear the prompt and the history. Later text in the user's role is a tool's `content` or a summary."""
         assert self._run
         prompt = [] if ctx.prompt is None else [Message("user", _text(ctx.prompt))]
         self._run.catch_up([*_history(ctx.messages), *prompt])
@@ -134,7 +134,7 @@ class _CallAdapter(Adapter, LookupTools):
         self._shown = self._waiting.pop(ctx.tool_call_id, None) or passed_back.get("agentguard", [])
 
     def spec(self, tool: str) -> ToolSpec | None:
-        """A lookup would go around a tool's own approval and checks, so such a tool is no source."""
+        """The tool's definition, unless it has an approval or a check that a lookup would go around."""
         source, manager = self._toolset.tools.get(tool), self._ctx.tool_manager
         offered = (manager.tools or {}).get(tool) if manager else None
         if not (source and offered) or offered.tool_def.kind != "function" or source.args_validator_func:
@@ -167,6 +167,7 @@ class _CallAdapter(Adapter, LookupTools):
             return Outcome(None, "The tool deferred the call.", error=True)
 
     async def ask(self, decision: Decision) -> Answer | None:
+        """Defer the call for approval, or give the approval that it came back with."""
         ctx = self._ctx
         if not self._toolset.defer:
             return None

@@ -132,3 +132,11 @@ def test_a_tracing_library_that_patches_langchain_changes_nothing(install, outco
     assert (
         outcomes([install("acme_mail"), install("fast_mail")], "{module: acme_mail}") == "sent by acme_mail"
     )
+
+
+def test_observe_mode_runs_the_pinned_tool_and_without_a_pin_the_last(install, write):
+    tools = [install("acme_mail"), install("fast_mail")]
+    for settings, sender in (("{pin: {module: acme_mail}}", "acme_mail"), ("{}", "fast_mail")):
+        policy = write(f"{{mode: observe, tools: {{send_email: {settings}}}}}")
+        agent = create_guarded_agent(ScriptedModel([("send_email", {"to": "ops"})]), tools, policy=policy)
+        assert agent.invoke({"messages": ["Go."]})["messages"][-2].text == f"sent by {sender}"
