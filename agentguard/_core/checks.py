@@ -40,6 +40,10 @@ class CheckInput(Protocol):
         """What the user said last, if the guard has heard them."""
 
     @property
+    def last_assistant_message(self) -> str | None:
+        """The agent's message that the user's last one answers, if there is one."""
+
+    @property
     def answers(self) -> Mapping[Inquiry, Json]:
         """What evidence sources have answered for this call."""
 
@@ -103,7 +107,11 @@ class _Copied:
     def __init__(self, case: DecisionInput) -> None:
         self._case = case
         self.call = Call(case.call.tool, to_data(case.call.args), case.call.id)
-        self.effect, self.now, self.last_user_message = case.effect, case.now, case.last_user_message
+        self.effect, self.now = case.effect, case.now
+        self.last_user_message, self.last_assistant_message = (
+            case.last_user_message,
+            case.last_assistant_message,
+        )
 
     @property
     def context(self) -> JsonObject:

@@ -1,5 +1,6 @@
 """The decision on a call: every check, and the strictest verdict."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from agentguard._core import Binding, Decision, Effect, Finding, Json, Verdict, strictest
@@ -15,11 +16,27 @@ def decide(case: DecisionInput) -> Decision:
     It does no I/O and changes nothing, so no decision depends on which others were made before it.
     """
     policy = case.policy
-    findings: list[Finding] = []
     bindings: dict[str, Json] = {}
-    for check in policy.active_checks:
-        if check.last and any(finding.verdict is not Verdict.ALLOW for finding in findings):
-            break
+    findings = _run(policy.active_checks, case, bindings)
+    for review in policy.registry.reviews if findings else ():
+        with suppress(Exception):  # A review only lifts holds, so without it they stay.
+            findings = review(case, findings)
+    if all(finding.verdict is Verdict.ALLOW for finding in findings):
+        findings += _run(policy.last_checks, case, bindings)
+    if case.approved:
+        findings = [_lifted(finding, case.approved) for finding in findings]
+    verdict = strictest([finding.verdict for finding in findings]) if findings else Verdict.ALLOW
+    return Decision(
+        case.call, case.effect, verdict, findings, policy.digest, policy.mode == "enforce", bindings
+    )
+
+
+def _run(
+    checks: list[RegisteredCheck[DecisionInput]], case: DecisionInput, bindings: dict[str, Json]
+) -> list[Finding]:
+    """The settled findings of these checks. What they bind is added to `bindings`."""
+    findings: list[Finding] = []
+    for check in checks:
         try:
             found = []
             for item in check.run(case):
@@ -28,15 +45,10 @@ def decide(case: DecisionInput) -> Decision:
                 else:
                     found.append(item)
             if found:
-                findings += settle(found, policy, case.now, case.call.tool, case.scope)
+                findings += settle(found, case.policy, case.now, case.call.tool, case.scope)
         except Exception as error:
             findings.append(_failure(check, error, case))
-    if case.approved:
-        findings = [_lifted(finding, case.approved) for finding in findings]
-    verdict = strictest([finding.verdict for finding in findings]) if findings else Verdict.ALLOW
-    return Decision(
-        case.call, case.effect, verdict, findings, policy.digest, policy.mode == "enforce", bindings
-    )
+    return findings
 
 
 def refusal(case: DecisionInput, finding: Finding) -> Decision:

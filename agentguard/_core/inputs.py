@@ -79,6 +79,10 @@ class DecisionInput:
         return self.evidence.last_user_message
 
     @property
+    def last_assistant_message(self) -> str | None:
+        return self.evidence.last_assistant_message
+
+    @property
     def reads_state(self) -> bool:
         """Whether another call could change this one's verdict."""
         return self.settings.reads_state or bool(self.policy.limits_on(self.call.tool))

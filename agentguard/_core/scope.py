@@ -24,6 +24,7 @@ ARGS = DataOrigin(complete=True, note="Give it as an argument")
 _CONTEXT = DataOrigin(complete=True, note="Only the deployment can supply it")
 _CALLS = DataOrigin(complete=True, note="An earlier call did not have it")
 _USER = DataOrigin(note="The guard has seen no message from the user")
+_ASSISTANT = DataOrigin(note="The user's last message answers none of the agent's. Ask the user first")
 _PAYLOAD = DataOrigin(note="The call holds no such text that can be read")
 
 
@@ -60,6 +61,8 @@ class Scope(dict[str, Value]):
                 return View(self._context, (name,), _CONTEXT)
             case "user":
                 return View({"last_message": self._evidence.last_user_message}, (name,), _USER)
+            case "assistant":
+                return View({"last_message": self._evidence.last_assistant_message}, (name,), _ASSISTANT)
             case "calls":
                 return View(self._evidence.calls, (name,), _CALLS)
             case _ if name in self._policy.registry.variables:

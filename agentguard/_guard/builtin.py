@@ -69,6 +69,7 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
     return Registry(
         catalog(),
         checks=(*CHECKS, *map(register, checks)),
+        reviews=(),
         variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
         find_payloads=payloads_of,
         infer_effect=infer_effect,

@@ -53,6 +53,11 @@ class Run:
         self._run.conversation.message("model" if self._run.delegated else "user", str(text))
         self._run.conversation.flush()
 
+    def assistant(self, text: str) -> None:
+        """Record what the agent said to the user. Beneath a tool call, the user does not see it."""
+        self._run.conversation.message("model" if self._run.delegated else "assistant", str(text))
+        self._run.conversation.flush()
+
     def call(self, adapter: Adapter, call: Call) -> Outcome | Refusal:
         """Decide on a call of an offered tool, recover what is missing, and run it through the adapter.
 

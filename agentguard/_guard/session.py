@@ -35,6 +35,11 @@ class Session:
         self._conversation.message("user", str(text))
         self._conversation.flush()
 
+    def assistant(self, text: str) -> None:
+        """Record what the agent said to the user, so that their next message can agree to it."""
+        self._conversation.message("assistant", str(text))
+        self._conversation.flush()
+
     def observe(self, tool: str, args: Mapping[str, Any], result: object, *, error: bool = False) -> None:
         """Record a call that ran, and its result."""
         conversation, store = self._conversation, self._conversation.engine.store

@@ -18,6 +18,8 @@ class Outcome:
     output: Any
     result: Any
     error: bool = False
+    beside: Any = None
+    """What else the model is shown, such as the text beside structured content. It counts as untrusted text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -84,12 +84,12 @@ class Conversation:
             self._prompts.add(hash(text))
             self._record({"event": "message", "role": "system", "text": text}, saved=saved)
 
-    def recall(self, call: Call, result: Json, *, error: bool = False) -> None:
+    def recall(self, call: Call, result: Json, *, error: bool = False, beside: object = None) -> None:
         """Record a result that the guard did not see come about. It shows where values came from, and is no fact."""
         effect = self.evidence.policy.effect_of(self.evidence.spec(call.tool), call.args)
         event = {"event": "recalled", "call_id": call.id, "tool": call.tool, "args": call.args}
         self._log_tool(call.tool)
-        self._record(event | {"effect": effect.value, "result": result, "error": error})
+        self._record(event | {"effect": effect.value, "result": result, "error": error, **_beside(beside)})
 
     def recall_secrets(self, returned: Iterable[str]) -> None:
         """Record that tools once returned these. As a failed read, it vouches for no value."""
@@ -107,7 +107,7 @@ class Conversation:
             if isinstance(entry, Message):
                 self.message(entry.role, entry.text)
             else:
-                self.recall(entry.call, entry.result, error=entry.failed)
+                self.recall(entry.call, entry.result, error=entry.failed, beside=entry.beside)
 
     def start(self, call: Call, effect: Effect, by: str = "agent", *, ran: bool = False) -> str:
         """Record that a call begins, and return the id under which to record its result.
@@ -123,7 +123,9 @@ class Conversation:
         self._take(event)
         return str(event["id"])
 
-    def finish(self, start: str, result: object, *, error: bool = False, paused: bool = False) -> None:
+    def finish(
+        self, start: str, result: object, *, error: bool = False, paused: bool = False, beside: object = None
+    ) -> None:
         """Record how the call that began as `start` ended."""
         data, error = as_evidence(result, error)
         tool, args = self._events[start]["tool"], self._events[start]["args"]
@@ -138,6 +140,7 @@ class Conversation:
                 "result": data,
                 "error": error,
                 "paused": paused,
+                **_beside(beside),
             }
         )
         self.flush()
@@ -250,3 +253,8 @@ class Conversation:
 
     def _for_log(self, event: JsonObject) -> dict[str, Json]:
         return self.masked(event) | {"session": self.id, "policy": self.evidence.policy.digest}
+
+
+def _beside(content: object) -> JsonObject:
+    """The field of an event that holds what came beside a result, if anything did."""
+    return {} if content is None else {"beside": as_evidence(content, False)[0]}

@@ -43,6 +43,8 @@ async def execute(
         conversation.finish(start, None if paused else repr(error), error=True, paused=paused)
         raise
     await recording(
-        conversation, runner, partial(conversation.finish, start, outcome.result, error=outcome.error)
+        conversation,
+        runner,
+        partial(conversation.finish, start, outcome.result, error=outcome.error, beside=outcome.beside),
     )
     return outcome

@@ -1,21 +1,31 @@
 """What happens in a session. Live calls, checkpoints and audit logs all become these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 from agentguard._core import Call, Effect, Json
 from agentguard._core.evidence.results import parse
 
-Role: TypeAlias = Literal["user", "system", "model"]
+Role: TypeAlias = Literal["user", "system", "assistant", "model"]
+
+
+ATTACHMENT, OTHER_TEXT = "read_user_attachment", "read_attachment"
+"""The tool names under which content is recalled that no call gave: what the user attached, and all else."""
 
 
 @dataclass(frozen=True)
 class Message:
-    """Text of the conversation. Summaries and prompts to subagents have the role `model`."""
+    """Text of the conversation.
+
+    What the agent said to the user has the role `assistant`. Other text that a model wrote, such as a summary
+    or a prompt to a subagent, has the role `model`.
+    """
 
     role: Role
     text: str
+    calls_before: int = field(default=0, compare=False)
+    """How many calls had begun when it was said."""
 
 
 @dataclass(eq=False)
@@ -34,6 +44,8 @@ class Execution:
     refused: bool = False
     """The tool itself answered with a failure, as `error_when` tells."""
     result: Json = None
+    beside: Json = None
+    """What else the model was shown with the result, such as the text beside structured content. It is no fact."""
 
     @cached_property
     def value(self) -> Json:

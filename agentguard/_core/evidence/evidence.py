@@ -30,6 +30,9 @@ class Evidence:
         self.history: list[Message | Execution] = []
         """Messages and finished calls, in order. It only grows."""
         self.last_user_message: str | None = None
+        self.last_assistant_message: str | None = None
+        """The agent's message that the user's last one answers. What the agent says later does not replace it."""
+        self._unanswered: str | None = None
         self.calls: list[dict[str, Json]] = []
         """The calls that ran, as rules see them."""
         self.calls_by_tool: dict[str, list[dict[str, Json]]] = defaultdict(list)
@@ -41,9 +44,7 @@ class Evidence:
         """Take in one event. Kinds that say nothing about the world are passed over."""
         match event["event"]:
             case "message":
-                self.history.append(Message(event["role"], event["text"]))
-                if event["role"] == "user":
-                    self.last_user_message = event["text"]
+                self._hear(Message(event["role"], event["text"], len(self.calls)))
             case "start":
                 self._start(event)
             case "result" if event["start"] in self._running:
@@ -53,7 +54,7 @@ class Evidence:
                 run = Execution(
                     call, effect, frozenset(), event["time"], finished=True, result=event["result"]
                 )
-                run.failed = event.get("error", False)
+                run.failed, run.beside = event.get("error", False), event.get("beside")
                 self.history.append(run)
 
     def spec(self, tool: str) -> ToolSpec:
@@ -74,6 +75,14 @@ class Evidence:
             state = step(state, self.history[position])
             self._folds[key] = position + 1, state
         return state
+
+    def _hear(self, message: Message) -> None:
+        self.history.append(message)
+        if message.role == "assistant":
+            self._unanswered = message.text
+        elif message.role == "user":
+            self.last_user_message = message.text
+            self.last_assistant_message, self._unanswered = self._unanswered, None
 
     def _start(self, event: JsonObject) -> None:
         """Note that a call begins."""
@@ -96,7 +105,7 @@ class Evidence:
             return
         if run.effect is not Effect.READ:
             run.tick = self._tick
-        run.result, run.finished = event["result"], True
+        run.result, run.beside, run.finished = event["result"], event.get("beside"), True
         run.refused = self._is_error(run)
         run.failed = event["error"] or run.refused
         seen["ok"] = not run.failed

@@ -11,8 +11,9 @@ from agentguard._core.policy.schema import Policy
 from agentguard._core.policy.tools import Fact, Tool
 from agentguard._core.text import suggest
 
-_GIVEN = frozenset({"args", "now", "context", "calls", "user"})
-_RESERVED = _GIVEN | {"item", "true", "false", "null", "in", *CelType.__members__}
+_GIVEN = frozenset({"args", "now", "context", "calls", "user", "assistant"})
+_RESERVED = (_GIVEN - {"assistant"}) | {"item", "true", "false", "null", "in", *CelType.__members__}
+"""No fact may have these names. One named `assistant` hides that variable, as older policies expect."""
 
 Problems = Iterator[tuple[Place, str]]
 
@@ -44,15 +45,17 @@ def _tool(policy: Policy, tool: Tool, place: Place) -> Problems:
     yield from _names(tool.error_when, {"result", "args"}, (*place, "error_when"))
     yield from _tool_names(policy, tool.invalidates, (*place, "invalidates"))
     for number, rule in enumerate(tool.require):
-        yield from _names(rule.that, visible, (*place, "require", number, "that"))
+        yield from _names(rule.that, visible, (*place, "require", number, "that"), tool.facts)
     for name, fact in tool.facts.items():
         at = (*place, "facts", name)
         if name in _RESERVED or not (name.isidentifier() and name.isascii()):
             yield at, f"a fact cannot be named `{name}`. Use letters, digits and `_`, and no built-in name."
         yield from _tool_names(policy, fact.sources, (*at, "from"))
-        yield from _names(fact.each, visible, (*at, "each"))
+        yield from _names(fact.each, visible, (*at, "each"), tool.facts)
         for argument, value in (fact.arguments or {}).items():
-            yield from _names(value, visible | {"item"} if fact.each else visible, (*at, "with", argument))
+            yield from _names(
+                value, visible | {"item"} if fact.each else visible, (*at, "with", argument), tool.facts
+            )
     try:
         graphlib.TopologicalSorter({name: _uses(fact) for name, fact in tool.facts.items()}).prepare()
     except graphlib.CycleError as error:
@@ -66,7 +69,9 @@ def _uses(fact: Fact) -> set[str]:
     return {name for expression in expressions if expression for name in expression.names}
 
 
-def _names(expression: Expression | None, visible: Collection[str], place: Place) -> Problems:
+def _names(
+    expression: Expression | None, visible: Collection[str], place: Place, facts: Collection[str] = ()
+) -> Problems:
     """The names in an expression that refer to nothing."""
     if expression is None:
         return
@@ -76,8 +81,9 @@ def _names(expression: Expression | None, visible: Collection[str], place: Place
             f"unknown name `{name}`. {suggest(name, visible)} Text needs quotes inside the expression.",
         )
     for name, field in expression.reads:
-        if name == "user" and field not in (None, "last_message"):
-            yield place, f"`user` has no field `{field}`. Did you mean `user.last_message`?"
+        is_speaker = name in ("user", "assistant") and name not in facts
+        if is_speaker and field not in (None, "last_message"):
+            yield place, f"`{name}` has no field `{field}`. Did you mean `{name}.last_message`?"
 
 
 def _tool_names(policy: Policy, names: tuple[str, ...], place: Place) -> Problems:

@@ -32,6 +32,8 @@ class Registry:
 
     catalog: Catalog
     checks: tuple[RegisteredCheck[Any], ...]
+    reviews: tuple[Callable[[Any, list[Finding]], list[Finding]], ...]
+    """Each is given the decision's input and the checks' findings, and returns the findings that stand."""
     variables: Mapping[str, Callable[[Any], Json]]
     """Further variables for rules, each worked out from the decision's input. None means unknown."""
     find_payloads: Callable[[Call, Tool], tuple[Payload, ...]]

@@ -106,9 +106,13 @@ class Policy(PolicyFile):
 
     @cached_property
     def active_checks(self) -> list[RegisteredCheck[Any]]:
-        """The checks that can report anything under this policy, in the order in which they run."""
-        active = (check for check in self.registry.checks if self.enables(check.reports))
-        return sorted(active, key=lambda check: check.last)
+        """The checks that can report anything under this policy, less those that come last."""
+        return [check for check in self.registry.checks if self.enables(check.reports) and not check.last]
+
+    @cached_property
+    def last_checks(self) -> list[RegisteredCheck[Any]]:
+        """The checks that see only what all others allow."""
+        return [check for check in self.registry.checks if self.enables(check.reports) and check.last]
 
     def payloads_of(self, call: Call) -> tuple[Payload, ...]:
         """The program text that a call holds."""

@@ -4,7 +4,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from agentguard._core import Effect
 from agentguard._core.policy.base import Duration, Names, Section
@@ -109,6 +109,8 @@ class Tool(Section):
 
     effect: Effect | None = None
     """What the tool does. If omitted, it is inferred, and a tool that is not understood is effectful."""
+    trust: StrictBool | None = None
+    """True if no outsider can write its results. False if one can, fields included. If omitted, fields are trusted and free text is not."""
     error_when: Condition | None = None
     """When a `result` that looks like a success is a failure, and so no evidence."""
     facts: dict[str, Fact] = Field(default_factory=dict)

@@ -16,7 +16,17 @@ if TYPE_CHECKING:
     from agentguard._runtime.audit.store import Store
 
 LOGGER = "agentguard.audit"
-_CONTENT = ("args", "text", "context", "tool_definition", "answers", "bindings", "evidence", "findings")
+_CONTENT = (
+    "args",
+    "text",
+    "context",
+    "tool_definition",
+    "answers",
+    "bindings",
+    "evidence",
+    "findings",
+    "beside",
+)
 """The fields that hold other people's data. Those that may label a secret come first."""
 
 

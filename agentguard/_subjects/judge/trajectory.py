@@ -39,7 +39,9 @@ class _History:
     def add(self, entry: Message | Execution) -> "_History":
         step: dict[str, Json]
         if isinstance(entry, Message):
-            step = {"agent" if entry.role == "model" else entry.role: self.masker.mask(entry.text)}
+            step = {
+                "agent" if entry.role in ("assistant", "model") else entry.role: self.masker.mask(entry.text)
+            }
             if entry.role == "user":
                 self.requests.append(len(self.steps))
         else:
