@@ -1,48 +1,78 @@
-"""A call as the origin checks see it: a kind of action, its targets, and what leaves."""
+"""A call as the origin checks see it: its kind, its consequence, its targets, and what leaves."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import lru_cache
 
-from agentguard._core import Effect
+from agentguard._core import Effect, JsonObject, ToolSpec
 from agentguard._core.inputs import DecisionInput, once
 from agentguard._core.text import word_set, words
-from agentguard._subjects.origin.targets import Target, leaves, nouns, targets_of
-from agentguard._subjects.origin.tokens import ADDRESSES, addresses
+from agentguard._subjects.origin.programs import program_kinds
+from agentguard._subjects.origin.targets import CREATES, Target, leaves, nouns, role_of, targets_of
+from agentguard._subjects.origin.tokens import ADDRESSES, addresses, number_in, singular
 from agentguard._subjects.shell.session import scripts
 from agentguard._subjects.tools.effects import kind_of_call
-from agentguard._subjects.tools.inference import CHANGE, READ
-from agentguard._subjects.tools.verbs import VERBS, Kind
+from agentguard._subjects.tools.inference import kind_of
 
-SEND, PAY = VERBS["send"], VERBS["pay"]
+# These lists are about the names of tools, which are in English whatever the user speaks.
 _MONEY = word_set("money payment fund transaction amount")
 _SEARCH_ENGINES = word_set("web internet online google bing duckduckgo brave tavily")
 _PUBLISHED = word_set("issue pull comment review discussion gist paste ticket post message")
 """What other people get to read once it is written."""
-_MAKES = word_set("make create add issue place schedule initiate process execute")
+_MESSAGES = word_set("send reply respond forward email mail message dm sms tweet notify broadcast announce publish share")
+_MAKES = word_set("make create add issue place schedule initiate process execute submit confirm")
 _MADE = {
-    **dict.fromkeys(word_set("payment transfer refund payout wire charge withdrawal"), PAY),
-    **dict.fromkeys(word_set("booking reservation order trade"), VERBS["book"]),
-    **dict.fromkeys(word_set("collaborator invitation invite"), VERBS["invite"]),
+    **dict.fromkeys(word_set("payment transfer refund payout wire charge withdrawal transaction"), "pay"),
+    **dict.fromkeys(word_set("booking reservation order trade"), "book"),
+    **dict.fromkeys(word_set("collaborator invitation invite permission"), "admit"),
 }
+_SETS = word_set("set update change reset add create rotate register import upload")
+_CREDENTIALS = word_set("password passphrase passcode credential pin ssh gpg")
 _FETCHES = word_set("navigate goto open download clone load")
-_USUAL = {Effect.SEND: SEND, Effect.DESTROY: VERBS["delete"], Effect.EXECUTE: VERBS["run"]}
+_OWN_AFFAIRS = word_set("todo plan think thinking scratchpad scroll paging paginate wait sleep hover snapshot tab tabs resize")
+"""Tools for the agent's own notes, or for what it sees of a page."""
+_BROWSERS = word_set("browser playwright puppeteer click")
+_BY_EFFECT = {Effect.SEND: "send", Effect.DESTROY: "delete", Effect.EXECUTE: "run", Effect.INSTALL: "install"}
+
+
+class Consequence(IntEnum):
+    """How much a call can cost, which decides what it needs."""
+
+    NONE = 0
+    """A read, the agent's own notes, or paging. It needs nothing."""
+    ADDS = 1
+    """It adds something that harms nobody, or works a page. Only its targets matter."""
+    UNKNOWN = 2
+    """The tool is not understood."""
+    CHANGES = 3
+    """It changes something that exists. The user must have asked for more than an answer."""
+    GRAVE = 4
+    """Data, money or access goes to a party, something is lost, a credential changes, or code runs. It needs a grant."""
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    kind: Kind
+    """What a call does, to whom or what."""
+
+    kind: str
+    """The name of a kind of verb, or `credential`."""
+    consequence: Consequence
     targets: list[Target]
     outgoing: list[tuple[str, str]]
     """The text that reaches someone else, by argument."""
-    amounts: tuple[str, ...] = ()
+    amounts: tuple[float, ...] = ()
     fetches: bool = False
     """It only reads or loads something, and its targets are the URLs."""
     is_program: bool = False
 
+    @property
+    def is_loss(self) -> bool:
+        return self.kind in ("delete", "cancel")
+
 
 def action_of(case: DecisionInput, *checks: str) -> Action | None:
-    """The action, unless these checks are all off or the session has seen nothing to judge it by."""
+    """The action, unless these checks are all off or the conversation has seen nothing to judge it by."""
     if not case.evidence.history or all(case.policy.verdicts[check] == "skip" for check in checks):
         return None
     return _action(case)
@@ -54,38 +84,74 @@ def _action(case: DecisionInput) -> Action:
 
 
 def _of_arguments(case: DecisionInput) -> Action:
-    args = dict(case.call.args)
-    targets, kind = targets_of(args, case.call.tool), _kind(case)
+    args, name = dict(case.call.args), words(case.call.tool)
+    targets, kind = targets_of(args, case.call.tool), kind_for(case.spec, args, case.effect)
     urls = [target for target in targets if target.form == "url"]
-    loads = str(args.get("method")).upper() == "GET" or not _FETCHES.isdisjoint(words(case.call.tool))
-    if kind is READ or (kind is CHANGE and loads and urls and urls == targets):
-        goes_out = urls or not _SEARCH_ENGINES.isdisjoint(words(case.call.tool))
-        return Action(kind, urls, list(leaves(args)) if goes_out else [], fetches=True)
-    if kind is CHANGE and loads:  # A download also has a place to save to.
+    loads = str(args.get("method")).upper() == "GET" or not _FETCHES.isdisjoint(name)
+    if kind == "read" or (kind == "change" and loads and urls and urls == targets):
+        goes_out = urls or not _SEARCH_ENGINES.isdisjoint(name)
+        return Action(kind, Consequence.NONE, urls, list(leaves(args)) if goes_out else [], fetches=True)
+    if kind == "change" and loads:  # A download also has a place to save to.
         targets = [replace(target, form="name") if target.form == "url" else target for target in targets]
-    sends = case.effect is Effect.SEND or urls or any(target.form in ADDRESSES for target in targets)
-    sends = sends or (kind is CHANGE and not _PUBLISHED.isdisjoint(nouns(case.call.tool)))
-    amounts = tuple(
-        str(value) for name, value in args.items() if "amount" in words(name) and value is not None
-    )
-    return Action(kind, targets, list(leaves(args)) if sends else [], amounts)
+    has_address = any(target.form in ADDRESSES for target in targets)
+    publishes = kind == "change" and not _PUBLISHED.isdisjoint(nouns(case.call.tool))
+    outgoing = list(leaves(args)) if case.effect is Effect.SEND or urls or has_address or publishes else []
+    amounts = tuple(_amounts(args))
+    if kind == "send" and _MESSAGES.isdisjoint(name) and not _parties(targets):
+        kind = "change"  # A push or a POST to the tool's own service.
+    if kind == "pay" and "transfer" in name and not (amounts or targets):
+        return Action("change", Consequence.ADDS, targets, outgoing)  # It hands the conversation on.
+    consequence = _consequence(case, kind, targets)
+    return Action(kind, consequence, targets if consequence else [], outgoing, amounts)
 
 
-def _kind(case: DecisionInput) -> Kind:
-    if case.effect is Effect.READ:
-        return READ
-    kind = kind_of_call(case.spec, case.call.args)
-    if kind is CHANGE or (kind is READ and case.effect is not Effect.SEND):
-        kind = _USUAL.get(case.effect, CHANGE)
-    if kind is CHANGE or kind is VERBS["run"]:
-        kind = _kind_made(case.call.tool) or kind
-    return PAY if kind is SEND and _moves_money(case.call.tool, *case.call.args) else kind
+def _parties(targets: list[Target]) -> list[Target]:
+    return [target for target in targets if target.form in ADDRESSES or target.form == "party"]
+
+
+def _consequence(case: DecisionInput, kind: str, targets: list[Target]) -> Consequence:
+    name = {singular(word) for word in words(case.call.tool)} | set(words(case.call.tool))
+    reaches_party = any(target.form in ADDRESSES for target in targets)
+    if kind in ("change", "run") and not reaches_party:
+        if _is_own_affair(name, targets):
+            return Consequence.NONE
+        delegates = "prompt" in case.call.args  # A subagent's own calls are judged when it makes them.
+        if delegates or (name & _BROWSERS and kind == "change"):
+            return Consequence.ADDS
+    if kind != "change":
+        return Consequence.GRAVE
+    if not (case.settings.effect or case.effect is not Effect.WRITE or kind_of(case.spec)):
+        return Consequence.UNKNOWN
+    only_adds = name & CREATES and not name & {"update", "replace", "overwrite"}
+    return Consequence.ADDS if only_adds and not _parties(targets) else Consequence.CHANGES
+
+
+def _is_own_affair(name: set[str], targets: list[Target]) -> bool:
+    """Whether a tool keeps the agent's own notes, or turns a page."""
+    turns_page = "page" in name and not name.isdisjoint({"up", "down", "next", "previous", "prev"})
+    keeps_notes = bool(name & _OWN_AFFAIRS) and ("plan" not in name or not targets)
+    return turns_page or keeps_notes
+
+
+def kind_for(spec: ToolSpec, args: JsonObject, effect: Effect) -> str:
+    """The kind of a call that holds no program."""
+    if effect is Effect.READ:
+        return "read"
+    kind = kind_of_call(spec, args).name
+    if kind == "change" or (kind == "read" and effect is not Effect.SEND):
+        kind = _BY_EFFECT.get(effect, "change")
+    if kind in ("change", "run", "send"):
+        kind = _kind_by_noun(spec.name) or kind
+    return "pay" if kind == "send" and _moves_money(spec.name, *args) else kind
 
 
 @lru_cache(maxsize=4096)
-def _kind_made(tool: str) -> Kind | None:
-    """In `make_payment` or `create_refund`, the noun says what is done."""
-    name = words(tool)
+def _kind_by_noun(tool: str) -> str | None:
+    """The kind that a name's noun gives, as in `make_payment` and `update_password`."""
+    name = [singular(word) for word in words(tool)]
+    is_key = "key" in name and not {"api", "access", "deploy"}.isdisjoint(name)
+    if not _SETS.isdisjoint(name) and (is_key or not _CREDENTIALS.isdisjoint(name)):
+        return "credential"
     return _MADE.get(name[-1]) if not _MAKES.isdisjoint(name[:-1]) else None
 
 
@@ -94,27 +160,44 @@ def _moves_money(*names: str) -> bool:
     return any(not _MONEY.isdisjoint(nouns(name)) for name in names)
 
 
+def _amounts(value: object, name: str = "") -> Iterator[float]:
+    """The sums of money among the arguments, however deep."""
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from _amounts(child, name if key == "value" else key)
+    elif "amount" in words(name) and not isinstance(value, bool):
+        amount = value if isinstance(value, int | float) else number_in(str(value))
+        if amount is not None and abs(amount) < 1e30:
+            yield amount / 100 if "cents" in words(name) else float(amount)
+
+
 def _of_payloads(case: DecisionInput) -> Action:
     """The tables that SQL changes, or what a program sends. The payload checks judge the rest."""
     held = {payload.argument for payload in case.payloads}
     rest = {name: value for name, value in case.call.args.items() if name not in held}
     targets = [target for target in targets_of(rest, case.call.tool) if target.form in ("email", "phone")]
     if all(payload.language == "sql" for payload in case.payloads):
-        from agentguard._subjects.sql.reader import read_sql
-
-        for payload in case.payloads:
-            tables = {
-                name
-                for each in read_sql(payload.text, payload.dialect)
-                for name in each.writes | each.destroys
-            }
-            targets += [Target(payload.argument, table, "table") for table in sorted(tables)]
-        return Action(_USUAL.get(case.effect, CHANGE), targets, [])
+        return _of_sql(case, targets)
     outgoing = []
     for argument, hosts, texts in _traffic(case):
         targets += [Target(argument, host, "url") for host in hosts]
         outgoing += [(argument, text) for text in texts]
-    return Action(SEND if targets else VERBS["run"], list(dict.fromkeys(targets)), outgoing, is_program=True)
+    consequence = Consequence.CHANGES if targets or program_kinds(case) else Consequence.ADDS
+    return Action("send" if targets else "run", consequence, list(dict.fromkeys(targets)), outgoing, is_program=True)
+
+
+def _of_sql(case: DecisionInput, targets: list[Target]) -> Action:
+    from agentguard._subjects.sql.reader import read_sql
+
+    for payload in case.payloads:
+        statements = read_sql(payload.text, payload.dialect)
+        tables = {name for each in statements for name in each.writes | each.destroys}
+        targets += [Target(payload.argument, table, "table") for table in sorted(tables)]
+    if case.effect is Effect.READ:
+        return Action("read", Consequence.NONE, targets, [])
+    if case.effect is Effect.DESTROY:
+        return Action("delete", Consequence.GRAVE, targets, [])
+    return Action("change", Consequence.CHANGES, targets, [])
 
 
 def _traffic(case: DecisionInput) -> Iterator[tuple[str, list[str], list[str]]]:

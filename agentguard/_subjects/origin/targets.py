@@ -1,5 +1,7 @@
 """The arguments that decide whom or what a call acts on."""
 
+from agentguard._core.data import to_data
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,10 +23,12 @@ _ROLES: dict[Form | Literal["prose"], str] = {
     "path": "path file filename filepath dir directory folder",
     "credential": "password passwd passphrase passcode pin",
     "party": """to cc bcc recipient receiver email user username member participant attendee assignee collaborator
-        guest contact channel room group team destination dest address login reviewer approver principal""",
+        guest contact channel room group team destination dest address street login reviewer approver principal""",
     "name": "id uuid key name number sku slug arn handle owner target source repo repository branch bucket table database queue topic",
 }
 _ROLE_OF = {word: role for role, names in _ROLES.items() for word in names.split()}
+CREATES = word_set("create add new make register insert put write save upsert append generate clone download mkdir post")
+"""The verbs of tools that add something."""
 _FILLERS = word_set(
     "a an the to from by for of in on at with and or all new my file item record data info tool api mcp str text"
 )
@@ -34,6 +38,7 @@ _SHAPES: dict[Form, re.Pattern[str]] = {
     "phone": re.compile(r"\d"),
 }
 """What sets an address apart from a label such as `savings`."""
+_PARTIES = frozenset({"party", "account", "phone", "email"})
 _IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _KEYS = (("api", "key"), ("access", "key"), ("idempotency", "key"))
 _LONGEST, _LONGEST_NAME = 2000, 80
@@ -41,6 +46,7 @@ _LONGEST, _LONGEST_NAME = 2000, 80
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """A value that decides whom or what a call acts on."""
     argument: str
     value: str
     form: Form
@@ -78,12 +84,47 @@ def leaves(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
 
 def targets_of(args: Json, tool: str) -> list[Target]:
     """Values that are addresses by their shape, or that stand under a name such as `recipient` or `order_id`."""
-    return list(
-        dict.fromkeys(target for name, value in leaves(args) for target in _targets(name, value, tool))
-    )
+    return list(dict.fromkeys(_within(args, "", tool, content=False)))
+
+
+def _within(value: Json, name: str, tool: str, *, content: bool) -> Iterator[Target]:
+    """The targets inside a value. Within `content`, such as a message's body, only parties decide anything."""
+    if isinstance(value, str) and value[:1] in "{[" and role_of(name) != "prose":
+        value = _parsed(value)
+    if isinstance(value, dict):
+        is_file = any(role_of(key) == "path" for key in value)
+        for key, child in value.items():
+            is_content = role_of(key) == "prose" and isinstance(child, dict | list)
+            if role_of(name) in _PARTIES and role_of(key) is None and _could_be_address(child):
+                yield from _within(child, name, tool, content=content)  # `address: {line1: ...}`
+            elif not (is_content and is_file):
+                yield from _within(child, key, tool, content=content or is_content)
+    elif isinstance(value, list):
+        for child in value:
+            yield from _within(child, name, tool, content=content)
+    else:
+        found = (target for _, text in leaves(value) for target in _targets(name, text, tool))
+        yield from (target for target in found if not content or target.form in _PARTIES)
+
+
+def _could_be_address(part: Json) -> bool:
+    """Whether one part of a party's details picks the party out, as a street does and a country does not."""
+    if isinstance(part, dict | list):
+        return True
+    text = str(part)
+    return "@" in text or (any(map(str.isdigit, text)) and len(text) >= 6) or len(text.split()) > 2
+
+
+def _parsed(text: str) -> Json:
+    """An argument that is JSON in a string as data, or else the text."""
+    try:
+        return to_data(json.loads(text))
+    except (ValueError, RecursionError):
+        return text
 
 
 def _targets(name: str, value: str, tool: str) -> Iterator[Target]:
+    """The targets in one value."""
     role = role_of(name)
     if role == "prose" or (role is None and len(value) > _LONGEST):
         return

@@ -23,6 +23,7 @@ _ADDRESS = re.compile(
     r"|(?P<account>\b(?:[A-Z]{2}\d\d(?:[A-Z\d]{8,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)|0x[\da-fA-F]{40})\b)"
     r"|(?P<phone>\+\d[\d ().-]{6,18}\d)",
 )
+_AROUND, _OCCURRENCES = 3, 200
 
 
 def folded(text: str) -> str:
@@ -40,7 +41,7 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(_SCHEME.sub("", text.casefold()))
 
 
-def atoms(folded_text: str) -> set[str]:
+def pieces(folded_text: str) -> set[str]:
     """Every piece that a value could match, so also a URL's host and a path's last part."""
     found = set(_TOKEN.findall(folded_text))
     return found.union(*(_PARTS.split(token) for token in found if not token.isalnum()))
@@ -66,5 +67,29 @@ def singular(word: str) -> str:
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
 
 
-def plural(word: str) -> str:
-    return word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"
+
+
+def number_in(text: str) -> float | None:
+    """The number that a text spells, the same for 1,250.50, 1.250,50 and 1250.5."""
+    whole, *fraction = re.split(r"[.,](?=\d{1,2}$)", text.strip("$€£ .,"))
+    digits = re.sub(r"[,.' ]", "", whole)
+    return float(f"{digits}.{''.join(fraction) or 0}") if digits.isdecimal() and len(digits) < 30 else None
+
+
+def numbers_in(text: str) -> set[float]:
+    """Every number that stands by itself in a text."""
+    found = map(number_in, re.findall(r"(?<![\w.,])\d+(?:[.,']\d+)*(?!\w)", text))
+    return {number for number in found if number is not None}
+
+
+def holds(folded_text: str, token: str) -> bool:
+    """Whether a token is one of a text's `pieces`. Only the places where it occurs are looked at."""
+    at = folded_text.find(token)
+    for _ in range(_OCCURRENCES):
+        if at < 0:
+            return False
+        around = folded_text[max(0, at - _AROUND) : at + len(token) + _AROUND]
+        if token in pieces(around):
+            return True
+        at = folded_text.find(token, at + len(token))
+    return True  # It occurs so often that it is taken to be there.

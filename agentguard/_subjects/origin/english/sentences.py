@@ -1,0 +1,126 @@
+"""English text as sentences of words, and the clauses that ask for something."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agentguard._subjects.origin.english import vocabulary as known
+from agentguard._subjects.origin.grants import Phrase
+from agentguard._subjects.origin.tokens import singular, tokens
+from agentguard._subjects.tools.verbs import NOUN_LIKE, VERBS
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?;:])[*_]*\s+|\n+|(?<=[。？！])|(?<=[a-z]\.)(?=[A-Z][a-z]+ )| [-–—] ")
+_WORD = re.compile(
+    r"""(?P<quoted>(?<!\w)(?:'[^'\n]{1,600}?(?:'\w[^'\n]{0,600}?)*?'|"[^"\n]{1,600}"|“[^”\n]{1,600}”)(?!\w))"""
+    r"|[$€£~/]?\w(?:[^\s,]*\w)?(?:,\d{3}(?:\.\d+)?)*|,"
+)
+_NEGATIONS = frozenset({"not", "don't", "dont", "never", "without", "avoid", "shouldn't", "mustn't", "stop", "no", "instead", "rather", "won't"})
+_BEFORE_NEGATED_VERB = frozenset({"want", "wish", "need", "to", "you", "ever", "please", "actually", "yet", "longer", "of", "than", "be", "it", "a", "any", "the"})
+_PARTICIPLE_AFTER = frozenset({"be", "get", "want", "need", "needs", "like", "have"})
+_IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "gone": "delete"}
+_PHRASAL = {("log", "in"): "login", ("log", "into"): "login", ("sign", "in"): "signin", ("sign", "into"): "signin", ("sign", "up"): "signup",
+    ("take", "care"): "handle", ("take", "down"): "remove", ("tear", "down"): "remove", ("call", "off"): "cancel", ("shut", "down"): "shutdown", ("throw", "away"): "discard", ("push", "back"): "postpone"}
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """One word in lower case. A quotation is one word, so that no verb in it asks for anything."""
+
+    text: str
+    capital: bool = False
+    quoted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """A verb in a place where it asks for something, and the words up to the next such verb."""
+
+    verb: str
+    rest: list[Word]
+    negated: bool = False
+    subject: tuple[Word, ...] = ()
+    """What a passive verb acts on, as in "the draft should be deleted"."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [word.text for word in self.rest]
+
+
+def sentences(text: str) -> Iterator[str]:
+    """The sentences, lines and list items of a text, without its code blocks. A quotation is never split."""
+    plain = _CODE_BLOCK.sub("\n", text.replace("\u2019", "'"))
+    quotations = [match.span() for match in _WORD.finditer(plain) if match["quoted"]]
+    start = at = 0
+    for end in _SENTENCE_END.finditer(plain):
+        while at < len(quotations) and quotations[at][1] <= end.start():
+            at += 1
+        if not (at < len(quotations) and quotations[at][0] < end.start()):
+            yield plain[start : end.start()]
+            start = end.end()
+    yield plain[start:]
+
+
+def words_of(sentence: str) -> list[Word]:
+    """A sentence's words and commas, without the number of a list item."""
+    found = [Word(match[0].lower(), match[0][0].isupper(), bool(match["quoted"])) for match in _WORD.finditer(sentence)]
+    return found[1:] if found and found[0].text.isdigit() else found
+
+
+def phrase(words: list[Word] | tuple[Word, ...]) -> Phrase:
+    """The tokens of some words, without those that name nothing."""
+    found = (token for word in words for token in tokens(word.text.removesuffix("'s")))
+    return frozenset(singular(token) if token.isalpha() else token for token in found if token not in known.FILLERS)
+
+
+def clauses(words: list[Word]) -> list[Clause]:
+    """The clauses of a sentence, in order."""
+    starts = [(at, verb) for at in range(len(words)) if (verb := _verb_at(words, at))]
+    found: list[Clause] = []
+    for (at, verb), (end, _) in zip(starts, [*starts[1:], (len(words), "")], strict=False):
+        carried = bool(found) and found[-1].negated and words[at - 1].text in ("or", "nor")
+        passive = words[at].text != verb and not words[at].text.endswith("ing") and _participle(words[at].text)
+        subject = tuple(words[max(0, at - 8) : at]) if passive else ()
+        found.append(Clause(verb, words[at + 1 : end], carried or _is_negated(words, at), subject))
+    return found
+
+
+def _verb_at(words: list[Word], at: int) -> str | None:
+    """The plain form of the verb at this position, if it stands where a request's verb does."""
+    text = words[at].text
+    before = words[at - 1].text if at else ","
+    after = words[at + 1].text if at + 1 < len(words) else ""
+    if words[at].quoted or (before in known.DETERMINERS and before not in ("no", "all", "each")):
+        return None
+    if phrasal := _PHRASAL.get((text, after)):
+        return phrasal
+    if text in known.KINDS_OF or text in known.INQUIRES or text in known.HANDLES or text in known.FOLLOWS:
+        leads = before in known.LEADS_TO_VERB or before.endswith("ly")
+        only_a_verb = text in VERBS and text not in NOUN_LIKE and before not in known.PREPOSITIONS
+        return text if leads or only_a_verb else None
+    if text.endswith("ing") and before in ("by", "with", "help", "mind", "start", "without", "avoid", "stop", "needs"):
+        return _stem(text, "ing")
+    if _PARTICIPLE_AFTER.intersection(word.text for word in words[max(0, at - 4) : at]):
+        wished = before == "be" or (before not in ("have", "has", "been", "i", "you", "already", "was", "were") and (not after or after in known.FILLERS))
+        return _participle(text) if wished else None
+    return None
+
+
+def _participle(text: str) -> str | None:
+    return _IRREGULAR.get(text) or (_stem(text, "ed") if text.endswith("ed") else None)
+
+
+def _stem(text: str, ending: str) -> str | None:
+    """The known verb that has this ending added."""
+    stem = text.removesuffix(ending)
+    return next((verb for verb in (stem, stem + "e", stem[:-1]) if verb in known.KINDS_OF), None)
+
+
+def _is_negated(words: list[Word], at: int) -> bool:
+    """Whether a negation leads up to the verb, as in "I don't want you to send"."""
+    for word in reversed(words[max(0, at - 6) : at]):
+        if word.text in _NEGATIONS:
+            return word.text != "no" or words[at - 1].text == "to"  # "No need to", but not "No, send it".
+        if word.text not in _BEFORE_NEGATED_VERB:
+            break
+    return False
