@@ -17,7 +17,7 @@ from agentguard._core.decide import decide
 from agentguard._core.definitions import definition_digest
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy import Policy, read_policy
-from agentguard._core.secrets.detection import is_secret_name, secrets_in
+from agentguard._core.secrets.detection import is_secret, secrets_in
 from agentguard._core.text import excerpt, words
 from agentguard._replay.replay import begin, case_of
 from agentguard._subjects.rules.check import spell
@@ -110,7 +110,7 @@ def _showable(case: DecisionInput) -> dict[str, Json]:
         name: value
         for name, value in case.call.args.items()
         if len(text := json.dumps(value)) <= _MAX_LITERAL and MASK_MARK not in text
-        if not is_secret_name(name) and not any(secrets_in(value)) and None not in scalars(value)
+        if not is_secret(name, value) and not any(secrets_in(value)) and None not in scalars(value)
     }
 
 

@@ -12,7 +12,7 @@ from agentguard._core import Json, Lookup
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy.cel import DataOrigin, EvaluationError, Expression, Unknown, concrete, lift
 from agentguard._core.policy.cel.values import raw, select
-from agentguard._core.secrets.detection import is_secret_name, secrets_in
+from agentguard._core.secrets.detection import is_secret, secrets_in
 from agentguard._core.text import excerpt
 
 Field: TypeAlias = tuple[str, ...]
@@ -38,7 +38,7 @@ def value_at(case: DecisionInput, field: Field) -> str:
     value = _current(case, field)
     if value is None:
         return "not known"
-    if is_secret_name(field[-1]) or any(secrets_in(value)):
+    if is_secret(field[-1], value) or any(secrets_in(value)):
         return "a secret"
     return excerpt(json.dumps(value, ensure_ascii=False, default=str))
 

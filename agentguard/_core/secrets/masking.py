@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from agentguard._core import Json
 from agentguard._core.data import MASK_MARK
-from agentguard._core.secrets.detection import fields_of, secrets_in
+from agentguard._core.secrets.detection import can_hold_secret, fields_of, secrets_in
 
 _PROCESS_KEY = secrets.token_bytes(32)
 _REMEMBERED = 256
@@ -53,7 +53,7 @@ class Masker:
             }
         if isinstance(value, list):
             return [self._replace(child, hidden, label and "value") for child in value]
-        if label and value not in ("", None) and not isinstance(value, bool):
+        if label and can_hold_secret(value):
             return value if str(value).startswith(MASK_MARK) else self._digest(str(value))
         return self._text(value, hidden) if isinstance(value, str) else value
 

@@ -2,7 +2,7 @@
 
 from agentguard._core import Finding
 from agentguard._core.evidence import Execution
-from agentguard._core.secrets.detection import is_secret_name, secrets_in
+from agentguard._core.secrets.detection import is_secret, secrets_in
 from agentguard._core.text import excerpt
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.passages import Passage
@@ -40,6 +40,6 @@ def call_of(run: Execution) -> str:
     given = [
         f"{excerpt(name, 40)}={excerpt(str(value), 80)}"
         for name, value in run.call.args.items()
-        if name not in run.defaulted and not is_secret_name(name) and not any(secrets_in(value))
+        if name not in run.defaulted and not is_secret(name, value) and not any(secrets_in(value))
     ]
     return f"{excerpt(run.call.tool)}({', '.join(given[:_ARGUMENTS_SHOWN])})"

@@ -4,24 +4,19 @@ import ast
 import re
 from collections.abc import Iterator
 
-from agentguard._core.secrets.detection import is_secret_name, secrets_in
+from agentguard._core.secrets.detection import is_secret, is_secret_name, secrets_in
+from agentguard._core.secrets.values import is_example, is_provider_key
 from agentguard._core.text import words
 from agentguard._subjects.python.calls import Flaw
 from agentguard._subjects.python.parsing import MASKED
 from agentguard._subjects.python.program import Program
 
-_PLACEHOLDER = re.compile(
-    r"(?i)^[<{\[$%].*[>}\]s]$|^\$|(?<![a-z])(?:your|dummy|fake|placeholder|redacted|todo|replace)(?![a-z])"
-    r"|xxxx|\*\*\*|\.\.\.|^\W*$|^(?:none|null|true|false|test|example|bearer|basic)\W*$"
-)
 _REFERENCE = re.compile(
     r"[A-Z]+(?:_[A-Z]+)+|(?:~|\.{0,2})(?:/[\w.-]+)+/?|https?://[^@]*|.*\s.*\s.*|.*[:?]\s*", re.DOTALL
 )
 """The name of a variable, a path, an address, a sentence or a prompt."""
 _LOOSE_NAMES = frozenset({"token", "cookie", "cookies", "credential", "credentials", "authorization", "pass"})
 """Names that parsers and tests also use, so that the value must look like a secret too."""
-_NO_KEY = re.compile(r"[a-z]+(?:-[a-z]+\d{0,3})+|-----BEGIN.{0,50}", re.DOTALL)
-"""Words that begin as a key does, or the first line of a key alone."""
 _DEFAULTING = ("getenv", "get", "setdefault")
 
 
@@ -32,10 +27,13 @@ def hard_coded_secrets(program: Program) -> Iterator[Flaw]:
         text = node.value if isinstance(node.value, str) else node.value.decode("latin-1")
         if len(text) < 4:
             continue
-        name = next(filter(is_secret_name, _labels(program, node)), None)
+        labels = list(_labels(program, node))
+        name = next(filter(is_secret_name, labels), None)
         if name and _could_be_secret(name, text):
             yield Flaw("secret", node.lineno, name, text)
-        elif len(text) >= len(MASKED) and _holds_credential(text, program.parents[node]):
+            continue
+        is_labelled = any(is_secret(label, text) and _could_be_secret(label, text) for label in labels)
+        if is_labelled or (len(text) >= len(MASKED) and _holds_credential(text, program.parents[node])):
             yield Flaw("secret", node.lineno, "a string", text)
 
 
@@ -83,7 +81,7 @@ def _name(node: ast.expr | None) -> str:
 
 
 def _could_be_secret(name: str, text: str) -> bool:
-    if _PLACEHOLDER.search(text) or _REFERENCE.fullmatch(text):
+    if is_example(text) or _REFERENCE.fullmatch(text):
         return False
     if MASKED in text or any(char.isdigit() for char in text):
         return len(text) >= 6 or words(name)[-1] not in _LOOSE_NAMES
@@ -98,9 +96,8 @@ def _holds_credential(text: str, parent: ast.AST) -> bool:
     if MASKED in text:
         return not isinstance(parent, ast.Expr)
     for secret in secrets_in(text):
-        shaped = secret in secrets_in(secret) and not _NO_KEY.fullmatch(secret)
         placed = f":{secret}@" in text or f"Bearer {secret}" in text or f"Password={secret};" in text
         example = isinstance(parent, ast.Expr) or secret.lower() in ("password", "pass", "passwd", "pwd")
-        if (shaped or (placed and not example)) and not _PLACEHOLDER.search(secret):
+        if (is_provider_key(secret) or (placed and not example)) and not is_example(secret):
             return True
     return False

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from fnmatch import fnmatchcase
 
+from agentguard._core.secrets.detection import may_name_secret
 from agentguard._subjects.shell.reader.braces import expand_braces
 from agentguard._subjects.shell.reader.limits import Budget
 from agentguard._subjects.shell.reader.model import Origin, Word, joined, origins_of
@@ -17,7 +18,6 @@ from agentguard._subjects.shell.reader.nodes import (
     Text,
 )
 from agentguard._subjects.shell.reader.paths import HOME, UNKNOWN
-from agentguard._subjects.shell.reader.secrets import is_secret_name
 from agentguard._subjects.shell.reader.state import ShellState, Value
 
 _INHERITED = {"HOME": HOME, "IFS": " \t\n", "TMPDIR": "/tmp", "SHELL": "/bin/sh", "BASH": "/bin/bash"}
@@ -69,7 +69,7 @@ class Expander(ABC):
         if name in ("PWD", "OLDPWD"):
             places = self.state.cwds if name == "PWD" else self.state.previous
             return (Word(places[0] if len(places) == 1 else UNKNOWN),)
-        origins = frozenset([Origin("secret", f"${name}")] if is_secret_name(name) else [])
+        origins = frozenset([Origin("secret", f"${name}")] if may_name_secret(name) else [])
         return (Word(_INHERITED.get(name, UNKNOWN), origins),)
 
     def _split(self, parts: Parts) -> list[Word]:

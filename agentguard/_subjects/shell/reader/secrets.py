@@ -1,16 +1,12 @@
-"""Which variables, files and commands hold credentials."""
+"""Which files hold credentials, and which commands print them."""
 
 import re
 from fnmatch import fnmatchcase
 
+from agentguard._core.secrets.detection import may_name_secret
 from agentguard._subjects.shell.reader.model import Command
 from agentguard._subjects.shell.reader.options import names
 
-_SECRET_NAME = re.compile(
-    r"(^|_)(TOKEN|SECRETS?|PASS|PAT|CREDENTIALS?|CREDS|APIKEY|DSN)($|_)|PASSW(OR)?D|._KEY$"
-    r"|^(DATABASE|DB|REDIS|MONGO(DB)?|POSTGRES)_UR[LI]$|CONNECTION_STRING"
-)
-_ABOUT_A_SECRET = re.compile(r"_(FILE|PATH|DIR|NAME|TYPE|LIMIT|COUNT|ENDPOINT)$|PUBLIC|TOKEN_URL")
 _SECRET_PATH = re.compile(
     r"""(^|/)(
         \.(ssh|aws|gnupg|azure|kube|docker|password-store|oci)(/.*)?
@@ -56,11 +52,6 @@ _PRINTS_SECRETS = {
 }
 
 
-def is_secret_name(name: str) -> bool:
-    upper = name.upper()
-    return bool(_SECRET_NAME.search(upper)) and not _ABOUT_A_SECRET.search(upper)
-
-
 def is_secret_file(path: str, command: Command) -> bool:
     """Whether a resolved path holds credentials. A home folder does, for a program that takes it whole."""
     path = path[-512:].lower()
@@ -76,7 +67,7 @@ def prints_secrets(command: Command) -> bool:
     texts = [word.text for word in command.args]
     operands = [text for text in texts if not text.startswith("-")]
     if command.program == "printenv":
-        return not operands or any(map(is_secret_name, operands))
+        return not operands or any(may_name_secret(name) for name in operands if name != "PWD")
     if command.program in ("env", "export", "declare", "typeset"):
         return not operands
     if command.program == "set":

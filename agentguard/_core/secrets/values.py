@@ -1,0 +1,86 @@
+"""What a value looks like by itself: a credential, a placeholder or an ordinary setting."""
+
+import re
+from collections.abc import Iterator
+
+_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]{1,20000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?"
+    r"|\b(?:(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{35}|(?:gh[pousr]|github_pat|hf|npm)_\w{20,255}"
+    r"|(?:sk|glpat|pypi|xox[abprs])-[\w-]{16,400}|[sr]k_(?:live|test)_\w{10,255}|SG\.[\w-]{22}\.[\w-]{43}"
+    r"|eyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{8,2000})"
+    r"|://[^\s/:@]{0,100}:(?P<password>[^\s/@]{1,500})@"
+    r"|://(?P<user>[0-9a-f]{32,64})@"
+    r"|\b(?:Bearer|Basic) (?P<header>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{8,4000})"
+)
+_ONLY_BEGINS_AS_KEY = re.compile(r"[a-z]+(?:-[a-z]+\d{0,3})+|-----BEGIN.{0,50}", re.DOTALL)
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:[a-z]+[-_])?(?:your|my(?=.*here$)|insert|replace)[-_ ][a-z_ -]+|redacted|placeholder|todo|[x*.]+"
+    r"|<[^<>]+>|\$?\{\{? ?[a-z_][\w.]* ?\}\}?|(?-i:\$[A-Z_]+)|%(?:\(\w+\))?s"
+)
+_SIGN_OF_EXAMPLE = re.compile(
+    r"(?i)^[<{\[$%].*[>}\]s]$|^\$|(?<![a-z])(?:your|dummy|fake|placeholder|redacted|todo|replace)(?![a-z])"
+    r"|xxxx|\*\*\*|\.\.\.|^\W*$|^(?:none|null|true|false|test|example|bearer|basic)\W*$"
+)
+_LOCATOR = re.compile(
+    r"(?:~|\.{0,2})(?:/[\w.-]{1,24})+/?|\S+\.[a-z]{2,5}|[a-z][\w+.:-]*://\S*|arn:\S+|ssh-\w+ .*"
+)
+"""A path, a file, a host, a mail address, a URL, a cloud resource or a public SSH key."""
+_SETTING = re.compile(
+    r".{0,5}|\D{0,11}|[\d.,:TZ+-]{0,11}|_*[A-Za-z]+(?:[_.:]+(?:[A-Za-z]+|v\d))+_*|\w+(?: \S+)+"
+)
+"""Something short, a number, a name out of code, or several words."""
+_IDENTIFIER = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\d.:TZ+-]+|[a-z_]+[:#].*")
+"""A UUID, a time, or a record's key such as `user:3f9a61c0`."""
+_LOGIN_WITHOUT_SHAPE = re.compile(r"https?://[^\s/:@]+@|\w+[:/][^\s/@]+@")
+_LETTER_BESIDE_DIGIT = re.compile(r"(?<=[A-Za-z])\d|(?<=\d)[A-Za-z]")
+_CAPITAL_INSIDE = re.compile(r"[a-z][A-Z](?![a-z]{2})")
+_SAMPLE = 200
+"""How many characters of a value are enough to judge it."""
+
+
+def credentials_in(text: str) -> Iterator[str]:
+    """Each stretch with the shape of a credential: a provider's key, or the secret part of a URL or a header."""
+    for match in _SHAPES.finditer(text):
+        yield match["password"] or match["user"] or match["header"] or match[0]
+
+
+def is_provider_key(text: str) -> bool:
+    """Whether the text is a whole key, and not a name such as `sk-learn-contrib-tools` or a key's first line."""
+    return text in credentials_in(text) and not _ONLY_BEGINS_AS_KEY.fullmatch(text)
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether all of the text stands in for a secret, as `YOUR_KEY` and `${TOKEN}` do."""
+    return bool(_PLACEHOLDER.fullmatch(text[:_SAMPLE]))
+
+
+def is_example(text: str) -> bool:
+    """Whether the text is a placeholder, or has a sign of being made up, as `dummy-key-1` has.
+
+    That is reason enough not to fault code for it, but not to write it into a log.
+    """
+    return is_placeholder(text) or bool(_SIGN_OF_EXAMPLE.search(text))
+
+
+def is_setting(text: str) -> bool:
+    """Whether the text is plainly ordinary configuration: a word, a number, a name or a place."""
+    sample = text[:_SAMPLE]
+    return bool(_LOCATOR.fullmatch(sample) or _SETTING.fullmatch(sample)) and not looks_generated(text)
+
+
+def looks_generated(text: str) -> bool:
+    """Whether the text mixes letters, digits and capitals as random text does, and is no usual identifier."""
+    sample = text[:_SAMPLE]
+    if len(sample) < 10 or " " in sample or _LOCATOR.fullmatch(sample) or _IDENTIFIER.fullmatch(sample):
+        return False
+    return len(_LETTER_BESIDE_DIGIT.findall(sample)) + len(_CAPITAL_INSIDE.findall(sample)) >= 3
+
+
+def is_secret_address(text: str) -> bool:
+    """Whether a connection string is secret as a whole: it is opaque, or has a login of no known shape.
+
+    A password in a URL or after `Password=` is found by itself, which leaves the host for rules to read.
+    """
+    sample = text[:_SAMPLE]
+    is_opaque = not re.search("[=:/]", sample) and not is_setting(sample)
+    return is_opaque or bool(_LOGIN_WITHOUT_SHAPE.match(sample))
