@@ -33,6 +33,7 @@ SECRET_NAMES = [
     "VAULT_SECRET_ID",
     "PGPASSWORD",
     "PASSWORD1",
+    "S3_KEY",
 ]
 HARMLESS_NAMES = [
     "sort_key",
@@ -59,6 +60,7 @@ HARMLESS_NAMES = [
     "s3_key",
     "PATH",
     "author",
+    "v" + "1" * 60 + "x",
 ]
 FORMS = {
     "field": lambda name, value: {name: value},

@@ -80,7 +80,7 @@ def code_of(path: str, text: str) -> str:
     if not path.lower().endswith(".ipynb"):
         return text
     try:
-        cells = json.loads(text.removeprefix("\ufeff"))["cells"]
+        cells = json.loads(text.encode(errors="surrogatepass"))["cells"]
         return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     except (ValueError, KeyError, TypeError, RecursionError):
         return text

@@ -2,11 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from agentguard._core import InputError
 from agentguard._core.data import MASK_MARK
+from agentguard._core.parses import ParseCache, parse_python, python_source, shared_python_tree
 
 MAX_LENGTH = 1_000_000
 MAX_FRAGMENT_LINES = 20_000
@@ -29,13 +30,28 @@ _HEAD = re.compile(
 _MASK = re.compile(re.escape(MASK_MARK) + r"\w+\]")
 
 
-def parse(text: str) -> tuple[ast.Module, list[tuple[int, str]]]:
-    """The statements, and the numbered lines that cannot be read. Raises `InputError` past the limits."""
+class Parsed(NamedTuple):
+    """What could be read of a text. It is shared between callers, who must not change the tree."""
+
+    tree: ast.Module
+    unread: tuple[tuple[int, str], ...] = ()
+    """The lines that cannot be read, with their numbers."""
+
+
+def parse(text: str) -> Parsed:
+    """Parse the text whole, or else line by line. Raises `InputError` past the limits."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
-    text = _MASK.sub(MASKED, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
-    if tree := _parsed(text):
-        return tree, []
+    source = _MASK.sub(MASKED, python_source(text))
+    try:
+        tree = shared_python_tree(source)
+        return Parsed(tree) if tree else _parse_by_line(source)
+    except (RecursionError, MemoryError):
+        raise InputError("it is nested too deeply") from None
+
+
+@ParseCache
+def _parse_by_line(text: str) -> Parsed:
     if text.count("\n") > MAX_FRAGMENT_LINES:
         raise InputError(f"it does not parse, and has more than {MAX_FRAGMENT_LINES:,} lines")
     statements, unread = [], []
@@ -43,22 +59,14 @@ def parse(text: str) -> tuple[ast.Module, list[tuple[int, str]]]:
         if tree := _repaired(line):
             statements += ast.increment_lineno(tree, number).body
             continue
-        for offset, part in enumerate(line.split("\n")):  # A bracket that never closes took in too much.
-            if tree := _repaired(next((each for _, each in _logical_lines(part)), "")):
+        # A bracket that never closes took in too much.
+        for offset, part in enumerate(line.split("\n")):
+            balanced = next((each for _, each in _logical_lines(part)), "")
+            if tree := _repaired(balanced):
                 statements += ast.increment_lineno(tree, number + offset).body
             else:
                 unread.append((number + offset + 1, part.strip()))
-    return ast.Module(statements, []), unread
-
-
-def _parsed(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (RecursionError, MemoryError):
-        raise InputError("it is nested too deeply") from None
-    except (SyntaxError, ValueError):
-        return None
+    return Parsed(ast.Module(statements, []), tuple(unread))
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -93,4 +101,4 @@ def _repaired(line: str) -> ast.Module | None:
     forms = ["{}", "{} pass", f"{CUT_OFF}({{}})", "{{{}}}", f"{CUT_OFF}{{}}", f"{CUT_OFF} {{}}", "{}: pass"]
     if line.endswith(","):  # `verify=False,` is an argument, although it parses as an assignment.
         forms.insert(0, forms.pop(2))
-    return next(filter(None, (_parsed(form.format(line)) for form in forms)), None)
+    return next(filter(None, (parse_python(form.format(line)) for form in forms)), None)

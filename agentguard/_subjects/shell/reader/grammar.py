@@ -7,6 +7,7 @@ import re
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from agentguard._core.parses import ParseCache
 from agentguard._subjects.shell.reader.limits import (
     MAX_BARS,
     MAX_DOCUMENTS,
@@ -88,9 +89,15 @@ def _language() -> "Language":
 
 
 def _parse(source: str, budget: Budget) -> "Node":
+    """Parse and charge for it. A kept tree costs the same, so that no verdict depends on what was read before."""
+    budget.spend(1, len(source))
+    return _root_of(source)
+
+
+@ParseCache
+def _root_of(source: str) -> "Node":
     import tree_sitter
 
-    budget.spend(1, len(source))
     return tree_sitter.Parser(_language()).parse(source.encode()).root_node
 
 

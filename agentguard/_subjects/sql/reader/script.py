@@ -3,7 +3,7 @@
 import logging
 import re
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 
 from sqlglot import Dialect, exp
@@ -43,7 +43,7 @@ def read_sql(text: str, dialect: str | None = None) -> tuple[Statement, ...]:
         return (_unreadable(f"it is longer than {MAX_LENGTH:,} characters"),)
     if "\0" in text or _RUNNING_COMMENT.search(text):
         return (_unreadable("it has a NUL character or a comment that MySQL would run"),)
-    text = text.removeprefix("\ufeff")
+    text = text.encode(errors="surrogatepass").decode("utf-8-sig", "surrogatepass")
     token = _reading.set(True)
     try:
         return tuple(_read(text, dialect) if dialect else _read_any(text))
@@ -52,20 +52,20 @@ def read_sql(text: str, dialect: str | None = None) -> tuple[Statement, ...]:
 
 
 def _read_any(text: str) -> list[Statement]:
-    first = chosen = _read(text, _COMMON[0])
-    for dialect in (*_COMMON[1:], *_RARER):
-        if not any(statement.problem for statement in chosen):
-            break
-        chosen = _read(text, dialect)
-    if any(statement.problem for statement in chosen):
-        chosen = first
+    """Read in the first dialect that fits, and add what other common dialects would find in the same text."""
+    read_as = cache(partial(_read, text))
+    readings = map(read_as, (*_COMMON, *_RARER))
+    chosen = next(filter(_is_understood, readings), read_as(_COMMON[0]))
     if not _DIALECTS_DIFFER.search(text):
         return chosen
     found = list(chosen)
-    for dialect in _COMMON:
-        other = _read(text, dialect)
+    for other in map(read_as, _COMMON):
         found += [each for each in other if not each.problem or len(other) > len(chosen)]
     return list(dict.fromkeys(found))
+
+
+def _is_understood(statements: list[Statement]) -> bool:
+    return not any(statement.problem for statement in statements)
 
 
 def _read(text: str, name: str) -> list[Statement]:
