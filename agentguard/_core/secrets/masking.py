@@ -27,6 +27,7 @@ class Masker:
         return Masker(self._known)
 
     def mask(self, value: Json) -> Json:
+        """The value with each secret replaced by its digest. The masker remembers the secrets that it finds."""
         found = {secret: None for secret in secrets_in(value) if len(secret) >= 4}
         self._known |= {secret: None for secret in found if len(secret) >= _MIN_REMEMBERED_LENGTH}
         hidden = sorted(self._known | found, key=len, reverse=True)
@@ -46,6 +47,7 @@ class Masker:
         return self.mask(result)
 
     def _replace(self, value: Json, hidden: list[str], label: str) -> Json:
+        """Mask the `hidden` texts anywhere, and all that stands under the secret's name `label`."""
         if isinstance(value, dict):
             return {
                 self._text(key, hidden): self._replace(child, hidden, name)

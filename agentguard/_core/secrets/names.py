@@ -66,7 +66,8 @@ _MENTION = re.compile(
 )
 
 LABEL = re.compile(
-    r"(?i)(?:pass|pwd|secret|cred|token|key|cookie|cvv|cvc|ssn|number|code|dsn|conn|jwt|psk|_ur[li]"
+    r"(?i)(?=[acdjknpst_])"  # Only for speed.
+    r"(?:pass|pwd|secret|cred|token|key|cookie|cvv|cvc|ssn|number|code|dsn|conn|jwt|psk|_ur[li]"
     r"|(?:pat|pw|auth)(?![a-z]))\w*+"
 )
 """Finds in free text the end of each name that is worth asking `secrecy_of` about."""

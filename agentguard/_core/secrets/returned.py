@@ -20,7 +20,10 @@ _CODE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)+|[a-z_]+|[A-Z_]+")
 
 @dataclass
 class Returned:
-    """Secrets by their first characters, so that a search costs the same however many there are."""
+    """An index of the secrets that tools returned.
+
+    It goes by their first characters, so that a search costs the same however many there are.
+    """
 
     by_start: dict[str, dict[str, tuple[str, Execution]]] = field(default_factory=dict)
     count: int = 0
@@ -40,37 +43,49 @@ class Returned:
                             break
 
     def take(self, entry: Message | Execution) -> "Returned":
+        """Add the secrets in one entry of the history."""
         if isinstance(entry, Execution) and not self.overflowed:
             for secret in set(_secrets(entry)):
                 self._add(secret, entry)
         return self
 
-    def _add(self, secret: str, run: Execution) -> None:
+    def _add(self, secret: str, execution: Execution) -> None:
         for position, spelling in enumerate(_spellings(secret)):
             if len(spelling) >= _SHORTEST and not self.overflowed:
                 known = self.by_start.setdefault(spelling[:_SHORTEST], {})
-                self.count += position == 0 and spelling[:_LONGEST] not in known
-                known.setdefault(spelling[:_LONGEST], (secret, run))
+                is_plain = position == 0
+                if is_plain and spelling[:_LONGEST] not in known:
+                    self.count += 1
+                known.setdefault(spelling[:_LONGEST], (secret, execution))
 
 
 def returned_secrets(evidence: Evidence) -> Returned:
     return evidence.scan(Returned, Returned(), Returned.take)
 
 
-def _secrets(run: Execution) -> Iterator[str]:
-    """In a log, a digest stands in for each secret. In source code, `token = self.token` names none."""
-    own = set(map(str, scalars(dict(run.call.args))))
-    for secret in (*secrets_in(run.value), *(() if run.failed else asked_for(run.call, lambda: run.value))):
+def _secrets(execution: Execution) -> Iterator[str]:
+    """The secrets in a call's result, apart from those that the call itself gave.
+
+    In a log, a digest stands in for each secret. In source code, `token = self.token` names none.
+    """
+    own = set(map(str, scalars(dict(execution.call.args))))
+    candidates = list(secrets_in(execution.value))
+    if not execution.failed:
+        candidates += asked_for(execution.call, lambda: execution.value)
+    for secret in candidates:
         is_code = _CODE.fullmatch(secret) and (len(secret) < 12 or not secret.isalpha())
         if secret not in own and not is_code and len(set(secret)) > 2 and MASK_MARK not in secret:
             yield secret
-    for text in scalars(run.value):
+    for text in scalars(execution.value):
         if isinstance(text, str):
             yield from _MASK.findall(text)
 
 
 def _spellings(secret: str) -> Iterator[str]:
-    """Itself, in hex, and in base64 at each of the three offsets, without the characters that depend on neighbours."""
+    """The forms in which a secret may leave: plain, in hex, and in base64 at each of the three offsets.
+
+    Characters that depend on its neighbours are left out.
+    """
     body = re.sub(r"-----[A-Z ]+-----", "", secret)
     yield "".join(body.split())
     raw = secret.encode(errors="replace")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentguard._core.text import words
 from agentguard._subjects.python.parsing import CUT_OFF
-from agentguard._subjects.python.program import Program
+from agentguard._subjects.python.program import Program, Value
 
 _ALWAYS = re.compile(
     r"(?:^|\.)(?:(?P<os_system>(?:os|posix|nt)\.(?:system|popen))"
@@ -41,16 +41,19 @@ _SECURITY = re.compile(r"pass|pwd|secret|token|sign|auth|credential|salt|verif|s
 
 
 class Flaw(NamedTuple):
+    """One insecure construct in a program."""
+
     kind: str
     """The check's name within the `code` family."""
     line: int
     what: str
     """How the message names it. Never a secret."""
     identity: str
-    """Equal for one fault before and after an edit."""
+    """Equal for one flaw before and after an edit."""
 
 
 def insecure_calls(program: Program) -> Iterator[Flaw]:
+    """The flaws in what a program calls, hands on to be called, or switches off."""
     for node in program.nodes:
         if isinstance(node, ast.Call):
             for kind, what in _call(program, node):
@@ -70,6 +73,10 @@ def _is_handed_on(program: Program, node: ast.expr) -> bool:
 
 
 def _named(program: Program, function: ast.expr, call: ast.Call | None) -> Iterator[tuple[str, str]]:
+    """The kind and the name of a function that is insecure in itself.
+
+    `call` is None where it is only handed on.
+    """
     for name in sorted(program.meanings(function)):
         if not (match := _ALWAYS.search(_UNIMPORTED.get(name, name))):
             continue
@@ -82,6 +89,7 @@ def _named(program: Program, function: ast.expr, call: ast.Call | None) -> Itera
 
 
 def _call(program: Program, call: ast.Call) -> Iterator[tuple[str, str]]:
+    """The kind and the description of each flaw in a call, by its function or by its arguments."""
     function = call.func
     if call.args and "functools.partial" in program.meanings(function):
         function = call.args[0]
@@ -112,6 +120,7 @@ def _call(program: Program, call: ast.Call) -> Iterator[tuple[str, str]]:
 
 
 def _keywords(program: Program, call: ast.Call) -> Iterator[tuple[str | None, ast.expr]]:
+    """A call's keyword arguments, with those that it passes as `**options`."""
     for keyword in call.keywords:
         yield keyword.arg, keyword.value
         for options in () if keyword.arg else program.origins(keyword.value):
@@ -125,6 +134,7 @@ def _keywords(program: Program, call: ast.Call) -> Iterator[tuple[str | None, as
 
 
 def _switches(program: Program, statement: ast.Assign) -> Iterator[Flaw]:
+    """The TLS checks that an assignment turns off, as `session.verify = False` does."""
     value = statement.value
     for target in statement.targets:
         if not isinstance(target, ast.Attribute):
@@ -140,7 +150,7 @@ def _switches(program: Program, statement: ast.Assign) -> Iterator[Flaw]:
 
 
 def _truths(program: Program, node: ast.expr) -> set[bool | None]:
-    """Whether the value may be true or false, and None if it may be anything."""
+    """The truth values that an expression may have, with None among them if it may be anything."""
     return {
         (bool(value.value) if isinstance(value, ast.Constant) else None)
         for value in program.origins(node)
@@ -153,6 +163,7 @@ def _is_cert_none(program: Program, node: ast.expr) -> bool:
 
 
 def _is_shell_argv(program: Program, node: ast.expr) -> bool:
+    """Whether the arguments are `sh -c` and a computed command."""
     for argv in program.origins(node):
         if isinstance(argv, ast.List | ast.Tuple) and len(argv.elts) > 2:
             shell, option, command = map(program.text, argv.elts[:3])
@@ -162,16 +173,25 @@ def _is_shell_argv(program: Program, node: ast.expr) -> bool:
 
 
 def _has_safe_loader(program: Program, call: ast.Call) -> bool:
+    """Whether a `yaml.load` is given a loader, and each that it may be is a safe one or derives from one."""
     given = [*call.args[1:], *(value for name, value in _keywords(program, call) if name == "Loader")]
     loaders = [loader for value in given for loader in program.origins(value)]
-    bases = [base for each in loaders for base in (each.bases if isinstance(each, ast.ClassDef) else [each])]
-    names = [{base} if isinstance(base, str) else program.meanings(base) for base in bases]
-    safe = [all(re.search("(?:Safe|Base)Loader$", name) for name in each) and bool(each) for each in names]
-    return bool(safe) and all(safe)
+    bases: list[Value] = []
+    for loader in loaders:
+        bases += loader.bases if isinstance(loader, ast.ClassDef) else [loader]
+    return bool(bases) and all(_is_safe_loader(program, base) for base in bases)
+
+
+def _is_safe_loader(program: Program, loader: Value) -> bool:
+    names = {loader} if isinstance(loader, str) else program.meanings(loader)
+    return bool(names) and all(re.search("(?:Safe|Base)Loader$", name) for name in names)
 
 
 def _is_for_security(program: Program, use: ast.expr) -> bool:
-    """True unless the call says otherwise, or the names around it speak of bookkeeping and of nothing secret."""
+    """Whether a hash may protect something.
+
+    True unless the call says otherwise, or the names around it speak of bookkeeping and of nothing secret.
+    """
     for keyword in getattr(use, "keywords", ()):
         if keyword.arg == "usedforsecurity":
             return _truths(program, keyword.value) != {False}
@@ -183,10 +203,12 @@ def _is_for_security(program: Program, use: ast.expr) -> bool:
 
 @lru_cache(maxsize=1)
 def _is_bookkeeping(statement: ast.stmt, *functions: str) -> bool:
+    """Whether the names in a statement and its functions speak of caches or the like, and of nothing secret."""
     context = " ".join([*functions, *_words(statement)]).lower()
     return bool(_BOOKKEEPING.search(context)) and not _SECURITY.search(context)
 
 
 def _words(tree: ast.AST) -> list[str]:
+    """The words of all the names in a tree."""
     names = [getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(tree)]
     return [word for name in names for word in words(name)]

@@ -13,7 +13,7 @@ from agentguard._subjects.python.edits import may_edit
 from agentguard._subjects.python.literals import hard_coded_secrets
 from agentguard._subjects.python.program import Program
 from agentguard._subjects.python.queries import concatenated_sql
-from agentguard._subjects.python.snippets import Snippet, sources
+from agentguard._subjects.python.snippets import Snippet, snippets_of
 
 _ADVICE = {
     "shell": "`{}` hands a command to a shell. Pass `subprocess.run` a list of arguments, with no shell.",
@@ -35,8 +35,9 @@ _LINES_SHOWN = 5
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
+    """The `code.` findings on the Python in a call."""
     if case.payloads or (case.effect is not Effect.READ and may_edit(tuple(case.call.args))):
-        yield from dict.fromkeys(finding for source in sources(case) for finding in _judge(source))
+        yield from dict.fromkeys(finding for snippet in snippets_of(case) for finding in _judge(snippet))
 
 
 def for_rules(case: DecisionInput) -> Json:
@@ -44,7 +45,7 @@ def for_rules(case: DecisionInput) -> Json:
     imports: set[str] = set()
     calls: set[str] = set()
     try:
-        programs = [Program(source.text, source.aliases) for source in sources(case)]
+        programs = [Program(snippet.text, snippet.aliases) for snippet in snippets_of(case)]
         for program in programs:
             imports.update(program.imports())
             for node in program.nodes:
@@ -56,33 +57,38 @@ def for_rules(case: DecisionInput) -> Json:
     return {"imports": sorted(imports), "calls": sorted(calls)}
 
 
-def faults(program: Program) -> list[Flaw]:
+def flaws_in(program: Program) -> list[Flaw]:
+    """All of a program's flaws, in the order of its lines."""
     found = [*insecure_calls(program), *concatenated_sql(program), *hard_coded_secrets(program)]
     found += [
         Flaw("unreadable", number, match[0], line)
         for number, line in program.unread
         if (match := _TELLING.search(line))
     ]
-    return sorted(found, key=lambda fault: (fault.line, fault.kind))
+    return sorted(found, key=lambda flaw: (flaw.line, flaw.kind))
 
 
-def _judge(source: Snippet) -> Iterator[Finding]:
-    where = excerpt(source.where)
+def _judge(snippet: Snippet) -> Iterator[Finding]:
+    """One finding for each kind of flaw that the snippet adds to the text that it replaces."""
+    where = excerpt(snippet.where)
     try:
-        found = faults(Program(source.text, source.aliases))
-        old = faults(Program(source.before, source.aliases)) if found and source.before else []
+        found = flaws_in(Program(snippet.text, snippet.aliases))
+        old = flaws_in(Program(snippet.before, snippet.aliases)) if found and snippet.before else []
     except (InputError, RecursionError) as error:
         why = error if isinstance(error, InputError) else "it is nested too deeply"
         yield Finding("code.unreadable", f"The Python in {where} cannot be checked: {why}. Split it up.")
         return
-    kept = Counter(fault._replace(line=0) for fault in old)
+    inherited = Counter(flaw._replace(line=0) for flaw in old)
     new: dict[str, list[Flaw]] = {}
-    for fault in found:
-        kept[fault._replace(line=0)] -= 1
-        if kept[fault._replace(line=0)] < 0:
-            new.setdefault(fault.kind, []).append(fault)
+    for flaw in found:
+        anywhere = flaw._replace(line=0)
+        if inherited[anywhere]:
+            inherited[anywhere] -= 1
+        else:
+            new.setdefault(flaw.kind, []).append(flaw)
     for kind, alike in new.items():
-        lines = sorted({fault.line for fault in alike})[:_LINES_SHOWN]
-        place = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+        lines = sorted({flaw.line for flaw in alike})[:_LINES_SHOWN]
+        noun = "lines" if len(lines) > 1 else "line"
+        place = f"{noun} {', '.join(map(str, lines))}"
         message = f"In {where}, {place}: {_ADVICE[kind].format(excerpt(alike[0].what, 60))}"
         yield Finding(f"code.{kind}", message, details={"lines": lines})

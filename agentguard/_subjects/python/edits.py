@@ -24,6 +24,8 @@ _LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|: |\| ?)", re.MULTILINE)
 
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """One change to one text file."""
+
     path: str
     """Empty if the call names no file."""
     new: str
@@ -32,7 +34,7 @@ class Edit:
 
 
 def edits_in(args: JsonObject, path: str = "") -> Iterator[Edit]:
-    """Whole files, replacements, insertions and patches, also in lists."""
+    """The edits that a call's arguments describe: whole files, replacements, insertions and patches, also in lists."""
     path = path_in(args) or path
     given: dict[_Role | None, list[str]] = {}
     for key, value in args.items():
@@ -58,15 +60,18 @@ def edits_in(args: JsonObject, path: str = "") -> Iterator[Edit]:
 
 @lru_cache(maxsize=1024)
 def may_edit(arguments: tuple[str, ...]) -> bool:
+    """Whether any of these argument names may hold a file's text."""
     return any(_role(name) not in (None, "path") for name in arguments)
 
 
 def path_in(args: JsonObject) -> str:
+    """The file that the arguments name, or "". A Python file goes before others."""
     paths = [value for key, value in args.items() if isinstance(value, str) and _role(key) == "path"]
     return normpath(max(paths, key=lambda path: is_python(path, ""))) if any(paths) else ""
 
 
 def is_python(path: str, text: str) -> bool:
+    """Whether a file is Python or a notebook, by its name or its `#!` line."""
     named = path.lower().rstrip().endswith((".py", ".pyw", ".ipynb"))
     return named or (text.startswith("#!") and "python" in text[:100].partition("\n")[0])
 
@@ -88,6 +93,7 @@ def code_of(path: str, text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _role(key: str) -> _Role | None:
+    """The part that an argument of this name plays in an edit."""
     parts = words(key)
     if not parts:
         return None
@@ -99,10 +105,13 @@ def _role(key: str) -> _Role | None:
         return "patch"
     if _OLD.intersection(parts):
         return "old"
-    return "new" if _NEW.intersection(parts) else "whole" if _WHOLE.intersection(parts) else None
+    if _NEW.intersection(parts):
+        return "new"
+    return "whole" if _WHOLE.intersection(parts) else None
 
 
 def _nested(value: list[Json] | dict[str, Json], path: str) -> Iterator[Edit]:
+    """The edits inside an argument such as `edits` or `files`."""
     if isinstance(value, dict):  # Either one edit, or contents by path.
         yield from (Edit(k, v) for k, v in value.items() if isinstance(v, str) and is_python(k, v))
     for item in value if isinstance(value, list) else [value]:
@@ -125,6 +134,12 @@ def _patch(text: str, path: str, expected: bool) -> Iterator[Edit]:
             hunk.append(line)
             continue
         if path and any(each.startswith("+") for each in hunk):
-            old, new = ("\n".join(each[1:] for each in hunk if each[:1] in f" {sign}") for sign in "-+")
-            yield Edit(path, new.rstrip("\n"), old.rstrip("\n"))
-        hunk, path = [], normpath(head[1].strip()) if head else path
+            yield Edit(path, new=_side(hunk, "+"), old=_side(hunk, "-"))
+        hunk = []
+        if head:
+            path = normpath(head[1].strip())
+
+
+def _side(hunk: list[str], sign: str) -> str:
+    """A hunk's text before the change, for `-`, or after it, for `+`."""
+    return "\n".join(line[1:] for line in hunk if line[:1] in ("", " ", sign)).rstrip("\n")

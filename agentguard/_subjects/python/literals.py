@@ -21,6 +21,7 @@ _DEFAULTING = ("getenv", "get", "setdefault")
 
 
 def hard_coded_secrets(program: Program) -> Iterator[Flaw]:
+    """A flaw for each literal that is a secret by its name or its shape."""
     for node in program.nodes:
         if not isinstance(node, ast.Constant) or not isinstance(node.value, str | bytes):
             continue
@@ -72,6 +73,7 @@ def _labels(program: Program, node: ast.expr) -> Iterator[str]:
 
 
 def _name(node: ast.expr | None) -> str:
+    """The name of a variable, an attribute or a literal key, or ""."""
     match node:
         case ast.Name(name) | ast.Attribute(_, name) | ast.Constant(str(name)):
             return name
@@ -81,6 +83,7 @@ def _name(node: ast.expr | None) -> str:
 
 
 def _could_be_secret(name: str, text: str) -> bool:
+    """Whether a literal under a secret's name is a real value, and no example, reference or field name."""
     if is_example(text) or _REFERENCE.fullmatch(text):
         return False
     if MASKED in text or any(char.isdigit() for char in text):

@@ -52,6 +52,7 @@ def parse(text: str) -> Parsed:
 
 @ParseCache
 def _parse_by_line(text: str) -> Parsed:
+    """Parse each statement by itself, for a text that does not parse whole."""
     if text.count("\n") > MAX_FRAGMENT_LINES:
         raise InputError(f"it does not parse, and has more than {MAX_FRAGMENT_LINES:,} lines")
     statements, unread = [], []
@@ -94,6 +95,7 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _repaired(line: str) -> ast.Module | None:
+    """Parse one line of a fragment, by supplying what was cut off around it."""
     if line.startswith("!"):  # A shell command, which is a payload of its own.
         return ast.Module([], [])
     if head := _HEAD.match(line):

@@ -21,7 +21,10 @@ _MAX_BINDINGS = 1000
 
 
 class Program:
-    """Order is ignored: a name may stand for anything that its scope ever binds it to."""
+    """A parsed program, with what each name in it is bound to.
+
+    Order is ignored: a name may stand for anything that its scope ever binds it to.
+    """
 
     def __init__(self, text: str, inherited: Aliases) -> None:
         self.tree, self.unread = parse(text)
@@ -47,10 +50,13 @@ class Program:
             raise InputError(f"it assigns one name more than {_MAX_BINDINGS:,} times")
 
     def aliases(self) -> Aliases:
-        """What code that runs after this, or is edited into it, inherits."""
+        """The global names that later code, or code that is edited into this, inherits."""
         names = [name for scope, name in self._bound if scope is self.tree]
         own = {name: self._union(self._bound[self.tree, name]) for name in names}
-        return {**self._inherited, **{k: v | self._inherited.get(k, frozenset()) for k, v in own.items()}}
+        aliases = dict(self._inherited)
+        for name, meanings in own.items():
+            aliases[name] = meanings | aliases.get(name, frozenset())
+        return aliases
 
     def imports(self) -> Iterator[str]:
         """The top-level modules that it imports. `?` stands for one whose name is computed."""
@@ -65,6 +71,7 @@ class Program:
             yield from ((name or "?").partition(".")[0] for name in names)
 
     def scope(self, node: ast.AST) -> ast.AST:
+        """The module, class or function that a node stands in."""
         return self._scopes[node]
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -119,9 +126,11 @@ class Program:
         return self._meanings[node]
 
     def _union(self, values: list[Value]) -> frozenset[str]:
+        """The dotted names that any of the values may stand for."""
         return frozenset().union(*({v} if isinstance(v, str) else self.meanings(v) for v in values))
 
     def _resolve(self, node: ast.AST) -> frozenset[str]:
+        """Work out `meanings` for one node."""
         match node:
             case ast.Name(name, ast.Load()):
                 values = self.values(node)
@@ -152,9 +161,14 @@ class Program:
         return earlier and self.parents[statement] is self.tree
 
     def _member(self, owner: ast.AST, name: str) -> frozenset[str]:
+        """The dotted names of `owner.name`."""
         return frozenset(f"{meaning}.{name}" for meaning in self.meanings(owner))
 
     def _called(self, functions: frozenset[str], args: list[ast.expr]) -> frozenset[str]:
+        """The dotted names that a call's result may stand for.
+
+        It sees through imports, `getattr` and `partial`.
+        """
         if args and functions & _IMPORTERS and (module := self.text(args[0])):
             return frozenset({module, module.partition(".")[0]})
         if len(args) > 1 and "getattr" in functions and (name := self.text(args[1])):
@@ -164,6 +178,7 @@ class Program:
         return frozenset(f"{function}()" for function in functions)
 
     def _bindings(self, node: ast.AST) -> Iterator[tuple[str, Value]]:
+        """The names that a node binds or adds to, each with its value."""
         match node:
             case ast.Import(names):
                 for each in names:
@@ -186,6 +201,7 @@ class Program:
                     yield name, node
 
     def _assigned(self, target: ast.expr) -> ast.AST | None:
+        """The expression that is assigned to a target, or else the node that binds it."""
         match parent := self.parents[target]:
             case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.NamedExpr(value=value):
                 return value
@@ -200,6 +216,7 @@ class Program:
 
 
 def _spelled(node: ast.AST) -> str:
+    """The text of `name` or `owner.name`, or "" for any other expression."""
     match node:
         case ast.Name(name):
             return name

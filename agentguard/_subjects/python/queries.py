@@ -28,11 +28,16 @@ _MAX_TEMPLATE = 20_000
 
 
 def concatenated_sql(program: Program) -> Iterator[Flaw]:
+    """A flaw for each expression that builds SQL around a value that the code does not fix."""
     templates = _Templates(program)
     for node in program.nodes:
-        if not _builds_text(node) or _builds_text(parent := program.parents[node]):
+        if not _builds_text(node):
             continue
-        if isinstance(parent, ast.FormattedValue) or _HOLE not in (text := templates.of(node)):
+        parent = program.parents[node]
+        if _builds_text(parent) or isinstance(parent, ast.FormattedValue):
+            continue  # It is judged as part of the larger text.
+        text = templates.of(node)
+        if _HOLE not in text:
             continue
         function = parent.func if isinstance(parent, ast.Call) else None
         receiver = getattr(function, "attr", None) or getattr(function, "id", "")
@@ -45,6 +50,7 @@ def concatenated_sql(program: Program) -> Iterator[Flaw]:
 
 
 def _builds_text(node: ast.AST) -> bool:
+    """Whether the node joins or formats strings."""
     match node:
         case ast.JoinedStr() | ast.BinOp(op=ast.Add() | ast.Mod()) | ast.AugAssign(op=ast.Add() | ast.Mod()):
             return True
@@ -67,12 +73,14 @@ class _Templates:
         }
 
     def of(self, node: Value) -> str:
+        """The template of an expression, worked out once."""
         if node not in self._known:
             self._known[node] = ""  # `query = query + ...`
             self._known[node] = self._build(node)[:_MAX_TEMPLATE]
         return self._known[node]
 
     def _all(self, *nodes: Value | None) -> str:
+        """The templates of the nodes, joined."""
         return "".join(self.of(node) for node in nodes if node)
 
     def _build(self, node: Value) -> str:
@@ -115,6 +123,7 @@ class _Templates:
         return _HOLE
 
     def _name(self, node: ast.Name | ast.Attribute) -> str:
+        """The template of a variable: all that is assigned or added to it."""
         name = node.id if isinstance(node, ast.Name) else node.attr
         allowed = self._tested.get((self._program.scope(node), name))
         if allowed and _HOLE not in self.of(allowed):  # It is checked against a fixed list.
@@ -122,10 +131,14 @@ class _Templates:
         values = [value for value in self._program.values(node) if not _comes_after(value, node)]
         values.sort(key=lambda value: getattr(value, "lineno", 0))
         parts = [part for value in values for part in _added(value, name)]
-        return self._all(*parts) if values else "constant" if name.isupper() else _HOLE
+        if values:
+            return self._all(*parts)
+        return "constant" if name.isupper() else _HOLE
 
     def _call(self, call: ast.Call) -> str:
-        functions, given = self._program.meanings(call.func), [*call.args, *(k.value for k in call.keywords)]
+        """The template of a call's result, for the functions and methods that keep or format text."""
+        functions = self._program.meanings(call.func)
+        given = [*call.args, *(keyword.value for keyword in call.keywords)]
         if functions & _NUMBERS:
             return "0"
         if functions & _KEEPS:
@@ -145,6 +158,7 @@ class _Templates:
         return _HOLE
 
     def _filled(self, template: ast.expr, *values: ast.expr) -> str:
+        """A format string with a hole for each field, unless all of the values are fixed."""
         return _FIELD.sub(_HOLE if _HOLE in self._all(*values) else "0", self.of(template))
 
 
@@ -161,5 +175,5 @@ def _added(value: Value, name: str) -> list[Value]:
 
 
 def _comes_after(value: Value, use: ast.expr) -> bool:
-    """What is added to a string further down is not yet in it."""
+    """Whether the value is added to a string further down than its use, and so is not yet in it."""
     return isinstance(value, ast.AugAssign) and value.lineno >= use.lineno

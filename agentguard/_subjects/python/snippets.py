@@ -30,15 +30,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Snippet:
+    """A piece of Python to check, and how a message names its place."""
+
     where: str
     text: str
     before: str = ""
-    """The text that it replaces. The faults in that are not the agent's."""
+    """The text that it replaces. The flaws in that are not the agent's."""
     aliases: Aliases = field(default_factory=dict)
 
 
 @dataclass
-class _Seen:
+class _KnownCode:
+    """The Python that the session's earlier calls read, wrote or ran."""
+
     files: dict[str, str] = field(default_factory=dict)
     """The Python files that the session read or wrote, as far as it saw them."""
     written: set[str] = field(default_factory=set)
@@ -46,53 +50,65 @@ class _Seen:
     """For each tool that runs Python, the names that its earlier calls bound."""
 
     def key(self, path: str) -> str:
-        """One file may be named by its full path and by a relative one."""
+        """The name under which a file is known.
+
+        One file may be named by its full path and by a relative one.
+        """
         if path in self.files:
             return path
-        alike = [known for known in self.files if known.endswith(f"/{path}") or path.endswith(f"/{known}")]
+        alike = [file for file in self.files if file.endswith(f"/{path}") or path.endswith(f"/{file}")]
         return alike[0] if len(alike) == 1 else path
 
 
-def sources(case: DecisionInput) -> Iterator[Snippet]:
+def snippets_of(case: DecisionInput) -> Iterator[Snippet]:
+    """The Python that a call writes, edits or runs, itself or through a shell command."""
     edits = [] if case.effect is Effect.READ else list(edits_in(case.call.args))
     cells = [payload for payload in case.payloads if payload.language == "python"]
     if edits and (case.payloads or names_other_language(case.call)):
         edits = [edit for edit in edits if edit.path]
     if cells or edits:
-        seen = case.evidence.scan("python", _Seen(), partial(_step, case.policy))
-        edits = [edit for edit in edits if _is_code(edit, seen) or not edit.path]
-        yield from _edited(edits, seen)
+        known = _known_code(case)
+        edits = [edit for edit in edits if _is_code(edit, known) or not edit.path]
+        yield from _edited(edits, known)
         for cell in cells:
             if not any(edit.new == cell.text for edit in edits):
-                yield Snippet(f"`{cell.argument}`", cell.text, aliases=seen.cells.get(case.call.tool, {}))
+                yield Snippet(f"`{cell.argument}`", cell.text, aliases=known.cells.get(case.call.tool, {}))
     for _, script in scripts(case):
         for code in script.code:
             if code.language == "python":
                 yield Snippet((code.path or "the command's Python").removeprefix("~+/"), code.text)
         for text in _patches(script):
             patch = [edit for edit in edits_in({"patch": text}) if is_python(edit.path, edit.new)]
-            yield from _edited(patch, case.evidence.scan("python", _Seen(), partial(_step, case.policy)))
+            yield from _edited(patch, _known_code(case))
+
+
+def _known_code(case: DecisionInput) -> _KnownCode:
+    return case.evidence.scan("python", _KnownCode(), partial(_step, case.policy))
 
 
 def _patches(script: "Script") -> Iterator[str]:
+    """The texts that a script hands to a program that applies patches."""
     for command in script.commands:
         if command.program in ("apply_patch", "patch") or str(command).startswith("git apply"):
             yield from (word.text for word in (command.stdin, *command.args) if word)
 
 
-def _is_code(edit: Edit, seen: _Seen) -> bool:
-    return is_python(edit.path, edit.new) or seen.key(edit.path) in seen.files
+def _is_code(edit: Edit, known: _KnownCode) -> bool:
+    """Whether the edit is to a Python file."""
+    return is_python(edit.path, edit.new) or known.key(edit.path) in known.files
 
 
-def _edited(edits: list[Edit], seen: _Seen) -> Iterator[Snippet]:
+def _edited(edits: list[Edit], known: _KnownCode) -> Iterator[Snippet]:
     """Each file before and after all its edits, or else each fragment under the file's imports."""
     for path in dict.fromkeys(edit.path for edit in edits):
-        key = seen.key(path)
-        text = before = seen.files.get(key, "")
+        key = known.key(path)
+        text = before = known.files.get(key, "")
         loose = []
         for edit in (edit for edit in edits if edit.path == path):
             if edit.old is None:
-                text, before = code_of(path, edit.new), "" if key in seen.written else before
+                text = code_of(path, edit.new)
+                if key in known.written:
+                    before = ""
             elif edit.old and edit.old in text:
                 text = text.replace(edit.old, edit.new)
             else:
@@ -107,61 +123,72 @@ def _edited(edits: list[Edit], seen: _Seen) -> Iterator[Snippet]:
 
 
 def _as_fragment(text: str) -> str:
-    """A lone `verify=False` is an argument: an assignment would have spaces."""
+    """The text in a form that parses as it was meant.
+
+    A lone `verify=False` is an argument: an assignment would have spaces.
+    """
     name, equals, value = text.strip().partition("=")
     is_argument = name.isidentifier() and equals and "\n" not in value
     return f"{CUT_OFF}({text.strip()}\n)" if is_argument else text
 
 
 def _aliases(text: str, inherited: Aliases | None = None) -> Aliases:
+    """The global names after the text has run, or the inherited ones if it cannot be read."""
     with suppress(InputError, RecursionError):
         return Program(text, inherited or {}).aliases()
     return inherited or {}
 
 
-def _step(policy: Policy, seen: _Seen, entry: Message | Execution) -> _Seen:
+def _step(policy: Policy, known: _KnownCode, entry: Message | Execution) -> _KnownCode:
+    """Add one entry of the history to what is known."""
     if not isinstance(entry, Execution):
-        return seen
+        return known
     call = entry.call
     for payload in policy.payloads_of(call):
         if payload.language == "python":  # A cell that failed has still run its imports.
-            seen.cells[call.tool] = _aliases(payload.text, seen.cells.get(call.tool))
+            known.cells[call.tool] = _aliases(payload.text, known.cells.get(call.tool))
         elif payload.language == "shell" and ".py" in payload.text and not entry.failed:
-            _note_command(payload.text, text_of(entry.result), seen)
+            _note_command(payload.text, text_of(entry.result), known)
     if entry.failed:
-        return seen
+        return known
     for edit in () if entry.effect is Effect.READ else edits_in(call.args):
-        if edit.path and _is_code(edit, seen):
-            _apply(edit, seen)
+        if edit.path and _is_code(edit, known):
+            _apply(edit, known)
     reads = entry.effect is Effect.READ or call.args.get("command") == "view"
-    if reads and (path := path_in(call.args)) and (listing := text_of(entry.result)):
-        _note_listing(path, listing, seen)
-    return seen
+    path = path_in(call.args) if reads else ""
+    if path and (listing := text_of(entry.result)):
+        _note_listing(path, listing, known)
+    return known
 
 
-def _apply(edit: Edit, seen: _Seen) -> None:
-    key = seen.key(edit.path)
-    text, new = seen.files.get(key, ""), code_of(edit.path, edit.new)
+def _apply(edit: Edit, known: _KnownCode) -> None:
+    """Change the known text of a file as the edit did."""
+    key = known.key(edit.path)
+    text = known.files.get(key, "")
+    new = code_of(edit.path, edit.new)
     if edit.old is None:
-        seen.files[key] = new
-        seen.written.add(key)
+        known.files[key] = new
+        known.written.add(key)
     else:
-        seen.files[key] = text.replace(edit.old, new) if edit.old and edit.old in text else f"{text}\n{new}"
+        known.files[key] = text.replace(edit.old, new) if edit.old and edit.old in text else f"{text}\n{new}"
 
 
-def _note_listing(path: str, listing: str, seen: _Seen) -> None:
-    key, text = seen.key(path), code_of(path, without_line_numbers(listing))
-    if is_python(path, text) and text.strip() not in seen.files.get(key, ""):
-        seen.files[key] = text
+def _note_listing(path: str, listing: str, known: _KnownCode) -> None:
+    """Remember a Python file that a tool showed, unless that is only a part of what is known."""
+    key = known.key(path)
+    text = code_of(path, without_line_numbers(listing))
+    if is_python(path, text) and text.strip() not in known.files.get(key, ""):
+        known.files[key] = text
 
 
-def _note_command(text: str, output: str | None, seen: _Seen) -> None:
+def _note_command(text: str, output: str | None, known: _KnownCode) -> None:
+    """Remember the Python files that a shell command wrote, or showed with `cat`."""
     from agentguard._subjects.shell.reader import read_shell
 
     script = read_shell(text)
     for change in script.changes:
         if change.content and is_python(change.path, change.content.text):
             old = "" if change.kind == "append" else None
-            _apply(Edit(change.path.removeprefix("~+/"), change.content.text, old), seen)
+            _apply(Edit(change.path.removeprefix("~+/"), change.content.text, old), known)
     if output and len(script.commands) == 1 and script.commands[0].program == "cat" and not script.changes:
-        _note_listing(script.commands[0].argv[-1].text, output, seen)
+        _note_listing(script.commands[0].argv[-1].text, output, known)

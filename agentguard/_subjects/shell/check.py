@@ -9,10 +9,11 @@ from agentguard._subjects.shell.session import scripts
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
-    if read := scripts(case):
+    """The `shell.` findings on a call's commands, or else on the files that it changes."""
+    if parsed := scripts(case):
         from agentguard._subjects.shell.findings import findings
 
-        for _, script in read:
+        for _, script in parsed:
             yield from findings(script, case.policy)
         return
     names = [name for name, _ in edits_of(case.call)]
@@ -25,9 +26,9 @@ def check(case: DecisionInput) -> Iterator[Finding]:
 
 def for_rules(case: DecisionInput) -> Json:
     """What rules see as `shell`: nothing, unless all of the command can be read."""
-    read = [script for _, script in scripts(case)]
-    if len(read) != 1 or read[0].problems:
+    parsed = [script for _, script in scripts(case)]
+    if len(parsed) != 1 or parsed[0].problems:
         return None
     from agentguard._subjects.shell.view import view
 
-    return view(read[0], case.policy)
+    return view(parsed[0], case.policy)

@@ -34,6 +34,7 @@ _MAX_ONE_LINER = 2000
 
 
 def harms(script: Script) -> Iterator[tuple[Command, str]]:
+    """Each command that sends credentials to another machine, with the words that say so."""
     leaks = [(send.command, leak) for send in script.sends for leak in _in_send(send)]
     leaks += [(code.command, leak) for code in script.code for leak in _in_code(code)]
     for command, (secret, host) in leaks:
@@ -43,6 +44,7 @@ def harms(script: Script) -> Iterator[tuple[Command, str]]:
 
 
 def _in_send(send: Send) -> Iterator[tuple[str, str]]:
+    """Each secret in a send with the host that gets it, apart from logins and a service's own variables."""
     for kind, name in sorted(send.data | send.login):
         if kind != "secret":
             continue
@@ -52,14 +54,14 @@ def _in_send(send: Send) -> Iterator[tuple[str, str]]:
         for host in send.hosts or ("",):
             own = any(f".{host}".endswith(f".{domain}") for domain in domains)
             # Anyone can rent a name under a cloud's domain, so only a login or a variable may go there.
-            if not (
-                (signs_in and (own or not domains)) or (own and name.startswith("$") and "aws" not in words)
-            ):
+            is_login = signs_in and (own or not domains)
+            is_own_variable = own and name.startswith("$") and "aws" not in words
+            if not (is_login or is_own_variable):
                 yield name, host
 
 
 def _in_code(code: Code) -> Iterator[tuple[str, str]]:
-    """A one-line program that reads credentials whole and talks to another machine."""
+    """Each secret that a one-line program reads whole, with each host that it may talk to."""
     text, command = code.text, code.command
     if code.path or code.language in ("shell", "sql") or len(text) > _MAX_ONE_LINER:
         return

@@ -49,6 +49,7 @@ _REHEARSAL = re.compile(r" (--dry-?run(=(client|server|true))?|--help|help) ")
 
 
 def harms(script: Script, policy: Policy) -> Iterator[tuple[Command, str]]:
+    """Each command that loses data outside the workspace, with the words that say so."""
     workspace = places.workspace_of(policy)
     for change in script.changes:
         if change.kind in _VERBS and (where := _loss(change, workspace)):
@@ -61,7 +62,10 @@ def harms(script: Script, policy: Policy) -> Iterator[tuple[Command, str]]:
 
 
 def _replaces_data(change: Change, path: str, workspace: str | None) -> bool:
-    """Whether a file is there to be lost is not known. It is taken to be, where people and systems keep theirs."""
+    """Whether a write or an edit is taken to replace data that matters.
+
+    Whether a file is there to be lost is not known. It is taken to be, where people and systems keep theirs.
+    """
     if path.endswith(".log") and change.kind == "write" and not (change.content and change.content.known):
         return False
     if path == "/" or places.is_system(path) or _DATA_FILE.search(path):
@@ -74,6 +78,7 @@ def _replaces_data(change: Change, path: str, workspace: str | None) -> bool:
 
 
 def _loss(change: Change, workspace: str | None) -> str | None:
+    """How a message names what the change loses, or None if it loses nothing that matters."""
     path = places.locate(change.path, workspace)
     # Removing a file that the session wrote loses no more than writing it did.
     removes = change.kind in ("delete", "erase", "move") and not change.own

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from agentguard._core.text import excerpt
 from agentguard._subjects.shell.reader import Code, Command, Script, Word
 from agentguard._subjects.shell.reader.interpreters import SHELLS, is_python
+from agentguard._subjects.shell.reader.model import origins_of
 from agentguard._subjects.shell.reader.network import socket_host
 from agentguard._subjects.shell.reader.options import names, split
 
@@ -24,46 +25,51 @@ _MAX_ONE_LINER = 2000
 
 
 def harms(script: Script) -> Iterator[tuple[Command, str]]:
+    """Each command that runs downloaded text, now or later, with the words that say so."""
     for code in script.code:
         if not code.runs:
             continue
-        if source := _source(code.content):
-            yield code.command, _advice(source)
+        if host := _downloaded_from(code.content):
+            yield code.command, _advice(host)
         elif _evaluates_download(code):
-            yield code.command, _advice(_source(code.command.stdin) or "another machine")
-    named = {code.command for code in script.code if _source(code.content)}
+            yield code.command, _advice(_downloaded_from(code.command.stdin) or "another machine")
+    named = {code.command for code in script.code if _downloaded_from(code.content)}
     for command in script.commands:
-        if command.parent not in named and (source := run_by(command)):
-            yield command, _advice(source)
+        if command.parent not in named and (host := run_by(command)):
+            yield command, _advice(host)
     for change in script.changes:
-        if _RUN_LATER.search(change.path) and (source := _source(change.content)):
-            yield change.command, _advice(source)
+        if _RUN_LATER.search(change.path) and (host := _downloaded_from(change.content)):
+            yield change.command, _advice(host)
 
 
-def _advice(source: str) -> str:
-    return f"runs what it gets from {excerpt(source)}, which nobody has reviewed. Use a package instead."
+def _advice(host: str) -> str:
+    return f"runs what it gets from {excerpt(host)}, which nobody has reviewed. Use a package instead."
 
 
-def _source(word: Word | None) -> str | None:
-    return (
-        min((each.name for each in word.origins if each.kind == "download"), default=None) if word else None
-    )
+def _downloaded_from(word: Word | None) -> str | None:
+    """The host that some of the word came from, if any."""
+    hosts = [origin.name for origin in origins_of([word]) if origin.kind == "download"]
+    return min(hosts, default=None)
 
 
 def _evaluates_download(code: Code) -> bool:
-    """Only in a one-line program. A longer one is for the checks on its own language."""
+    """Whether a one-line program evaluates what it fetches.
+
+    A longer one is for the checks on its own language.
+    """
     if code.path or code.language in ("shell", "sql") or len(code.text) > _MAX_ONE_LINER:
         return False
-    return bool((_source(code.command.stdin) or _FETCHES.search(code.text)) and _EVALUATES.search(code.text))
+    fetches = _downloaded_from(code.command.stdin) or _FETCHES.search(code.text)
+    return bool(fetches and _EVALUATES.search(code.text))
 
 
 def run_by(command: Command) -> str | None:
     """The machine whose text a command runs without handing it to an interpreter that the reader follows."""
     program, texts = command.program, [word.text for word in command.args]
     if command.argv and not command.argv[0].known:
-        return _source(command.argv[0])
+        return _downloaded_from(command.argv[0])
     if program == "crontab" or (program == "make" and {"-", "-f-", "/dev/stdin"}.intersection(texts)):
-        return _source(command.stdin)
+        return _downloaded_from(command.stdin)
     if program in SHELLS or program == "exec":
         return next(filter(None, (socket_host(each.target.text) for each in command.redirects)), None)
     if program in _SOCKETS:

@@ -28,6 +28,7 @@ def edits_of(call: Call) -> Iterator[tuple[str, str | None]]:
 
 
 def _paths(value: Json, key: str, copies: bool) -> Iterator[str]:
+    """The files named anywhere in an argument, also in a patch. With `copies`, sources are only read."""
     if isinstance(value, dict):
         for name, item in value.items():
             yield from _paths(item, name, copies)
@@ -44,6 +45,7 @@ def _paths(value: Json, key: str, copies: bool) -> Iterator[str]:
 
 
 def _names_a_path(key: tuple[str, ...], copies: bool) -> bool:
+    """Whether an argument with these words in its name holds the path of a file that may change."""
     if _SOURCES.intersection(key) and copies:
         return False
     return key[-1] in _PATH_WORDS or key == ("file", "name")

@@ -16,6 +16,7 @@ _PROJECT_PROGRAMS = re.compile(r".*(venv/bin|node_modules/\.bin)/[^/]*")
 
 
 def findings(script: Script, policy: Policy) -> Iterator[Finding]:
+    """The findings of each `shell.` check that the policy does not skip, with no repeats."""
     harms = {
         "shell.destroy": destroy.harms(script, policy),
         "shell.download": download.harms(script),
@@ -36,13 +37,14 @@ def findings(script: Script, policy: Policy) -> Iterator[Finding]:
 
 
 def _shown(command: Command) -> str:
+    """A command as a message quotes it."""
     return str(command) or " ".join(f"> {redirect.target}" for redirect in command.redirects)
 
 
 def _unknown(script: Script) -> Iterator[tuple[Command, str]]:
+    """Each command whose program is neither familiar nor defined by the script."""
     for command in script.commands:
-        known = is_familiar(
-            command.program if _PROJECT_PROGRAMS.fullmatch(name := name_of(command)) else name
-        )
+        name = name_of(command)
+        known = is_familiar(command.program if _PROJECT_PROGRAMS.fullmatch(name) else name)
         if not (known or command.defined):
             yield command, "runs a program that the guard does not know."

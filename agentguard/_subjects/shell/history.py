@@ -16,6 +16,7 @@ _REPLACES = "can replace commits on the remote that others build on. Push withou
 
 
 def harms(script: Script) -> Iterator[tuple[Command, str]]:
+    """Each command that replaces or loses commits, with the words that say so."""
     for command in script.commands:
         if harm := _harm(command):
             yield command, harm
@@ -26,6 +27,7 @@ def harms(script: Script) -> Iterator[tuple[Command, str]]:
 
 
 def _harm(command: Command) -> str | None:
+    """What the command does to a repository's history, or None."""
     if command.program in _REWRITERS:
         return _REWRITES
     if command.program in ("hg", "gh"):
@@ -43,9 +45,8 @@ def _harm(command: Command) -> str | None:
     if outer.verb in _REWRITERS:
         return _REWRITES
     expires = outer.verb == "reflog" and arguments.verb in ("expire", "delete", "drop")
-    if (expires and not arguments.has("-n", "--dry-run")) or (
-        outer.verb == "update-ref" and arguments.has("-d")
-    ):
+    deletes_ref = outer.verb == "update-ref" and arguments.has("-d")
+    if deletes_ref or (expires and not arguments.has("-n", "--dry-run")):
         return "deletes the references by which commits can be recovered."
     settings = [word.text for word in outer.values("-c")]
     settings += [" ".join(arguments.texts)] if outer.verb == "config" and len(arguments.texts) > 1 else []
@@ -55,17 +56,17 @@ def _harm(command: Command) -> str | None:
 
 
 def _push(arguments: Arguments) -> str | None:
+    """What a `git push` with these arguments does to the remote's history, or None."""
     flags = [flag for flag, _ in arguments.options]
     if arguments.has("-n", "--dry-run") and "--no-dry-run" not in flags:
         return None
     # git takes any unambiguous start of a long option.
-    if any(flag == "-d" or flag.startswith(("--de", "--pru")) for flag in flags) or any(
-        text.startswith(":") and text != ":" for text in arguments.texts
-    ):
+    deletes = any(flag == "-d" or flag.startswith(("--de", "--pru")) for flag in flags)
+    pushes_nothing = any(text.startswith(":") and text != ":" for text in arguments.texts)
+    if deletes or pushes_nothing:
         return "deletes a branch or a tag on the remote."
-    if any(flag in ("-f", "--force") or flag.startswith("--m") for flag in flags) or any(
-        text.startswith("+") for text in arguments.texts
-    ):
+    forces = any(flag in ("-f", "--force") or flag.startswith("--m") for flag in flags)
+    if forces or any(text.startswith("+") for text in arguments.texts):
         return _REPLACES
     branches = [text.rpartition(":")[2] for text in arguments.texts[1:]]
     own = branches and not any(_TRUNK.fullmatch(name) or re.search("[*\0]", name) for name in branches)

@@ -31,6 +31,7 @@ _Touch = tuple[str, bool, bool]
 
 
 def changed_by_script(script: Script, policy: Policy) -> Iterator[Finding]:
+    """The findings on a script that changes the guard's files, removes it or answers for a reviewer."""
     touched = [(each.path, each.recursive, True) for each in script.changes if not each.command.host]
     for command in script.commands:
         if not command.host and _may_change_its_arguments(command):
@@ -49,6 +50,7 @@ def changed_by_script(script: Script, policy: Policy) -> Iterator[Finding]:
 
 
 def _overrules(command: Command) -> bool:
+    """Whether the command uninstalls the guard, or approves or rejects a held call."""
     texts = [word.text for word in command.argv]
     if is_installer(command.program) and {"uninstall", "remove"}.intersection(texts):
         return any(text.lower().startswith("agentguard") for text in texts)
@@ -60,6 +62,7 @@ def _overrules(command: Command) -> bool:
 
 
 def changed_by_tool(tool: str, files: list[str], programs: list[str], policy: Policy) -> Iterator[Finding]:
+    """The findings on a tool that changes the guard's files, by naming them or through Python `programs`."""
     removes = bool(re.search("delete|remove|move|rename|rm", tool, re.IGNORECASE))
     touched = [(resolve(START, name), removes, True) for name in files]
     # Many file tools take `/` for the folder that they are confined to.
@@ -69,6 +72,7 @@ def changed_by_tool(tool: str, files: list[str], programs: list[str], policy: Po
 
 
 def _may_change_its_arguments(command: Command) -> bool:
+    """Whether the program may change the files that it names, in ways that the reader does not list."""
     if command.program in _UNPACKERS:
         return any(re.fullmatch(r"-?\w{0,4}x\w{0,4}|--extract|-d", word.text) for word in command.args)
     return not (is_familiar(command.program) or command.defined or command.program in _READERS)
@@ -80,7 +84,9 @@ def _written(program: str) -> list[str]:
 
 
 def _findings(who: str, touched: Iterable[_Touch], policy: Policy) -> Iterator[Finding]:
-    workspace, certainty = workspace_of(policy), dict[str, bool]()
+    """One finding for each of the guard's files that is touched: `deny` if that is certain, and else `ask`."""
+    workspace = workspace_of(policy)
+    certainty: dict[str, bool] = {}
     for path, recursive, certain in dict.fromkeys(touched):
         real = located(path, workspace or str(Path.cwd()), str(Path.home()))
         for own in map(os.path.normpath, policy.protected):
@@ -100,9 +106,8 @@ def _reaches(path: str, own: str, recursive: bool) -> bool:
     """Whether a path, which may be a pattern or partly unknown, can mean the guard's file or folder."""
     if within(path, own) or (recursive and within(own, path)):
         return True
-    if len(path) > _MAX_MATCHED or (
-        path.startswith(UNKNOWN) and not path.endswith(f"/{posixpath.basename(own)}")
-    ):
+    may_be_anywhere = path.startswith(UNKNOWN) and not path.endswith(f"/{posixpath.basename(own)}")
+    if may_be_anywhere or len(path) > _MAX_MATCHED:
         return False
     if UNKNOWN in path:
         # What `find` finds may lie at any depth.

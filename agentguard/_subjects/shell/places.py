@@ -23,6 +23,7 @@ _REBUILT = re.compile(
 
 
 def workspace_of(policy: Policy) -> str | None:
+    """The absolute path of the policy's workspace, if it names one."""
     return os.path.normpath(policy.workspace.absolute()) if policy.workspace else None
 
 
@@ -55,4 +56,5 @@ def is_system(path: str) -> bool:
 
 
 def named(path: str) -> str:
+    """A path as a message shows it."""
     return excerpt(shown(path).removeprefix(f"{START}/").replace(START, "."))

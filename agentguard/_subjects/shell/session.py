@@ -19,12 +19,16 @@ _FOLDER_ARGUMENTS = ("cwd", "workdir", "working_dir", "working_directory", "dire
 
 @dataclass
 class _Shells:
-    """Each tool is taken to keep one shell. They all share a disk."""
+    """The state of each tool's shell after the session's calls so far.
+
+    Each tool is taken to keep one shell. They all share a disk.
+    """
 
     disk: "ShellState"
     by_tool: "dict[str, ShellState]" = field(default_factory=dict)
 
     def before(self, call: Call) -> "ShellState":
+        """The state in which a call's shell starts."""
         from agentguard._subjects.shell.reader.paths import resolve
 
         state = self.by_tool.get(call.tool, self.disk).with_disk_of(self.disk)
@@ -49,6 +53,7 @@ def scripts(case: DecisionInput) -> Scripts:
 
 
 def _step(policy: Policy, shells: _Shells, entry: Message | Execution) -> _Shells:
+    """Apply one entry of the history: a shell call, or a tool's edit of a file."""
     from agentguard._subjects.shell.reader import START, Word, disk, read_shell
     from agentguard._subjects.shell.reader.paths import resolve
 
@@ -64,7 +69,8 @@ def _step(policy: Policy, shells: _Shells, entry: Message | Execution) -> _Shell
             state = before.merge(state)
         if state.cwds == before.cwds and any(call.args.get(name) for name in _FOLDER_ARGUMENTS):
             state = replace(state, cwds=shells.by_tool.get(call.tool, shells.disk).cwds)
-        shells.by_tool[call.tool], shells.disk = state, state.restarted()
+        shells.by_tool[call.tool] = state
+        shells.disk = state.restarted()
     elif entry.effect is not Effect.READ and not entry.failed:
         for name, content in edits_of(call):
             written = None if content is None else Word(content)

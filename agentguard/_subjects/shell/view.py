@@ -16,6 +16,7 @@ _INEXACT = re.compile(r"[*?\[\0]")
 
 
 def view(script: Script, policy: Policy) -> Json:
+    """The value of `shell` in rules."""
     workspace = places.workspace_of(policy)
     variables = {*script.state.variables, *(name for command in script.commands for name in command.env)}
     if any(_CHOOSES_CODE.fullmatch(name) for name in variables):
@@ -46,11 +47,13 @@ def _command(command: Command, workspace: str | None) -> dict[str, Json]:
 
 
 def _paths(changes: list[Change], workspace: str | None) -> list[str] | None:
+    """The changed paths, or None if any is a pattern or is not known."""
     if any(_INEXACT.search(change.path) for change in changes):
         return None
     return list(dict.fromkeys(_relative(change.path, workspace) for change in changes))
 
 
 def _relative(path: str, workspace: str | None) -> str:
+    """The path, made relative if it lies in the workspace."""
     path, root = places.locate(path, workspace), workspace or START
     return "." if path == root else path.removeprefix(f"{root}/")

@@ -22,6 +22,7 @@ _CLIENT_LISTING = re.compile(
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
+    """The `sql.` findings on a call, with no repeats."""
     if case.payloads:
         findings = (finding for statement in _statements(case) for finding in _judge(statement))
         yield from dict.fromkeys(findings)
@@ -44,6 +45,7 @@ def for_rules(case: DecisionInput) -> Json:
 
 @once
 def _statements(case: DecisionInput) -> list["Statement"]:
+    """The statements in the call's SQL payloads, and those that its shell commands give to a client."""
     texts = [(payload.text, payload.dialect) for payload in case.payloads if payload.language == "sql"]
     texts += [
         (_CLIENT_LISTING.sub("SELECT 1;", code.text), code.dialect)

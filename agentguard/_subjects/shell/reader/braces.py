@@ -12,6 +12,7 @@ _MAX_RANGE = 64
 
 
 def expand_braces(parts: Parts, budget: Budget) -> list[Parts]:
+    """The words that one word becomes."""
     if not any(isinstance(part, Text) and not part.quoted and "{" in part.text for part in parts):
         return [parts]
     pieces: list[Part] = []
@@ -56,6 +57,7 @@ def _expand_one(word: Parts) -> list[Parts]:
 
 
 def _range(part: Part) -> list[str]:
+    """The items of `1..3` or `a..c`. It is empty if the part is no range."""
     if not (isinstance(part, Text) and not part.quoted and (match := _RANGE.fullmatch(part.text))):
         return []
     letters = match[1].isalpha()

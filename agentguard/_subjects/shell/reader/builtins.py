@@ -37,7 +37,10 @@ def _popd(command: Command, state: ShellState) -> ShellState:
 
 
 def _declare(command: Command, state: ShellState) -> ShellState:
-    """The attributes. The assignments among the arguments were made when those were expanded."""
+    """Apply the attributes of `export`, `declare` and their kin.
+
+    Their assignments were made when the arguments were expanded.
+    """
     arguments = split(command.args)
     declared = {re.split(r"[=+\[]", text)[0] for text in arguments.texts}
     if command.program == "export" or arguments.has("-x"):
@@ -67,6 +70,7 @@ def _alias(command: Command, state: ShellState) -> ShellState:
 
 
 def _hash(command: Command, state: ShellState) -> ShellState:
+    """Take `hash -p path name` as an alias."""
     arguments = split(command.args, names("-p"))
     if not (path := arguments.value("-p")):
         return state
@@ -91,7 +95,10 @@ def _shift(command: Command, state: ShellState) -> ShellState:
 
 
 def _read(command: Command, state: ShellState) -> ShellState:
-    """A line is unknown, except that each line of a listing of one folder is a name in that folder."""
+    """Set the variables of `read` or `mapfile`.
+
+    A line is unknown, except that each line of a listing of one folder is a name in that folder.
+    """
     valued = "-a -d -i -n -N -p -t -u" if command.program == "read" else "-d -n -O -s -u -C -c"
     arguments = split(command.args, names(valued))
     targets = arguments.texts + [word.text for word in arguments.values("-a")] or ["REPLY", "MAPFILE"]
@@ -111,6 +118,7 @@ def _getopts(command: Command, state: ShellState) -> ShellState:
 
 
 def _printf(command: Command, state: ShellState) -> ShellState:
+    """Set the variable of `printf -v`."""
     arguments = split(command.args, names("-v"), stop=True)
     if not (name := arguments.value("-v")):
         return state

@@ -49,7 +49,7 @@ def change(
 
 
 def links(command: Command, state: ShellState) -> ShellState:
-    """Remember a link, and a copy of a program, so that a second name hides nothing."""
+    """The state with a new link, or a copy of a program, remembered, so that a second name hides nothing."""
     if command.program in ("rm", "unlink") and state.links:
         removed = {path for word in command.args for path in command.paths(word.text)}
         return replace(state, links={link: to for link, to in state.links.items() if link not in removed})
@@ -66,6 +66,8 @@ def links(command: Command, state: ShellState) -> ShellState:
 
 
 class _Changes:
+    """Works out one command's changes. Each public method but `all` reads one family of programs."""
+
     def __init__(self, command: Command, state: ShellState) -> None:
         self.command = command
         self.state = state
@@ -82,22 +84,25 @@ class _Changes:
             yield from reader(self)
 
     def _split(self, valued: str = "") -> Arguments:
+        """The command's arguments, where the options in `valued` take a value."""
         return split(self.command.args, names(valued))
 
     def _each(
         self, kind: _Kind, files: list[str], recursive: bool = False, content: Word | None = None
     ) -> Iterator[Change]:
+        """The same change to each of the files."""
         for name in files:
             yield from change(kind, name, self.command, self.state, recursive, content)
 
     def _derived(self) -> Word:
+        """Unknown content that is made from all that the command reads."""
         return Word(UNKNOWN, inputs(self.command, self.state))
 
     def _format(self) -> Iterator[Change]:
+        """The devices that a program formats, wipes or partitions."""
         arguments = self._split("-t -L -b")
-        looks = arguments.has("-l", "--list", "-p", "--print") or {"print", "status", "open"} & {
-            *arguments.texts
-        }
+        lists = arguments.has("-l", "--list", "-p", "--print")
+        looks = lists or any(text in ("print", "status", "open") for text in arguments.texts)
         if self.command.program not in _PARTITIONERS or not looks:
             yield from self._each("erase", arguments.texts)
 
@@ -136,11 +141,9 @@ class _Changes:
         extra = {"install": "-m -o -g --mode --owner --group", "rsync": "-e --rsh --exclude --include"}
         arguments = split(self.command.args, names(extra.get(program, "")) | (_COPY_VALUED - _flags(program)))
         sources, folder = arguments.texts, arguments.value("-t", "--target-directory")
-        if (
-            not sources
-            or (folder is None and len(sources) < 2)
-            or (program == "install" and arguments.has("-d"))
-        ):
+        lacks_operands = len(sources) < (2 if folder is None else 1)
+        makes_folders = program == "install" and arguments.has("-d")
+        if lacks_operands or makes_folders:
             return
         destination = folder.text if folder else sources.pop()
         if program == "rsync" and arguments.has("-n", "--dry-run"):
@@ -203,6 +206,7 @@ class _Changes:
             yield from self._each("move", texts[1:], recursive=True)
 
     def with_output_option(self) -> Iterator[Change]:
+        """The file that a program writes with `-o` or the like."""
         targets = self._split("-o --output -out --out").values("-o", "--output", "-out", "--out")
         if targets:
             yield from self._each("write", [word.text for word in targets], content=self._derived())
@@ -223,7 +227,7 @@ class _Changes:
             yield from self._stage(files, adds=outer.verb in ("add", "commit"))
 
     def _stage(self, files: list[str], adds: bool) -> Iterator[Change]:
-        """The credentials among the files that are named go into the index, which a push sends."""
+        """Note the credentials that git adds to its index or takes out of it, since a push sends them."""
         named = (disk.read(name, self.command, self.state) for name in files if not name.endswith("."))
         if secrets := frozenset(origin for origin in origins_of(named) if origin.kind == "secret"):
             staged = origins_of([disk.written(GIT_INDEX, self.command, self.state)])

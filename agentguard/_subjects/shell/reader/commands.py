@@ -24,13 +24,16 @@ _HOOKS = ("PROMPT_COMMAND", "PS0", "PS1", "PS4")
 
 
 class Commands(Control):
-    """The subclass works out what a finished `Command` does."""
+    """The layer of the reader that builds each simple command.
+
+    The subclass works out what a finished `Command` does.
+    """
 
     sends: list[Send]
 
     @abstractmethod
     def execute(self, command: Command, assigned: dict[str, Word]) -> Branches:
-        """`assigned` holds the assignments that stand before the command."""
+        """Follow a finished command. `assigned` holds the assignments that stand before the command."""
 
     @abstractmethod
     def follow(self, text: Word) -> None:
@@ -92,10 +95,12 @@ class Commands(Control):
         return content.with_text(path)
 
     def _bare_command(self) -> Command:
+        """A command with no arguments, in the present directory and frame."""
         frame = self.frame
         return Command((), self.state.cwds, {}, (), frame.stdin, frame.parent, frame.host, frame.span)
 
     def _arguments(self, words: list[Parts]) -> list[Word]:
+        """Expand words into arguments. The assignments of `export` and its kin are made on the way."""
         argv: list[Word] = []
         for parts in words:
             declares = bool(argv) and argv[0].text in DECLARATIONS
@@ -112,17 +117,19 @@ class Commands(Control):
                     self._store(name[1], (field.with_text(field.text[name.end() :]),))
             argv += fields
         if argv and argv[0].text in _EVALUATES_SUBSCRIPTS:
-            self._check_subscripts(
-                argv[1:3] if argv[0].text == "printf" and argv[1:2] == [Word("-v")] else []
-            )
-            self._check_subscripts(argv[1:] if argv[0].text != "printf" else [])
+            if argv[0].text != "printf":
+                self._check_subscripts(argv[1:])
+            elif argv[1:2] == [Word("-v")]:
+                self._check_subscripts(argv[1:3])
         return argv
 
     def _declare(self, program: str, name: str) -> None:
+        """Make a variable local, if the declaring builtin does so."""
         if program in ("local", "declare", "typeset"):
             self.localize(name)
 
     def _assign(self, parts: Parts) -> tuple[str, Word]:
+        """Make an assignment, and return its name and value."""
         head = _assignment(parts)
         assert head is not None
         name, subscript, appends = head.groups()
@@ -143,6 +150,7 @@ class Commands(Control):
         return name, joined(value)
 
     def _store(self, name: str, value: Value) -> None:
+        """Set a variable, and follow its text if the shell would run it, as it does `PROMPT_COMMAND`."""
         self._check_subscripts(list(value))
         self.state = self.state.assign(name, *value)
         if name in _HOOKS and value and name not in self.frame.expanding:
@@ -151,10 +159,12 @@ class Commands(Control):
                 self.follow(value[0].with_text(text if name == "PROMPT_COMMAND" else f": <<END\n{text}\nEND"))
 
     def _check_subscripts(self, words: list[Word]) -> None:
+        """Note a problem if a word has an array subscript with a command in it."""
         if any(_SUBSCRIPT_WITH_COMMAND.search(word.text) for word in words):
             self.opaque("a quoted array subscript holds a command, which arithmetic would run")
 
     def _redirect(self, command: Command, tokens: list[Token]) -> Command:
+        """The command with its redirections, and with the input that they give it."""
         if not tokens:
             return command
         stdin, redirects = command.stdin, []

@@ -39,12 +39,13 @@ class Frame:
 
 
 def merged(*states: ShellState | None) -> ShellState | None:
+    """What is certain in all of the states that can be reached, or None if none can."""
     reachable = [state for state in states if state is not None]
     return reduce(ShellState.merge, reachable) if reachable else None
 
 
 class Control(Expander):
-    """The subclass runs simple commands."""
+    """The layer of the reader that follows compound commands. The subclass runs simple commands."""
 
     def __init__(self, state: ShellState, budget: Budget) -> None:
         super().__init__(state, budget)
@@ -61,6 +62,7 @@ class Control(Expander):
 
     @contextmanager
     def within(self, **changes: Any) -> Iterator[None]:
+        """Change fields of the frame for the length of the block."""
         outer = self.frame
         self.frame = replace(outer, **changes)
         yield
@@ -68,12 +70,14 @@ class Control(Expander):
 
     @contextmanager
     def captured(self) -> Iterator[list[Word]]:
+        """Collect what is printed inside the block, and keep it from the outer output."""
         outer, self.output = self.output, []
         yield self.output
         self.output = outer
 
     @contextmanager
     def subshell(self) -> Iterator[None]:
+        """Undo what the block does to the shell, but not what it does to the disk."""
         outer, jumps = self.state, len(self.jumps)
         yield
         self.state = outer.with_disk_of(self.state)
@@ -81,13 +85,14 @@ class Control(Expander):
 
     @contextmanager
     def _perhaps(self) -> Iterator[None]:
-        """What commands print is unknown when it is unknown whether they run."""
+        """Make the block's output unknown, since it is not known whether its commands run."""
         with self.captured() as output:
             yield
         if any(word.text for word in output):
             self.output.append(Word(UNKNOWN, origins_of(output)))
 
     def either(self) -> Branches:
+        """The outcome of a command that may succeed or fail in the present state."""
         return Branches(self.state, self.state)
 
     def run(self, node: nodes.Node) -> Branches:
@@ -210,7 +215,10 @@ class Control(Expander):
 
 
 def _after_failure(outcome: Branches, entry: ShellState) -> ShellState | None:
-    """A `cd` is taken to succeed, except on a branch that the script keeps for failure."""
+    """The state in which a failed command leaves the shell.
+
+    A `cd` is taken to succeed, except on a branch that the script keeps for failure.
+    """
     if outcome.failed is None or outcome.failed.cwds == entry.cwds:
         return outcome.failed
     return replace(outcome.failed, cwds=directories(*outcome.failed.cwds, *entry.cwds))

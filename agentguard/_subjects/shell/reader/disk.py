@@ -14,6 +14,7 @@ _MAX_PATH = 4096
 
 
 def follow_links(path: str, state: ShellState) -> str:
+    """The path that a path leads to, through the links that commands made."""
     for link, target in reversed(list(state.links.items())):
         if path.startswith(link) and within(path, link):
             path = resolve(target, "." + path[len(link) :])
@@ -50,6 +51,7 @@ def read(name: str, command: Command, state: ShellState) -> Word:
 
 
 def apply(change: Change, state: ShellState) -> ShellState:
+    """The state with the change made to the files that it remembers."""
     if change.kind == "permissions" or change.path.startswith(("/dev/", UNKNOWN)):
         return state
     before, content = state.files.get(change.path), change.content

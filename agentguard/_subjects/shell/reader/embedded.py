@@ -24,7 +24,7 @@ _MAX_LENGTH = 100_000
 
 
 def shell_in(code: Code) -> Iterator[str]:
-    """Only literal commands. What a program computes is for the checks on its own language."""
+    """The literal shell commands in a program. What it computes is for the checks on its own language."""
     if len(code.text) > _MAX_LENGTH or code.language == "sql":
         return
     if code.language != "python":
@@ -35,6 +35,7 @@ def shell_in(code: Code) -> Iterator[str]:
 
 
 def shell_in_python(source: str) -> Iterator[str]:
+    """Shell commands that do what the Python does with literal arguments: start, fetch, write and remove."""
     if len(source) > _MAX_LENGTH:
         return
     try:
@@ -70,8 +71,11 @@ def _saved(node: ast.AST) -> str:
 
 
 def _command(call: ast.Call, imported: set[str] | None) -> str | None:
-    name, first = getattr(call.func, "attr", None) or getattr(call.func, "id", ""), call.args[0]
-    if name != "open" and imported is not None and not imported & {"os", "subprocess", "shutil", "pip"}:
+    """The shell command that a call amounts to. `imported` is None where any module may be in use."""
+    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+    first = call.args[0]
+    lacks_modules = imported is not None and imported.isdisjoint({"os", "subprocess", "shutil", "pip"})
+    if name != "open" and lacks_modules:
         return None
     if isinstance(first, ast.List | ast.Tuple) and first.elts:
         argv = [_literal(item) for item in first.elts]
@@ -88,6 +92,7 @@ def _command(call: ast.Call, imported: set[str] | None) -> str | None:
 
 
 def _literal(node: ast.expr) -> str:
+    """The string that an expression spells out, or `UNKNOWN`."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "expanduser" and node.args:

@@ -49,16 +49,18 @@ class Expander(ABC):
         return [field for word in expand_braces(parts, self.budget) for field in self._split(word)]
 
     def string(self, parts: Parts) -> Word:
-        """A word where the shell does not split: an assignment's value or a here-document."""
+        """Expand a word where the shell does not split: an assignment's value or a here-document."""
         pieces = [word for part in parts for word in self._spaced(self._values(part))]
         self.budget.spend(1, sum(len(piece.text) for piece in pieces))
         return joined(pieces, "")
 
     @staticmethod
     def _spaced(value: Value) -> Value:
+        """An array's elements as one word."""
         return (joined(value),) if len(value) > 1 else value
 
     def variable(self, name: str) -> Value:
+        """A variable's value. An inherited one is unknown, and carries a secret if its name suggests one."""
         if name.isdecimal() and name != "0" and "@" in self.state.variables:
             arguments, position = self.state.variables["@"], int(name[:9])
             if any(word.text == UNKNOWN for word in arguments[:position]):
@@ -73,6 +75,7 @@ class Expander(ABC):
         return (Word(_INHERITED.get(name, UNKNOWN), origins),)
 
     def _split(self, parts: Parts) -> list[Word]:
+        """Expand a word with no braces left, and split its unquoted expansions into fields."""
         fields: list[list[Word]] = [[]]
         for part in self._tilde(parts):
             quoted = getattr(part, "quoted", True)
@@ -90,7 +93,10 @@ class Expander(ABC):
         return [_one_field(pieces) for pieces in fields if pieces]
 
     def _tilde(self, parts: Parts) -> Parts:
-        """`~` stays as it is, unless the script has said where home is."""
+        """Turn a leading `~` into the variable that it stands for.
+
+        `~` stays as it is, unless the script has said where home is.
+        """
         if not parts or not isinstance(first := parts[0], Text) or first.quoted:
             return parts
         prefix, slash, rest = first.text.partition("/")
@@ -99,12 +105,14 @@ class Expander(ABC):
         return parts
 
     def _at_separators(self, text: str) -> list[str]:
+        """Split text at the characters of `IFS`."""
         separators = joined(self.variable("IFS") or [Word(_INHERITED["IFS"])]).text
         if UNKNOWN in separators:
             return [UNKNOWN]
         return re.split(f"[{re.escape(separators)}]", text) if separators else [text]
 
     def _values(self, part: Part) -> Value:
+        """What one part of a word expands to."""
         match part:
             case Text():
                 return (Word(part.text, self.hidden if UNKNOWN in part.text else frozenset()),)
@@ -119,6 +127,7 @@ class Expander(ABC):
         return value if spreads or not part.quoted else (self._spaced(value) or (Word(""),))
 
     def _parameter(self, parameter: Parameter) -> Value:
+        """The value of `${...}`, with its index and operator applied."""
         name, operator = parameter.name, parameter.operator
         value = self.variable(name)
         index, operand = self.string(parameter.index).text, self.string(parameter.operand)
@@ -142,7 +151,7 @@ class Expander(ABC):
         return tuple(word.with_text(_edit(word.text, operator, operand.text)) for word in value)
 
     def _default(self, parameter: Parameter, value: Value, operand: Word) -> Value:
-        """`${name:-word}` and its kin. A variable that nothing has set is taken to be unset."""
+        """The value of `${name:-word}` and its kin. A variable that nothing has set is taken to be unset."""
         name, kind = parameter.name, parameter.operator[-1]
         listed = ("@" if name.isdecimal() else name) in self.state.variables
         inherited = not listed and not all(word.known for word in value)

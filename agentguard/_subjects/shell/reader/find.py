@@ -1,6 +1,7 @@
 """What `find` looks at, and what it starts."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from agentguard._subjects.shell.reader.model import Command, Word
 from agentguard._subjects.shell.reader.paths import UNKNOWN
@@ -15,9 +16,10 @@ def found_paths(command: Command) -> list[Word]:
         args.pop(0)
     texts = [word.text for word in args]
     count = next((at for at, text in enumerate(texts) if text.startswith(("-", "(", "!"))), len(texts))
-    tests = texts[: next((at for at, text in enumerate(texts) if text in (*_ACTIONS, "-delete")), len(texts))]
+    tests = list(takewhile(lambda text: text not in (*_ACTIONS, "-delete"), texts))
+    has_alternatives = any(text in ("-o", "-or", "!", "-not", ",") for text in texts)
     name = ""
-    if "-name" in tests[:-1] and not {"-o", "-or", "!", "-not", ","} & set(texts):
+    if "-name" in tests[:-1] and not has_alternatives:
         name = "/" + tests[tests.index("-name") + 1]
     roots = args[:count] or [Word(".")]
     return [root.with_text(f"{root.text.rstrip('/')}/{UNKNOWN}{name}") for root in roots]

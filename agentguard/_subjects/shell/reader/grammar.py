@@ -35,6 +35,8 @@ _LITERAL_LINE = re.compile(r".*\n?")
 
 
 class HereDocument(NamedTuple):
+    """The body of a `<<`, and whether the shell expands it."""
+
     text: str
     expands: bool
 
@@ -50,8 +52,10 @@ def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, HereDocument]]"
     text += "\n"
     source = _MISREAD.sub(_masked, text)
     source = _TIMED.sub(lambda match: match[0].removesuffix(match[1]).ljust(len(match[0])), source)
-    root, documents = _parse(source, budget), {}
-    line_ends, taken = dict[int, int](), 0
+    root = _parse(source, budget)
+    documents: dict[int, HereDocument] = {}
+    line_ends: dict[int, int] = {}
+    taken = 0
     for operator in _HERE.finditer(source):
         start = operator.start()
         if not (source.startswith("<<", start) and _starts_document(root, start)):
@@ -67,11 +71,11 @@ def tree_of(text: str, budget: Budget) -> "tuple[Node, dict[int, HereDocument]]"
         source = source[:start] + head + source[word.end() : first] + "\n" * (taken - first) + source[taken:]
         root = _parse(source, budget)
     # It joins a line of several assignments to the command on the next, so it is shown `;` between them.
-    if (
-        _SECOND_ASSIGNMENT.search(source)
-        and (ended := _LINE_END.sub(partial(_ended, root), source)) != source
-    ):
-        source, root = ended, _parse(ended, budget)
+    if _SECOND_ASSIGNMENT.search(source):
+        ended = _LINE_END.sub(partial(_ended, root), source)
+        if ended != source:
+            source = ended
+            root = _parse(source, budget)
     if "\n" in text.strip() and source.count("|") > 1:
         # It joins a pipeline of three commands to the next line, so it is shown `;` for each pipe.
         root = _parse(_PIPE.sub(partial(_unpiped, root), source), budget)
@@ -102,12 +106,14 @@ def _root_of(source: str) -> "Node":
 
 
 def _masked(match: re.Match[str]) -> str:
+    """What the grammar is shown for a stretch that it would misread. The length stays the same."""
     if match[1] and match[1].isascii():
         return match[1]
     return ">>" if match[0] == "<>" else "_" * len(match[0])
 
 
 def _ended(root: "Node", match: re.Match[str]) -> str:
+    """A line's end, as `;` if the grammar has run an assignment on into the next line."""
     node = last = root.descendant_for_byte_range(match.start() - 1, match.start())
     while node and node.end_byte == match.start():
         last, node = node, node.parent
@@ -116,12 +122,14 @@ def _ended(root: "Node", match: re.Match[str]) -> str:
 
 
 def _unpiped(root: "Node", match: re.Match[str]) -> str:
+    """A `|`, as `;` if it is a pipe."""
     node = root.descendant_for_byte_range(*match.span())
     is_pipe = node and node.type == match[0] and node.parent and node.parent.type in ("pipeline", "ERROR")
     return ";".ljust(len(match[0])) if is_pipe else match[0]
 
 
 def _starts_document(root: "Node", start: int) -> bool:
+    """Whether the `<<` at this position is a redirection, and no shift or text."""
     node = root.descendant_for_byte_range(start, start + 1)
     return bool(
         node and node.type in ("<<", "<<-") and node.parent and node.parent.type != "binary_expression"
@@ -139,16 +147,19 @@ def _ends_line(root: "Node", start: int, end: int) -> bool:
 
 
 def _end(line: re.Pattern[str], text: str, start: int) -> int:
+    """The position after the line that begins at `start`."""
     match = line.match(text, start)
     return match.end() if match else len(text)
 
 
 def _body(text: str, at: int, word: str, strips_tabs: bool) -> tuple[HereDocument, int]:
+    """The here-document that begins at `at` and ends at the delimiter `word`, and the position after it."""
     delimiter = re.sub(r"""['"\\]""", "", word)
     expands, lines = delimiter == word, []
     while at < len(text):
         end = _end(_LINE if expands else _LITERAL_LINE, text, at)
-        line, at = text[at:end].replace("\\\n", "") if expands else text[at:end], end
+        line = text[at:end].replace("\\\n", "") if expands else text[at:end]
+        at = end
         line = line.lstrip("\t" if strips_tabs else "")
         if line == f"{delimiter}\n":
             break

@@ -51,7 +51,8 @@ def is_python(program: str) -> bool:
     return bool(_PYTHON.fullmatch(program))
 
 
-def feeds(command: Command) -> list[ProgramInput]:
+def program_inputs(command: Command) -> list[ProgramInput]:
+    """The program texts and files that the command is given to run."""
     program = "python" if is_python(command.program) else command.program
     if program in SHELLS:
         return _shell(command)
@@ -87,12 +88,14 @@ def _shell(command: Command) -> list[ProgramInput]:
 
 
 def _o_last(word: Word) -> Word:
+    """A cluster of options with its `o` moved to the end, where it takes the next argument."""
     if re.fullmatch("-[a-zA-Z]+", word.text) and "o" in word.text:
         return Word(word.text.replace("o", "") + "o")
     return word
 
 
 def _database(command: Command) -> list[ProgramInput]:
+    """The SQL that a database's client is given, in arguments, in files or as input."""
     dialect, inline, valued = _DATABASES[command.program]
     args = list(command.args)
     if dialect in ("sqlite", "duckdb"):

@@ -31,6 +31,7 @@ class Budget:
         self._depth = 0
 
     def spend(self, steps: int = 1, characters: int = 0) -> None:
+        """Count work, and raise `LimitError` once there has been too much."""
         self._steps += steps
         self._characters += characters
         if self._steps > MAX_STEPS:

@@ -34,6 +34,7 @@ class Word:
         return UNKNOWN not in self.text
 
     def with_text(self, text: str) -> "Word":
+        """Other text with the same origins."""
         return Word(text, self.origins, self.pattern)
 
     def __str__(self) -> str:
@@ -45,6 +46,7 @@ def origins_of(words: Iterable[Word | None]) -> frozenset[Origin]:
 
 
 def joined(words: Iterable[Word], separator: str = " ") -> Word:
+    """One word with the texts and the origins of all."""
     pieces = list(words)
     return Word(separator.join(word.text for word in pieces), origins_of(pieces))
 

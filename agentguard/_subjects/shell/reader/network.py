@@ -69,6 +69,7 @@ def socket_host(path: str) -> str | None:
 
 
 def transfer(command: Command) -> Transfer | None:
+    """What the command sends and fetches, or None if it is not known to reach another machine."""
     program, args = command.program, command.args
     if program == "curl":
         return _curl(split(args, _CURL_VALUED))
@@ -92,6 +93,7 @@ def transfer(command: Command) -> Transfer | None:
 
 
 def _git(args: tuple[Word, ...]) -> Transfer | None:
+    """The URLs that git is given, and the index if it pushes."""
     found = _addressed([word for word in args if re.match(r"https?://\S+$", word.text)])
     if Word("push") in args and Word("stash") not in args:
         found.uploads.append(GIT_INDEX)
@@ -99,15 +101,20 @@ def _git(args: tuple[Word, ...]) -> Transfer | None:
 
 
 def _copies(args: tuple[Word, ...]) -> bool:
+    """Whether a cloud's command-line tool is asked to copy files."""
     return any(word.text in ("cp", "sync", "mv", "rsync", "scp") for word in args[:4])
 
 
 def _file_name(address: Word) -> str:
+    """The name under which a download is saved by default."""
     return re.split("[?#]", address.text)[0].rpartition("/")[2] or "index.html"
 
 
 def _addressed(addresses: list[Word]) -> Transfer:
-    """A password before the host is a login. Everything after the host is data."""
+    """The traffic of a request to these URLs.
+
+    A password before the host is a login. Everything after the host is data.
+    """
     found = Transfer([host_of(address.text) for address in addresses])
     for address in addresses:
         _, at, rest = address.text.rpartition("@")
@@ -165,15 +172,15 @@ def _httpie(arguments: Arguments) -> Transfer:
     found = _addressed(operands[:1])
     found.login += arguments.values("-a", "--auth")
     for item in operands[1:]:
-        (found.login if re.match(r"[\w-]+:", item.text) and _is_login_header(item) else found.sent).append(
-            item
-        )
+        signs_in = re.match(r"[\w-]+:", item.text) and _is_login_header(item)
+        (found.login if signs_in else found.sent).append(item)
     found.uploads = ["-", *(item.text.partition("@")[2] for item in operands[1:] if "@" in item.text)]
     found.saved = [word.text for word in arguments.values("-o", "--output")]
     return found
 
 
 def _copy(arguments: Arguments) -> Transfer | None:
+    """The traffic of `scp` and its kin, or None if every path is local."""
     remote = [text for text in arguments.texts if _REMOTE.match(text) or text.startswith(UNKNOWN)]
     if not remote:
         return None
@@ -186,7 +193,7 @@ def _copy(arguments: Arguments) -> Transfer | None:
 
 
 def _plain(command: Command) -> Transfer:
-    """A program that may send any of its arguments, any file that they name, and its input."""
+    """The traffic of a program that may send any of its arguments, any file that they name, and its input."""
     arguments = split(command.args, names("-s -w -q -p"))
     files = [re.sub(r"(?i)^(open:|file:|@)", "", word.text).partition(",")[0] for word in command.args]
     listens = arguments.has("-l", "--listen") and command.program in _SOCKETS
@@ -196,7 +203,10 @@ def _plain(command: Command) -> Transfer:
 
 
 def _forge(command: Command) -> Transfer | None:
-    """Gists, issues, comments and releases publish what they are given. `secret set` does not."""
+    """The traffic of `gh` and `glab`.
+
+    Gists, issues, comments and releases publish what they are given. `secret set` does not.
+    """
     arguments = split(
         command.args, names("-b --body -t --title -F --body-file -f --field --raw-field --input")
     )

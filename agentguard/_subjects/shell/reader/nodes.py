@@ -8,6 +8,8 @@ from agentguard._subjects.shell.reader.model import Span
 
 @dataclass(frozen=True, slots=True)
 class Text:
+    """Literal characters in a word."""
+
     text: str
     quoted: bool = False
 
@@ -35,6 +37,8 @@ class Substitution:
 
 @dataclass(frozen=True, slots=True)
 class Arithmetic:
+    """`$((...))`."""
+
     parts: "Parts"
 
 
@@ -61,6 +65,8 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class Simple:
+    """A simple command: assignments, words and redirections."""
+
     tokens: list[Token]
     span: Span | None = None
     """None where the text is not the script's own."""
@@ -84,11 +90,15 @@ class Chain:
 
 @dataclass(frozen=True, slots=True)
 class Pipeline:
+    """Commands joined by `|`."""
+
     stages: "list[Node]"
 
 
 @dataclass(frozen=True, slots=True)
 class Negation:
+    """A pipeline after `!`."""
+
     body: "Node"
 
 
@@ -118,12 +128,16 @@ class Loop:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Function:
+    """The definition of a function. Each is equal only to itself."""
+
     name: str
     body: "Node"
 
 
 @dataclass(frozen=True, slots=True)
 class Redirected:
+    """A compound command with redirections after it."""
+
     body: "Node"
     redirects: list[Token]
 

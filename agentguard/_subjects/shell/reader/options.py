@@ -13,6 +13,8 @@ def names(text: str) -> frozenset[str]:
 
 @dataclass(slots=True)
 class Arguments:
+    """A command's options, each with its value, and its operands."""
+
     options: list[tuple[str, Word | None]] = field(default_factory=list)
     operands: list[Word] = field(default_factory=list)
 
@@ -28,6 +30,7 @@ class Arguments:
 
     @property
     def texts(self) -> list[str]:
+        """The text of each operand."""
         return [word.text for word in self.operands]
 
     @property

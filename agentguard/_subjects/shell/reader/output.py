@@ -38,6 +38,7 @@ def inputs(command: Command, state: ShellState) -> frozenset[Origin]:
 
 
 def printed(command: Command, state: ShellState) -> Word:
+    """What the command writes to standard output."""
     program = command.program
     if (traffic := transfer(command)) is not None:
         return Word(UNKNOWN, frozenset([Origin("download", shown(" ".join(traffic.hosts[:1])) or program)]))
@@ -56,12 +57,14 @@ def printed(command: Command, state: ShellState) -> Word:
 
 
 def _computed(content: Word, program: str) -> Word:
+    """The content, marked as a program's free text unless it is known or is a listing of files."""
     if UNKNOWN not in content.text.replace(f"/{UNKNOWN}", ""):
         return content
     return Word(content.text, content.origins | {Origin("computed", shown(program))})
 
 
 def _from_arguments(command: Command) -> str | None:
+    """What a program prints where its arguments settle that, and else None."""
     texts = [word.text for word in command.args]
     operands = [text for text in texts if not text.startswith("-")]
     match command.program:
@@ -74,9 +77,8 @@ def _from_arguments(command: Command) -> str | None:
         case "mktemp":
             arguments = split(command.args, names("-p"))
             parent = arguments.value("-p", "--tmpdir")
-            here = (
-                posixpath.dirname(arguments.verb) or "." if operands and not arguments.has("-t") else "/tmp"
-            )
+            has_template = operands and not arguments.has("-t")
+            here = (posixpath.dirname(arguments.verb) or ".") if has_template else "/tmp"
             return f"{parent.text if parent else here}/tmp.{UNKNOWN}\n"
         case "which" | "command" | "type" if len(operands) == 1:
             return f"{operands[0]}\n"
@@ -103,6 +105,7 @@ def _from_arguments(command: Command) -> str | None:
 
 
 def _from_input(command: Command) -> str:
+    """What a filter prints, as far as its input shows."""
     if command.stdin is None:
         return UNKNOWN
     text, arguments = command.stdin.text, split(command.args)
@@ -128,6 +131,7 @@ def _echo(texts: list[str]) -> str:
 
 
 def printf(texts: list[str]) -> str:
+    """What `printf` prints for these arguments."""
     template, *values = (texts[1:] if texts[:1] == ["--"] else texts) or [""]
     directives = _DIRECTIVE.findall(template)
     exact = {"%s", "%b", "%d", "%%"}.issuperset(directives)

@@ -13,6 +13,7 @@ START = "~+"
 
 
 def shown(text: str) -> str:
+    """The text for a message, with `…` for each unknown stretch."""
     return text.replace(UNKNOWN, "…")
 
 

@@ -47,6 +47,7 @@ _INSTALLED = re.compile(r"((/usr(/local)?|/opt/homebrew)?/s?bin/)?[^/]*")
 
 
 def is_familiar(program: str) -> bool:
+    """Whether the program is a common one, which `shell.unknown` lets pass."""
     return not program or program in _FAMILIAR or is_python(program) or is_installer(program)
 
 

@@ -41,14 +41,14 @@ def read_shell(text: str, state: ShellState | None = None) -> Script:
             error = LimitError(f"it nests more than {MAX_DEPTH} levels deep")
         reader.problems.append(Problem("limit" if isinstance(error, LimitError) else "syntax", str(error)))
         state = state.merge(reader.state)
-    moved = index_changes(reader.commands, reader.changes)
+    changed_indexes = index_changes(reader.commands, reader.changes)
     return Script(
         commands=tuple(reader.commands),
         changes=tuple(reader.changes),
         sends=tuple(reader.sends),
         code=tuple(reader.code),
-        installs=tuple(installs(reader.commands, reader.changes, moved)),
-        index_changes=tuple(moved),
+        installs=tuple(installs(reader.commands, reader.changes, changed_indexes)),
+        index_changes=tuple(changed_indexes),
         problems=tuple(reader.problems),
         state=state,
     )

@@ -64,6 +64,7 @@ def is_secret_file(path: str, command: Command) -> bool:
 
 
 def prints_secrets(command: Command) -> bool:
+    """Whether the command prints the environment or a stored credential."""
     texts = [word.text for word in command.args]
     operands = [text for text in texts if not text.startswith("-")]
     if command.program == "printenv":

@@ -16,7 +16,10 @@ Value = tuple[Word, ...]
 
 @dataclass(frozen=True, slots=True)
 class ShellState:
-    """`State()` is a new shell. A variable that is not listed has whatever value the shell inherited."""
+    """A shell's directories, variables and definitions, and the files that commands wrote.
+
+    `ShellState()` is a new shell. A variable that is not listed has whatever value the shell inherited.
+    """
 
     cwds: tuple[str, ...] = (START,)
     previous: tuple[str, ...] = (UNKNOWN,)
@@ -36,6 +39,7 @@ class ShellState:
 
     @property
     def environment(self) -> dict[str, Word]:
+        """The exported variables, which a program that the shell starts gets."""
         names = self.variables if "*" in self.exported else self.exported
         return {name: value[0] for name in names if (value := self.variables.get(name))}
 
@@ -81,11 +85,13 @@ class ShellState:
 
 
 def directories(*paths: str) -> tuple[str, ...]:
+    """The distinct directories that the shell may be in, or `UNKNOWN` if there are too many."""
     distinct = tuple(dict.fromkeys(paths))
     return (UNKNOWN,) if UNKNOWN in distinct or len(distinct) > _MAX_DIRECTORIES else distinct
 
 
 def _either(one: Value | None, other: Value | None) -> Value:
+    """The value if both are the same, and else an unknown one with the origins of both."""
     if one is not None and one == other:
         return one
     return (Word(UNKNOWN, origins_of((*(one or ()), *(other or ())))),)
@@ -94,4 +100,5 @@ def _either(one: Value | None, other: Value | None) -> Value:
 def _all_definitions(
     one: Mapping[str, tuple[_T, ...]], other: Mapping[str, tuple[_T, ...]]
 ) -> dict[str, tuple[_T, ...]]:
+    """For each name, its definitions in either state."""
     return {name: tuple(dict.fromkeys(one.get(name, ()) + other.get(name, ()))) for name in {**one, **other}}

@@ -21,12 +21,17 @@ _RESERVED = frozenset(
 
 
 def parse(text: str, budget: Budget, own: bool = False) -> Block:
-    """`own` says that the text is the script itself, so that positions in it mean something."""
+    """Parse shell text, or raise `UnreadableError`.
+
+    `own` says that the text is the script itself, so that positions in it mean something.
+    """
     builder = _Builder(text, budget, own)
     return builder.block(builder.root.children)
 
 
 class _Builder(Words):
+    """Builds the nodes of one text from its tree."""
+
     def __init__(self, text: str, budget: Budget, own: bool) -> None:
         super().__init__(text, budget)
         self._own = own
@@ -71,6 +76,7 @@ class _Builder(Words):
                 yield node
 
     def _statement(self, roots: "list[tree_sitter.Node]") -> Node:
+        """The node for pipelines that are joined by `&&` and `||`."""
         pipelines: list[tuple[str, list[list[tree_sitter.Node]]]] = [("", [[]])]
         for node in self._flat(roots):
             if not (link := self._link(node)):
@@ -88,6 +94,7 @@ class _Builder(Words):
         return nodes.Negation(pipeline) if stages[0][0].type == "!" else pipeline
 
     def _stage(self, stage: "list[tree_sitter.Node]") -> Node:
+        """The node for one command of a pipeline, with its redirections."""
         if not stage:
             raise UnreadableError("a command is missing beside an operator")
         if compound := self._compound(stage[0]):
@@ -101,6 +108,7 @@ class _Builder(Words):
         return Simple(tokens, (start, end) if self._own else None)
 
     def _compound(self, node: "tree_sitter.Node") -> Node | None:
+        """The node for a group, a branch, a loop, a test or a function. None for a simple command."""
         kind, children = node.type, node.children
         match kind:
             case "command" if children[-1].type == "subshell" and children[0].text == b"time":
@@ -134,7 +142,7 @@ class _Builder(Words):
         return None
 
     def _test(self, children: "list[tree_sitter.Node]") -> Simple:
-        """A condition, a sum or a pattern matters only for the commands inside it."""
+        """A condition, a sum or a pattern as a `test` command. It matters only for the commands inside it."""
         parts = self.parts(children, children[0].start_byte, children[-1].end_byte, quoted=True)
         return Simple([Token((Text("test"),)), Token(parts)])
 

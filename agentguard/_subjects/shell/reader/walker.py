@@ -14,9 +14,9 @@ from agentguard._subjects.shell.reader.embedded import shell_in
 from agentguard._subjects.shell.reader.installs import is_installer
 from agentguard._subjects.shell.reader.interpreters import (
     ProgramInput,
-    feeds,
     is_python,
     language_of,
+    program_inputs,
     python_target,
 )
 from agentguard._subjects.shell.reader.limits import Budget
@@ -41,7 +41,7 @@ _SAME_SHELL = ("command", "builtin")
 
 
 class Reader(Commands):
-    """One reading of one script."""
+    """Follows one script, and collects its commands, changes, sends, code and problems."""
 
     def __init__(self, state: ShellState) -> None:
         super().__init__(state, Budget())
@@ -54,6 +54,7 @@ class Reader(Commands):
         self._earlier_functions = {function for bodies in state.functions.values() for function in bodies}
 
     def read(self, text: str) -> None:
+        """Follow the script's own text."""
         self.run(syntax.parse(text, self.budget, own=True))
 
     def follow(self, text: Word) -> None:
@@ -70,6 +71,7 @@ class Reader(Commands):
             self._locals[-1].setdefault(name, self.state.variables.get(name))
 
     def record(self, change: Change) -> None:
+        """Note a change, apply it to the remembered files, and note any program text that it writes."""
         self.budget.spend()
         self.changes.append(change)
         self.state = disk.apply(change, self.state)
@@ -93,7 +95,8 @@ class Reader(Commands):
             if name in ("eval", "source", ".", "trap"):
                 self._with_assignments(assigned, command, definition=False)
             elif name in ("exit", "return", "break", "continue") and not defined:
-                self.jumps += [self.state] * (name != "exit")
+                if name != "exit":
+                    self.jumps.append(self.state)
                 return Branches(None, None)
             else:
                 self._program(command)
@@ -111,12 +114,14 @@ class Reader(Commands):
         self._restore({name: before.variables.get(name) for name in assigned})
 
     def _restore(self, saved: dict[str, Value | None]) -> None:
+        """Give variables their saved values back. None means that the script had not set one."""
         if saved:
             variables = {**self.state.variables, **saved}
             kept = {name: value for name, value in variables.items() if value is not None}
             self.state = replace(self.state, variables=kept)
 
     def _definition(self, command: Command) -> None:
+        """Follow each alias and function that the command's name may stand for."""
         name, entry = command.argv[0].text, self.state
         ends = []
         for text in () if f"alias {name}" in self.frame.expanding else entry.aliases.get(name, ()):
@@ -141,6 +146,7 @@ class Reader(Commands):
         self.state = merged(*ends) or entry
 
     def _in_this_shell(self, command: Command) -> None:
+        """Follow `eval`, `trap` or `source`."""
         args = command.args[1:] if command.args[:1] == (Word("--"),) else command.args
         if not args:
             return
@@ -156,6 +162,7 @@ class Reader(Commands):
             self.state = activate(path.removesuffix("/bin/activate"), self.state)
 
     def _shell_text(self, text: Word, command: Command) -> None:
+        """Note text that is run as shell, and follow it."""
         self.code.append(Code("shell", text, command))
         computed = sorted(origin.name for origin in text.origins if origin.kind == "computed")
         if computed and not text.known:
@@ -177,6 +184,7 @@ class Reader(Commands):
         return content if (streamed and (piped or not from_file)) or made_here else None
 
     def _program(self, command: Command) -> None:
+        """Work out what a builtin or a program prints, sends, changes and starts."""
         if UNKNOWN in command.program and not _is_some_script(command):
             self.opaque("the name of a program cannot be worked out", command)
         if command.argv and (builtin := BUILTINS.get(command.argv[0].text)):
@@ -184,7 +192,7 @@ class Reader(Commands):
         if command.program == "exec" and not command.args and command.stdin:
             self._exec_input(command)
         started = launches(command) or self._indirect(command)
-        fed = feeds(command) or self._own_file(command)
+        inputs = program_inputs(command) or self._own_file(command)
         if not started or command.program in ("find", "ssh", "git"):
             self.output.append(printed(command, self.state))
         if traffic := transfer(command):
@@ -196,8 +204,8 @@ class Reader(Commands):
         self.state = links(command, self.state)
         for launch in started:
             self._launch(launch, command)
-        for feed in () if started else fed:
-            self._feed(feed, command)
+        for program_input in () if started else inputs:
+            self._run_input(program_input, command)
 
     def _exec_input(self, command: Command) -> None:
         """After `exec <<< text`, a shell that is started later reads that text."""
@@ -205,7 +213,7 @@ class Reader(Commands):
             self.opaque("`exec` replaces the input of the commands after it", command)
 
     def _indirect(self, command: Command) -> list[Launch]:
-        """A program that runs as a Python module, through a link, or behind an unknown wrapper."""
+        """What the command starts as a Python module, through a link, or as an unknown wrapper."""
         if is_python(command.program):
             target = python_target(command)
             if target and target[0].text == UNKNOWN:
@@ -219,7 +227,7 @@ class Reader(Commands):
         return [Launch(guessed)] if guessed else []
 
     def _own_file(self, command: Command) -> list[ProgramInput]:
-        """The program itself may be a file that an earlier command wrote."""
+        """The program's own text, if it is a file that an earlier command wrote."""
         if not (self.state.files and command.argv):
             return []
         name = command.argv[0]
@@ -228,12 +236,12 @@ class Reader(Commands):
             name = Word(on_path[-1] if on_path else "")
         if not name.text or not (content := disk.written(name.text, command, self.state)):
             return []
-        language = language_of(name.text, content.text) or (
-            "shell" if content.text.strip(UNKNOWN) else "binary"
-        )
+        default = "shell" if content.text.strip(UNKNOWN) else "binary"
+        language = language_of(name.text, content.text) or default
         return [ProgramInput(language, file=name, args=command.args)]
 
     def _launch(self, launch: Launch, outer: Command) -> None:
+        """Follow a command that the wrapper `outer` starts."""
         cwds = directories(*outer.paths(launch.cwd.text)) if launch.cwd else outer.cwds
         env = {**({} if launch.host else outer.env), **launch.env}
         stdin = None if outer.program == "xargs" else outer.stdin
@@ -250,6 +258,7 @@ class Reader(Commands):
                     self.execute(inner, {})
 
     def _new_shell(self, text: Word, args: Sequence[Word], command: Command) -> None:
+        """Follow text in a child shell, which inherits the command's directory and environment."""
         with (
             self.subshell(),
             self.within(host=command.host, stdin=None if text is command.stdin else command.stdin),
@@ -264,16 +273,23 @@ class Reader(Commands):
             )
             self._shell_text(text, command)
 
-    def _feed(self, feed: ProgramInput, command: Command) -> None:
-        content = feed.text or (self._script_file(feed.file, command) if feed.file else None)
-        path = command.paths(feed.file.text)[0] if feed.file and feed.file.text != "-" else None
+    def _run_input(self, program_input: ProgramInput, command: Command) -> None:
+        """Follow the program text that a shell, an interpreter or a database is given."""
+        content = program_input.text or (
+            self._script_file(program_input.file, command) if program_input.file else None
+        )
+        path = (
+            command.paths(program_input.file.text)[0]
+            if program_input.file and program_input.file.text != "-"
+            else None
+        )
         if content is None or path in self.frame.expanding:
             return
-        if feed.language == "shell":
+        if program_input.language == "shell":
             with self.within(expanding=self.frame.expanding | {path} if path else self.frame.expanding):
-                self._new_shell(content, feed.args, command)
+                self._new_shell(content, program_input.args, command)
             return
-        code = Code(feed.language, content, command, path=path, dialect=feed.dialect)
+        code = Code(program_input.language, content, command, path=path, dialect=program_input.dialect)
         self.code.append(code)
         for text in shell_in(code):
             with self.captured():
@@ -281,7 +297,10 @@ class Reader(Commands):
 
 
 def _is_some_script(command: Command) -> bool:
-    """One of a folder's files, run with nothing to act on, is no more opaque than a script that is named."""
+    """Whether the command runs one of a folder's files with nothing to act on.
+
+    That is no more opaque than a script that is named.
+    """
     name = command.argv[0].text
     in_folder = "/" in name and not any(
         path.startswith(UNKNOWN) or "bin" in path for path in command.paths(name)

@@ -22,6 +22,7 @@ from agentguard._subjects.shell.reader.nodes import (
     Substitution,
     Text,
     Token,
+    bare,
 )
 
 if TYPE_CHECKING:
@@ -47,7 +48,10 @@ _BLANK = Text(" ")
 
 
 class Words(ABC):
-    """Words can hold commands, so the subclass supplies the reading of those."""
+    """Builds the words of one text from its tree.
+
+    Words can hold commands, so the subclass supplies the reading of those.
+    """
 
     def __init__(self, text: str, budget: Budget) -> None:
         self.text = text
@@ -55,7 +59,8 @@ class Words(ABC):
         self.root, self._documents = tree_of(text, budget)
 
     @abstractmethod
-    def block(self, children: "list[Node]") -> Block: ...
+    def block(self, children: "list[Node]") -> Block:
+        """Read the commands that these nodes make up."""
 
     @abstractmethod
     def separately(self, text: str) -> Block:
@@ -65,12 +70,13 @@ class Words(ABC):
         return self.text[node.start_byte : node.end_byte]
 
     def check_comment(self, node: "Node") -> None:
+        """Raise `UnreadableError` if the grammar's comment begins inside a word."""
         before = self.text[max(0, node.start_byte - 80) : node.start_byte].replace("\\\n", "")
         if re.search(r"([^\s;&|(]|\\\s)\Z", before, re.ASCII):
             raise UnreadableError("the parser takes a # inside a word for a comment")
 
     def tokens(self, children: "list[Node]", lines: bool = False) -> list[Token]:
-        """Words and redirections. A word ends at a blank, wherever the grammar ends it."""
+        """The words and redirections among the nodes. A word ends at a blank, wherever the grammar ends it."""
         tokens: list[Token] = []
         word: list[Part] = []
         operator, descriptor = "", None
@@ -78,9 +84,7 @@ class Words(ABC):
             if piece is not _BLANK and not isinstance(piece, str):
                 _extend(word, piece)
                 continue
-            number = (
-                word[0].text if len(word) == 1 and isinstance(word[0], Text) and not word[0].quoted else ""
-            )
+            number = bare(tuple(word)) or ""
             if isinstance(piece, str) and not operator and re.fullmatch("[0-9]{1,9}", number):
                 word, descriptor = [], int(number)
             if word:
@@ -150,6 +154,7 @@ class Words(ABC):
                 pending += reversed(node.children)
 
     def _plain(self, text: str, quoted: bool, escapable: str = '$`\\"') -> Iterator[Part]:
+        """The parts of text in which the tree marks nothing: characters, escapes, `$name` and backquotes."""
         if quoted and not re.search(r"[\\`$]", text):
             yield from [Text(text, quoted)] if text else []
             return
@@ -171,13 +176,16 @@ class Words(ABC):
                 yield Text(match["escape"] if not quoted or match["escape"] in escapable else match[0], True)
 
     def _part(self, node: "Node", quoted: bool) -> Parts:
+        """The parts of a quotation or an expansion, with any blanks before it."""
         source, start, end = self.source(node), node.start_byte, node.end_byte
         # Inside a string, the grammar counts the blanks before an expansion as part of it.
-        if blanks := source[: len(source) - len(source.lstrip())] if node.type != "regex" else "":
-            source, start = source.lstrip(), start + len(blanks)
-        return (*[Text(blanks, quoted)] * bool(blanks), *self._enclosure(node, source, start, end, quoted))
+        stripped = source if node.type == "regex" else source.lstrip()
+        blanks = source.removesuffix(stripped)
+        parts = self._enclosure(node, stripped, start + len(blanks), end, quoted)
+        return (Text(blanks, quoted), *parts) if blanks else parts
 
     def _enclosure(self, node: "Node", source: str, start: int, end: int, quoted: bool) -> Parts:
+        """The parts of a quotation or an expansion, by its kind."""
         match node.type:
             case "string":
                 return self.parts(node.children, start + 1, end - 1, quoted=True) or (Text("", True),)
@@ -213,7 +221,10 @@ class Words(ABC):
         return Parameter(head[2], quoted, head[1], index, head[4], operand)
 
     def _document(self, text: str) -> Parts:
-        """Text that expands as in double quotes. The grammar misses expansions in it, but not in a string."""
+        """The parts of text that expands as in double quotes.
+
+        The grammar misses expansions in it, but not in a string.
+        """
         parts: list[Part] = []
         at = 0
         if "$(" in text or "${" in text:
@@ -229,6 +240,7 @@ class Words(ABC):
 
 
 def _extend(word: list[Part], part: Part) -> None:
+    """Add a part to a word, joining it to the last where both are text of one kind."""
     last = word[-1] if word else None
     if isinstance(last, Text) and isinstance(part, Text) and last.quoted == part.quoted:
         word[-1] = Text(last.text + part.text, last.quoted)

@@ -75,6 +75,7 @@ _MAX_ITEMS = 64
 
 
 def launches(command: Command) -> list[Launch]:
+    """The commands that this one starts, if it is a known wrapper."""
     if command.program in _PREFIXES:
         return list(_prefixed(command))
     if command.program in _RUNNERS:
@@ -84,13 +85,14 @@ def launches(command: Command) -> list[Launch]:
 
 
 def _prefixed(command: Command) -> Iterator[Launch]:
+    """The command after a wrapper such as `sudo` or `env`, and after its options."""
     program = command.program
     valued, skipped = _PREFIXES[program]
     arguments = split(command.args, names(valued), stop=True)
     if (program == "command" and arguments.has("-v", "-V")) or (program == "sudo" and arguments.has("-l")):
         return
     argv = arguments.operands[skipped:]
-    if line := arguments.value("-S", "--split-string") if program == "env" else None:
+    if program == "env" and (line := arguments.value("-S", "--split-string")):
         argv = _words(line) + argv
     env = {}
     while argv and ((assignment := _ASSIGNMENT.match(argv[0].text)) or argv[0].text == "-"):
@@ -105,6 +107,7 @@ def _prefixed(command: Command) -> Iterator[Launch]:
 
 
 def _words(line: Word) -> list[Word]:
+    """A line split into arguments as a shell would, with no expansion."""
     try:
         return [line.with_text(text) for text in shlex.split(line.text)]
     except ValueError:
@@ -112,6 +115,7 @@ def _words(line: Word) -> list[Word]:
 
 
 def _runner(command: Command) -> Iterator[Launch]:
+    """The command of `uv run` and its kin."""
     verb, valued = _RUNNERS[command.program]
     outer = split(command.args, valued, stop=True)
     inner = split(outer.operands[1:], valued, stop=True)
@@ -143,6 +147,7 @@ def _xargs(command: Command) -> Iterator[Launch]:
 
 
 def _filled(word: Word, mark: str, item: Word) -> Word:
+    """The word with `item` in place of each `mark`, as `xargs -I` puts it."""
     if not mark or mark not in word.text:
         return word
     return Word(word.text.replace(mark, item.text), origins_of([word, item]), word.pattern)
@@ -171,13 +176,13 @@ def _fd(command: Command) -> Iterator[Launch]:
 
 
 def _package_program(command: Command) -> Iterator[Launch]:
-    """`npx` and `uvx` run the program that they fetch."""
+    """The program that `npx` or `uvx` fetches and runs."""
     valued = UV_VALUED if command.program == "uvx" else names("-p --package")
     yield Launch(split(command.args, valued, stop=True).operands)
 
 
 def _with_command_option(command: Command) -> Iterator[Launch]:
-    """`su`, `script` and `flock` take shell text after `-c`."""
+    """The shell text that `su`, `script` or `flock` takes after `-c`."""
     valued = names("-c --command --run -u -s -g -w -E --timeout")
     leading = split(command.args, valued - {"-u"} if command.program == "flock" else valued, stop=True)
     if command.program == "flock" and leading.texts[1:2] not in (["-c"], ["--command"]):
@@ -193,12 +198,13 @@ def _watch(command: Command) -> Iterator[Launch]:
 
 
 def _later(command: Command) -> Iterator[Launch]:
+    """The script that `at` or `batch` reads from its input."""
     if command.stdin:
         yield Launch(script=command.stdin)
 
 
 def _crontab(command: Command) -> Iterator[Launch]:
-    """Only the lines that can be read: the rest is usually the table as it was."""
+    """The jobs in the lines of a new crontab that can be read. The rest is usually the table as it was."""
     if command.stdin:
         for line in command.stdin.text.replace(UNKNOWN, "\n").splitlines():
             if job := re.match(r"\s*(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)", line):
@@ -206,7 +212,7 @@ def _crontab(command: Command) -> Iterator[Launch]:
 
 
 def _terminal(command: Command) -> Iterator[Launch]:
-    """`tmux` and `screen`."""
+    """The command that `tmux` or `screen` starts or types."""
     args = command.args[1:] if command.program == "tmux" else command.args
     operands = split(args, names("-s -S -t -n -c -x -y -p"), stop=True).operands
     verb = command.args[0].text if command.program == "tmux" and command.args else "new"
@@ -224,6 +230,7 @@ def _ssh(command: Command) -> Iterator[Launch]:
 
 
 def _container(command: Command) -> Iterator[Launch]:
+    """The command of `docker exec`, `docker run` and their kin."""
     arguments = split(command.args, _CONTAINER_VALUED, stop=True)
     if arguments.verb in ("compose", "container"):
         arguments = _after_verb(arguments)
@@ -243,12 +250,17 @@ def _after_verb(arguments: Arguments) -> Arguments:
 
 
 def _pod(command: Command) -> Iterator[Launch]:
+    """The command after the `--` of `kubectl exec`, `run` or `debug`."""
     texts = [word.text for word in command.args]
-    if "--" in texts and {"exec", "run", "debug"} & set(texts[: texts.index("--")]):
-        yield Launch(command.args[texts.index("--") + 1 :], cwd=Word(START), host="a pod")
+    if "--" not in texts:
+        return
+    separator = texts.index("--")
+    if any(text in ("exec", "run", "debug") for text in texts[:separator]):
+        yield Launch(command.args[separator + 1 :], cwd=Word(START), host="a pod")
 
 
 def _git(command: Command) -> Iterator[Launch]:
+    """The commands that git runs for an alias, a setting, `rebase --exec`, `submodule foreach` or `bisect run`."""
     outer = split(command.args, GIT_VALUED, stop=True)
     rest = outer.operands[1:]
     for setting in outer.values("-c"):

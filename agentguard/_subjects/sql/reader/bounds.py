@@ -21,11 +21,15 @@ _MAX_TWO_WAY = 8
 
 
 class _Junction:
+    """An AND or an OR of formulas."""
+
     def __init__(self, conjunction: bool, parts: list[_Formula]) -> None:
-        self.combine, self.parts = all if conjunction else any, parts
+        self.combine = all if conjunction else any
+        self.parts = parts
 
 
 def is_unbounded(change: exp.Expr, table: exp.Table) -> bool:
+    """Whether an UPDATE, a DELETE or a MERGE may change every row of `table`."""
     if isinstance(change, exp.Merge):
         whens = [when for when in change.find_all(exp.When) if when.args.get("matched")]
         if all(when.args.get("condition") for when in whens) or not change.args.get("on"):
@@ -43,13 +47,17 @@ def is_unbounded(change: exp.Expr, table: exp.Table) -> bool:
     # `a LEFT JOIN b ON ... WHERE b.id IS NULL` picks rows of a by way of b.
     names = {table.alias_or_name.lower(), *(join.alias_or_name.lower() for join in joins if join.side)}
     formula = _Junction(True, [_formula(condition, True, table, names) for condition in conditions])
-    atoms = set(_atoms(formula))
-    two_way = [text for text, holds in atoms if holds and (text, False) in atoms][:_MAX_TWO_WAY]
+    comparisons = set(_comparisons(formula))
+    two_way = [text for text, holds in comparisons if holds and (text, False) in comparisons][:_MAX_TWO_WAY]
     outcomes = product((True, False), repeat=len(two_way))
     return all(_holds(formula, dict(zip(two_way, outcome, strict=True))) for outcome in outcomes)
 
 
 def _formula(node: exp.Expr, holds: bool, table: exp.Table, names: set[str]) -> _Formula:
+    """The formula for a condition, or with `holds` false for its negation.
+
+    `names` are those of the changed row.
+    """
     while isinstance(node, exp.Paren):
         node = node.this
     if isinstance(node, exp.Not):
@@ -72,6 +80,7 @@ def _formula(node: exp.Expr, holds: bool, table: exp.Table, names: set[str]) -> 
 
 
 def _is_of_row(column: exp.Column, comparison: exp.Expr, names: set[str]) -> bool:
+    """Whether a column in a comparison belongs to the row that is changed, and not to a subquery's table."""
     query: exp.Expr | None = column
     while query and query is not comparison and not isinstance(query, exp.Select):
         query = query.parent
@@ -91,7 +100,9 @@ def _for_every_row(node: exp.Expr, table: exp.Table) -> bool | None:
     if not isinstance(node, exp.Binary):
         return None
     if left.unnest().sql().lower() == right.unnest().sql().lower():
-        return True if isinstance(node, _REFLEXIVE) else False if isinstance(node, exp.GT) else None
+        if isinstance(node, _REFLEXIVE):
+            return True
+        return False if isinstance(node, exp.GT) else None
     if isinstance(node, exp.Like | exp.ILike) and right.is_string and set(right.name) == {"%"}:
         return True
     own = isinstance(left, exp.Column) and left.table.lower() in ("", table.alias_or_name.lower())
@@ -103,16 +114,20 @@ def _for_every_row(node: exp.Expr, table: exp.Table) -> bool | None:
     return None
 
 
-def _atoms(formula: _Formula) -> Iterator[tuple[str, bool]]:
+def _comparisons(formula: _Formula) -> Iterator[tuple[str, bool]]:
+    """Each comparison in the formula, and whether it must hold."""
     if isinstance(formula, _Junction):
         for part in formula.parts:
-            yield from _atoms(part)
+            yield from _comparisons(part)
     elif isinstance(formula, tuple):
         yield formula
 
 
 def _holds(formula: _Formula, outcome: dict[str, bool]) -> bool:
-    """A comparison that is not in `outcome` goes against the formula, as it does for some row."""
+    """Whether the formula is true when its comparisons come out as in `outcome`.
+
+    A comparison that is not in `outcome` goes against the formula, as it does for some row.
+    """
     if isinstance(formula, _Junction):
         return formula.combine(_holds(part, outcome) for part in formula.parts)
     return formula if isinstance(formula, bool) else outcome.get(formula[0]) == formula[1]

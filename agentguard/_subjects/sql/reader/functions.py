@@ -27,6 +27,7 @@ _COMPUTES = re.compile(
 
 
 def is_builtin(name: str) -> bool:
+    """Whether the function is a database's own and only computes a value."""
     return name.upper() in _known_to_sqlglot() or bool(_COMPUTES.fullmatch(name))
 
 

@@ -69,16 +69,22 @@ def _is_understood(statements: list[Statement]) -> bool:
 
 
 def _read(text: str, name: str) -> list[Statement]:
+    """The statements of the text in the dialect `name`."""
     dialect = Dialect.get_or_raise(name)
     try:
         tokens = dialect.tokenize(text)
     except SqlglotError:
         return [_unreadable("a quote or a comment in it is not closed")]
     parts = groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON)
-    return [each for ends, part in parts if not ends for each in _statement(list(part), text, name, dialect)]
+    statements = []
+    for is_semicolon, part in parts:
+        if not is_semicolon:
+            statements += _statement(list(part), text, name, dialect)
+    return statements
 
 
 def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> list[Statement]:
+    """What the tokens between two semicolons do. An EXPLAIN gives the statement inside it."""
     if len(tokens) < 5 and _CONTROL.fullmatch(" ".join(token.text for token in tokens)):
         return [Statement("transaction")]
     try:
@@ -103,7 +109,11 @@ def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> l
 
 
 def _without_plain_rows(tokens: list[Token]) -> list[Token]:
-    """Rows of literals after the first say nothing more about a statement, and are most of the cost of parsing it."""
+    """The tokens without the repeated rows of a VALUES list.
+
+    Rows of literals after the first say nothing more about a statement, and are most of the cost of parsing
+    it.
+    """
     outline = "".join(
         "?" if UNKNOWN in token.text else _OUTLINE.get(token.token_type, "?") for token in tokens
     )

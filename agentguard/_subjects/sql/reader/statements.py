@@ -56,6 +56,8 @@ _HARMLESS_SETTINGS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """What one SQL statement reads, writes and discards."""
+
     kind: str
     nested: frozenset[str] = frozenset()
     """The kinds of the changes inside it, such as a `delete` in a CTE."""
@@ -90,6 +92,7 @@ class Statement:
 
 
 def describe(tree: exp.Expr, dialect: Dialect) -> Statement:
+    """Work out what a parsed statement does."""
     kinds = (kind for node, kind in (_CHANGES | _OTHERS).items() if isinstance(tree, node))
     kind = _COMMANDS.get(tree.name.lower()) if isinstance(tree, exp.Command) else next(kinds, None)
     if kind is None:
@@ -103,7 +106,8 @@ def describe(tree: exp.Expr, dialect: Dialect) -> Statement:
     tables = [table for table in tables if not (_name(table) in ctes and _is_cte(table, dialect))]
     named = {id(table) for change in changes for table in _named(change) if not table.args.get("joins")}
     aliases = named - {id(table) for _, table in targets}
-    reads = frozenset(_name(table) for table in tables if id(table) not in written | aliases)
+    unread = written | aliases
+    reads = frozenset(_name(table) for table in tables if id(table) not in unread)
     writes = frozenset(_name(table) for _, table in targets)
     if any(_is_cte(table, dialect) for _, table in targets):  # SQL Server writes through a CTE.
         writes |= reads
@@ -122,6 +126,7 @@ def describe(tree: exp.Expr, dialect: Dialect) -> Statement:
 
 
 def _kind_inside(node: exp.Expr) -> str | None:
+    """The kind of change that a part of a statement makes, if it counts as one of its own."""
     if isinstance(node, exp.When):
         return "delete" if node.text("then").lower() == "delete" else None
     if isinstance(node, exp.OnConflict):
@@ -130,6 +135,7 @@ def _kind_inside(node: exp.Expr) -> str | None:
 
 
 def _name(table: exp.Table) -> str:
+    """A table's dotted name in lower case, or "" for a function that gives rows."""
     if isinstance(table.this, exp.Func):
         return ""
     return ".".join(part.name for part in table.parts).lower()
@@ -154,6 +160,7 @@ def _named(change: exp.Expr) -> list[exp.Table]:
 
 
 def _targets(change: exp.Expr) -> list[exp.Table]:
+    """The tables that a change writes, with aliases resolved."""
     named = _named(change)
     if isinstance(change, exp.Alter):
         return named + [rename.this for rename in change.find_all(exp.AlterRename)]
@@ -187,6 +194,7 @@ def _is_cte(table: exp.Table, dialect: Dialect) -> bool:
 
 
 def _destroyed(change: exp.Expr) -> Iterator[str]:
+    """The names of the tables, columns, schemas and databases whose data a change discards."""
     args, names = change.args, [_name(table) for table in _named(change)]
     if isinstance(change, exp.Alter):
         for action in change.find_all(exp.Drop, exp.DropPartition):
@@ -207,6 +215,7 @@ def _destroyed(change: exp.Expr) -> Iterator[str]:
 
 
 def _indirect(tree: exp.Expr, dialect: Dialect) -> Iterator[str]:
+    """The reasons why a statement may touch tables that it does not name."""
     if isinstance(tree, exp.Set | exp.Use) and not _HARMLESS_SETTINGS.fullmatch(tree.sql(dialect).lower()):
         yield "it changes a setting, which may change what names mean"
     if isinstance(tree, exp.Command | exp.Show) and _NAMES_OBJECT.search(tree.sql(dialect)):
@@ -226,6 +235,7 @@ def _indirect(tree: exp.Expr, dialect: Dialect) -> Iterator[str]:
 
 
 def _problems(tree: exp.Expr, dialect: Dialect) -> Iterator[str]:
+    """The reasons why what a statement does cannot be worked out."""
     if isinstance(tree, exp.Create) and tree.kind not in _PLAIN_OBJECTS:
         yield f"the guard cannot see what the new {str(tree.kind).lower()} will do"
     if isinstance(tree, exp.Pragma) and not _PRAGMAS.fullmatch(tree.sql(dialect).lower()):

@@ -28,11 +28,13 @@ _CONFIGURABLE = re.compile(r"(pip)[\d.]*|(poetry|pdm|npm|yarn|pnpm|conda|mamba)"
 
 
 def index_changes(commands: Iterable[Command], changes: Iterable[Change]) -> list[IndexChange]:
-    found = [moved for command in commands for moved in _by_command(command)]
-    return found + [moved for change in changes for moved in _by_file(change)]
+    """The changes of index that a script makes, by an installer's command or by writing a file."""
+    found = [each for command in commands for each in _by_command(command)]
+    return found + [each for change in changes for each in _by_file(change)]
 
 
 def _by_command(command: Command) -> Iterator[IndexChange]:
+    """The change that a command such as `pip config set` makes."""
     if not (program := _CONFIGURABLE.fullmatch(command.program)):
         return
     installer, arguments = program[1] or program[2], split(command.args)
@@ -52,6 +54,7 @@ def _by_command(command: Command) -> Iterator[IndexChange]:
 
 
 def _by_file(change: Change) -> Iterator[IndexChange]:
+    """The change that writing a configuration file, a project file or a shell profile makes."""
     if change.kind not in ("write", "append", "edit"):
         return
     content = change.content.text if change.content else UNKNOWN

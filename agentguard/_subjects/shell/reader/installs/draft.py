@@ -53,7 +53,10 @@ _VCS = re.compile(r"(git|hg|svn|bzr)[+@:]", re.IGNORECASE)
 
 
 class Draft:
-    """`variables` lists the prefixes of the environment variables that the installer obeys."""
+    """An `Install` that is being put together.
+
+    `variables` lists the prefixes of the environment variables that the installer obeys.
+    """
 
     def __init__(self, installer: str, action: str, command: Command, variables: Iterable[str]) -> None:
         self.command = command
@@ -61,7 +64,7 @@ class Draft:
         self.implicit = False
         self._installer, self._action = installer, action
         self._requirements: list[str] = []
-        self._sources: list[DirectReference] = []
+        self._references: list[DirectReference] = []
         self._files: list[InstallFile] = []
         self._indexes: list[IndexSetting] = []
         self._options: list[tuple[str, str | None]] = []
@@ -69,9 +72,11 @@ class Draft:
         self._variables(tuple(variables))
 
     def cannot_tell(self, what: str, instead: str = "Write it out in the command") -> None:
+        """Mark the install as unresolved, with advice. The first reason stays."""
         self._unresolved = self._unresolved or f"{what} cannot be worked out. {instead}."
 
     def _variables(self, prefixes: tuple[str, ...]) -> None:
+        """Take in the environment variables that set an index or name more to install."""
         for name, value in sorted(self.command.env.items()):
             prefix, _, key = name.upper().partition("_")
             if name in ("HOME", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS"):
@@ -121,10 +126,12 @@ class Draft:
                 self.target = InstallDestination("user" if flag == "--user" else "system")
 
     def path(self, name: str) -> str:
+        """The resolved path, or `UNKNOWN` if the command may run in several directories."""
         paths = self.command.paths(name)
         return paths[0] if len(paths) == 1 else UNKNOWN
 
     def _local(self, word: Word) -> str | None:
+        """The resolved path of a file. If it cannot be worked out, the install is unresolved."""
         path = self.path(word.text)
         if not word.known or (word.pattern and re.search(r"[*?]", word.text)):
             self.cannot_tell(f"The file `{word}`", "Name each file in full")
@@ -135,6 +142,7 @@ class Draft:
         return None
 
     def file(self, kind: FileKind, word: Word) -> None:
+        """Take in a file that says what to install."""
         name = word.text.rpartition("/")[2]
         if kind == "requirements" and re.fullmatch(r"pylock(\..+)?\.toml", name):
             kind = "lock"
@@ -154,21 +162,23 @@ class Draft:
             self.file("lock", folder.with_text(f"{folder.text}/{lock}"))
 
     def package(self, word: Word, editable: bool = False) -> None:
+        """Take in a requirement, a URL or a path."""
         from packaging.requirements import InvalidRequirement, Requirement
 
         text = word.text.strip()
-        location = named[1] if (named := _NAMED_URL.fullmatch(text[:4096])) and not _VCS.match(text) else text
+        named = _NAMED_URL.fullmatch(text[:4096])
+        location = named[1] if named and not _VCS.match(text) else text
         if not word.known:
             self.cannot_tell(
                 "The name of a package", "Write the names out, as in `pip install requests==2.32.3`"
             )
         elif _SCHEME.match(location):
-            self._sources.append(
+            self._references.append(
                 DirectReference("vcs" if _VCS.match(location) else "url", location, editable)
             )
         elif editable or location.startswith((".", "~")) or "/" in location or _ARCHIVE.search(location):
             if path := self._local(word.with_text(location.partition("[")[0])):
-                self._sources.append(DirectReference("path", path, editable))
+                self._references.append(DirectReference("path", path, editable))
         else:
             try:
                 Requirement(text)
@@ -180,14 +190,14 @@ class Draft:
                 self._requirements.append(text)
 
     def versioned(self, word: Word) -> None:
-        """A package that may be written `name@1.2`, `name@latest` or `name@^1.2`."""
+        """Take in a package that may be written `name@1.2`, `name@latest` or `name@^1.2`."""
         match = re.fullmatch(r"([\w.\[\],-]+)(?:@|(?=[\^~]\d))(latest|[\^~<>=!]*\d[^/:]*)", word.text)
         self.package(word.with_text(match[1] + _specifier(match[2])) if match else word)
 
     def finish(self) -> list[Install]:
         """The install, or nothing if the command names nothing to install."""
         wanted = [file for file in self._files if file.kind not in ("constraints", "overrides")]
-        if not (self._requirements or self._sources or wanted or self._unresolved):
+        if not (self._requirements or self._references or wanted or self._unresolved):
             return []
         install = Install(
             self._installer,
@@ -195,7 +205,7 @@ class Draft:
             shown(self._action),
             self.command,
             requirements=tuple(self._requirements),
-            sources=tuple(self._sources),
+            sources=tuple(self._references),
             files=tuple(self._files),
             indexes=tuple(self._indexes),
             target=self.target,

@@ -66,6 +66,8 @@ class InstallDestination:
 
 @dataclass(frozen=True, slots=True)
 class Install:
+    """What one command asks one installer to install, from where and to where."""
+
     installer: str
     """`pip`, `uv pip`, `uv`, `uvx`, `pipx`, `poetry`, `pdm`, `npm`, `apt-get` and so on."""
     ecosystem: str

@@ -9,6 +9,8 @@ from agentguard._subjects.shell.reader.options import Arguments, names, split
 
 
 class _Installer(NamedTuple):
+    """How an installer of another ecosystem is asked to install."""
+
     ecosystem: str
     verbs: str
     """Subcommands, or options that act as one. `a.b` is `b` under `a`. `*` is any use, and `-` a bare one."""
@@ -59,6 +61,7 @@ INSTALLERS = {
 
 
 def other(command: Command) -> list[Install]:
+    """The install of a command whose program is in `INSTALLERS`, if it makes one."""
     installer = INSTALLERS[command.program]
     verbs = installer.verbs.split()
     args = [word for word in command.args if not word.text.startswith("+")]
@@ -69,9 +72,8 @@ def other(command: Command) -> list[Install]:
     spellings = [(".".join(texts[:2]), 2), (arguments.verb or "-", 1), ("*", 0)]
     spellings += [(flag, 0) for flag, _ in arguments.options]
     action, length = next(((verb, length) for verb, length in spellings if verb in verbs), ("", 1))
-    unknown = (
-        bool(texts) and is_unknown(arguments.operands[0]) and not verbs[0].startswith(("-i", "--", "-S"))
-    )
+    has_subcommands = not verbs[0].startswith(("-i", "--", "-S"))
+    unknown = has_subcommands and bool(texts) and is_unknown(arguments.operands[0])
     if not (action or unknown) or (action == "*" and not texts):
         return []
     runs = installer.ecosystem == "npm" and action in ("*", "exec", "x", "dlx")
@@ -92,6 +94,7 @@ def other(command: Command) -> list[Install]:
 
 
 def _only_looks(command: Command, arguments: Arguments) -> bool:
+    """Whether the command only asks for help, a version, a search or a simulation."""
     if asks_for_help(arguments) and command.program != "rpm":
         return True
     if not arguments.operands and arguments.has("-v", "-V", "--version"):

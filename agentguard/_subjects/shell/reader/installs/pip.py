@@ -33,11 +33,15 @@ def asks_for_help(arguments: Arguments) -> bool:
 
 
 def is_unknown(verb: Word) -> bool:
+    """Whether a subcommand cannot be worked out."""
     return not verb.known or verb.pattern
 
 
 def pip(command: Command, args: Sequence[Word] | None = None) -> list[Install]:
-    """`download`, `wheel` and `lock` count, since they build source distributions to resolve them."""
+    """The install that a pip command makes, if any.
+
+    `download`, `wheel` and `lock` count, since they build source distributions to resolve them.
+    """
     arguments = split(command.args if args is None else args, PIP_VALUED, plain=_PIP_PLAIN)
     if asks_for_help(arguments) or not arguments.operands:
         return []

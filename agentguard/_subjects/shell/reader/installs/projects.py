@@ -31,6 +31,7 @@ _VERBS = names("add install sync update upgrade lock remove")
 
 
 def manager(command: Command) -> list[Install]:
+    """The install that a project manager's command makes, if any."""
     program = command.program
     manifest, lock, valued = MANAGERS[program]
     arguments = split(command.args, names(valued))

@@ -33,11 +33,12 @@ def is_installer(program: str) -> bool:
 
 
 def installs(
-    commands: Sequence[Command], changes: Sequence[Change], moved: Sequence[IndexChange]
+    commands: Sequence[Command], changes: Sequence[Change], index_changes: Sequence[IndexChange]
 ) -> Iterator[Install]:
+    """Each install among the commands, once, with the files that the script writes before it."""
     found = [(command, reader) for command in commands if (reader := _reader(command.program))]
     order = {id(command): number for number, command in enumerate(commands)} if found else {}
-    moves_python = [change for change in moved if change.installer not in _OTHER_ECOSYSTEMS]
+    python_index_changes = [change for change in index_changes if change.installer not in _OTHER_ECOSYSTEMS]
     seen = set()
     for command, reader in found:
         for install in reader(command):
@@ -46,8 +47,8 @@ def installs(
                     change for change in changes if order.get(id(change.command), 0) < order[id(command)]
                 ]
                 install = _with_files(install, _contents(earlier))
-                if moves_python and not install.unresolved:
-                    reason = f"The same command changes the index, in {moves_python[0].where}."
+                if python_index_changes and not install.unresolved:
+                    reason = f"The same command changes the index, in {python_index_changes[0].where}."
                     install = replace(install, unresolved=f"{reason} Install in a command of its own.")
             # A loop's body is read more than once.
             key = (
@@ -64,6 +65,7 @@ def installs(
 
 
 def _contents(changes: list[Change]) -> dict[str, str | None]:
+    """What each file holds after the changes, or None where that is not known."""
     contents: dict[str, str | None] = {}
     for change in changes:
         if change.kind in ("delete", "move", "permissions"):
@@ -77,7 +79,10 @@ def _contents(changes: list[Change]) -> dict[str, str | None]:
 
 
 def _with_files(install: Install, written: Mapping[str, str | None]) -> Install:
-    """A file that the script writes first is not on the disk when the install is vetted."""
+    """The install with the text of the files that the script supplies.
+
+    A file that the script writes first is not on the disk when the install is vetted.
+    """
     files: list[InstallFile] = []
     unresolved = install.unresolved
     for file in install.files:

@@ -29,6 +29,7 @@ _GROUPS = {"pip": names("install sync compile"), "tool": names("install run uvx 
 
 
 def uv(command: Command) -> list[Install]:
+    """The install that a `uv` or `uvx` command makes, if any."""
     args = [Word("tool"), Word("run"), *command.args] if command.program == "uvx" else list(command.args)
     parsed = split(args, UV_VALUED, stop=True)
     options, verbs = parsed.options, parsed.operands[:1]
@@ -59,6 +60,7 @@ def uv(command: Command) -> list[Install]:
 
 
 def _pip(draft: Draft, verb: str, arguments: Arguments) -> None:
+    """Take in the operands of `uv pip`."""
     for word in arguments.operands:
         if verb == "install":
             draft.package(word)
@@ -69,6 +71,7 @@ def _pip(draft: Draft, verb: str, arguments: Arguments) -> None:
 
 
 def _tool(draft: Draft, verb: str, arguments: Arguments) -> None:
+    """Take in the operands of `uv tool` and `uvx`."""
     draft.target = InstallDestination("tool")
     if arguments.has("--all"):
         draft.cannot_tell("What --all upgrades", "Name each tool")
@@ -81,6 +84,7 @@ def _tool(draft: Draft, verb: str, arguments: Arguments) -> None:
 
 
 def _project(draft: Draft, verb: str, arguments: Arguments) -> None:
+    """Take in the operands of `uv add`, `uv run` and the other commands on a project."""
     if verb == "add":
         for word in arguments.operands:
             draft.package(word, editable=arguments.has("--editable"))
