@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from agentguard._core import Effect, JsonObject, Payload, ToolSpec
 from agentguard._core.text import words
-from agentguard._subjects.tools.inference import CHANGE, READ, kind_named, kind_of, strictest_kind
+from agentguard._subjects.tools.inference import kind_of
+from agentguard._subjects.tools.names import read_name
 from agentguard._subjects.tools.payloads import effect_of_payloads
-from agentguard._subjects.tools.verbs import NOUN_LIKE, VERBS, Kind
+from agentguard._subjects.tools.schemas import OUTPUTS, SELECTORS
+from agentguard._subjects.tools.verbs import CHANGE, NOUN_LIKE, READ, VERBS, Kind, strictest_kind
 
-_SELECTORS = frozenset({"action", "method", "operation", "op", "command", "mode", "verb", "http_method"})
-_OUTPUTS = frozenset({"output_path", "output_file", "save_to", "save_path", "save_as", "outfile"})
 BODIES = frozenset({"body", "data", "json", "payload", "content", "params", "form"})
 _WRITING_QUERY = re.compile(
     r"(?i)(?:^|[;(])\s{0,80}(?:delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+(?:table|database|schema)"
@@ -50,10 +50,10 @@ def kind_of_call(spec: ToolSpec, args: JsonObject) -> Kind:
 def _selected(args: JsonObject) -> Iterator[Kind | None]:
     """The kinds of action that the arguments pick, as `method: DELETE` does."""
     for name, value in args.items():
-        if name in _SELECTORS and isinstance(value, str) and len(value) < 60:
-            yield kind_named(words(value))
+        if name in SELECTORS and isinstance(value, str) and len(value) < 60:
+            yield read_name(value).kind
         elif (name in ("query", "statement") and isinstance(value, str) and _WRITING_QUERY.search(value)) or (
-            name in _OUTPUTS and value
+            name in OUTPUTS and value
         ):
             yield CHANGE
         elif value is True and (verb := next(iter(words(name)), "")) not in NOUN_LIKE:  # `delete_after=True`
