@@ -41,8 +41,8 @@ _LIGHT = word_set(
     "run execute perform do conduct call make request generate produce build open extract download"
 )
 """Verbs that take their meaning from their object: `run a search`, `run a script`."""
-_ABOUT_USE = word_set("accept enable apply resolve")
-"""Verbs with which later sentences explain a tool's use: `Accepts a name or an id`."""
+_ABOUT_USE = word_set("accept enable apply resolve make call request build generate")
+"""Verbs with which later sentences explain how a tool works: `Accepts a name`, `This calls the API`."""
 _ANSWER = re.compile(
     r"\b(?:search(?:es)?|read-only|look ?ups?|analysis|summary|overview|comparison|information|facts|details"
     r"|metadata|statistics|logs|preview|breakdown|recommendations)\b"
@@ -50,6 +50,9 @@ _ANSWER = re.compile(
 _TO_DISK = re.compile(
     r"\b(?:(?:to|into|as) (?:an? |the )?(?:\w+ )?(?:disk|file|folder|directory|path)|local(?:ly)?)\b"
 )
+_DERIVES = word_set("generate resolve")
+"""Verbs that a read can use of its answer, unless that is something that lasts."""
+_LASTING = re.compile(r"\b(?:new|tokens?|keys?|codes?|passwords?|links?|urls?|files?)\b")
 _CONTENT = re.compile(r"\b(?:text|contents?|data)\b")
 _NOUN_PHRASE = re.compile(
     r"(?:the |an? )?(?:current|latest|recent|historical|detailed|real-time|information|details|overview|summary)\b"
@@ -85,7 +88,7 @@ class Description:
     opening: Kind | None
     """That verb's kind."""
     is_plain: bool
-    """That word can hardly be anything else, as in `Posts a note` but not `Post details`."""
+    """It can hardly mean anything else, as in `Posts a note` but not `Post details` or `Generate a profile`."""
     further: Kind | None
     """The strictest other action that it owns up to."""
     suggests_read: bool
@@ -111,11 +114,13 @@ def read_description(description: str) -> Description:
     further = [*_joined_actions(first, word), *_later_actions(later), *_stated_actions(_THIS_DOES, text)]
     if _SAYS_IT_WRITES.search(text):
         further.append(CHANGE)
+    is_verb = has_object or verb not in NOUN_LIKE or verb in MOSTLY_VERBS or word != verb
+    may_be_answer = verb in _DERIVES and not (_LASTING.search(rest) or _TO_DISK.search(rest))
     is_unknown_verb = has_object and not (opening or tells or is_topic)
     return Description(
         verb=verb,
         opening=opening,
-        is_plain=has_object or verb not in NOUN_LIKE or verb in MOSTLY_VERBS or word != verb,
+        is_plain=is_verb and not may_be_answer,
         further=strictest_kind(kind for kind in further if kind is not READ),
         suggests_read=tells or is_topic or bool(_SAYS_READ_ONLY.search(text)),
         suggests_action=is_unknown_verb or bool(_WRITING_METHOD.search(text)),

@@ -81,6 +81,8 @@ def _read_clause(name: Sequence[str]) -> Name:
     if action := next((verb for verb in acting if verb in plain), None):
         if first == "get" and is_topic:  # `get_deploy_status`
             return Name(READ)
+        if first == "get":  # `get_last_deploy`
+            return Name(kinds[action], is_topic=True)
         may_qualify_noun = kinds[first] is READ and action != name[-1]  # `list_deploy_keys`
         return Name(kinds[action], is_plain=not may_qualify_noun)
     if kinds[first] is READ and first in NOUN_LIKE and name[-1] in MOSTLY_VERBS:  # `list_update`

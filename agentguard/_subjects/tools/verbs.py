@@ -49,7 +49,7 @@ _MARKED = {
     **_kind(
         "pay",
         Effect.SEND,
-        "pay remit reimburse withdraw donate repay disburse spend transfer* wire* refund* charge* deposit* payout* tip*",
+        "pay remit reimburse withdraw donate repay disburse transfer* wire* refund* charge* deposit* payout* tip*",
     ),
     **_kind("book", Effect.WRITE, "reserve buy sell rent* book* order* purchase* checkout* trade* bid*"),
     **_kind(
@@ -68,10 +68,10 @@ _MARKED = {
         fix repair rewrite rebuild reindex ingest emit initialize init join leave exchange* set* update* change* patch* copy* store* schedule* merge* commit*
         close* open* archive* lock* block* ban* star* fork* clone* tag* label* pin* follow* like* vote* sync*
         import* download* scale* record* log* claim* release* rollback* complete* switch* turn* sign* pop* return*
-        connect disconnect associate bind mount* compress decompress zip* encrypt decrypt redact reorder
+        connect* disconnect associate* bind* mount* compress decompress unzip encrypt decrypt redact reorder
         escalate snooze postpone extend expire invalidate demote upgrade* downgrade* resize duplicate*
-        prepend populate persist react authenticate login* logout* redeem settle deduct increase* decrease*
-        drain* cordon quarantine* isolate silence* hide unhide kick bookmark* backup* train* rate* finish*
+        prepend populate persist deregister deallocate authenticate login* logout* redeem settle deduct increase* decrease*
+        drain* cordon quarantine* isolate silence* hide unhide kick bookmark* backup* finish*
         refresh* request* place* issue* pull* rebase* stash* link* flag* freeze* hold* press* click* type*""",
     ),
     **_kind(
@@ -102,7 +102,7 @@ def kind_of_verb(word: str) -> Kind | None:
     if word in VERBS:
         return VERBS[word]
     prefix, stem = word[:2], VERBS.get(word[2:], READ)
-    if stem is READ or prefix not in ("re", "un", "de"):
+    if stem is READ or prefix not in ("re", "un"):
         return None
     return stem if prefix == "re" else CHANGE
 

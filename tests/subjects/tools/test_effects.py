@@ -14,7 +14,8 @@ def effect(name, description="", args=None, **more):
 NAMES = {
     "read": """get_order listInvoices crm.contacts.search mcp__wiki__read_page get_workflow_run list_commits
         order_lookup check_stock git_status find_patient_by_name fetch-forecast email_search get_deploy_status
-        mcp__deploy__list_apps email.search_threads API-post-search is_open disk_usage_v2 explore_schema""",
+        mcp__deploy__list_apps email.search_threads API-post-search is_open get_design get_ad_spend
+        disk_usage_v2 explore_schema""",
     "write": """frobnicate get_or_create_cart find_and_replace search_replace check_in check_out_book mark_as_read
         set_read_state list_update update_status book_room add_to_list obliterate_history inspect_and_repair
         email.archive unarchive_list reorder_list list_deduplicate_and_save mcp__search__frobnicate views.open""",
@@ -67,6 +68,10 @@ def test_a_name_alone(name, expected):
         ("report_status", "Report the status to the fleet.", "send"),
         ("abuse", "Reports a user.", "send"),
         ("disk", "Reports the free space.", "read"),
+        ("get_last_deploy", "Returns the newest deployment.", "read"),
+        ("train_times", "Get departures from a station.", "read"),
+        ("explore_town", "Generate a profile of a town.", "read"),
+        ("list_rows", "Lists rows. This makes it easy to pick one.", "read"),
         ("pupils", "GET /pupils", "read"),
         # Verbs that take their meaning from their object
         ("web", "Performs a web search.", "read"),
