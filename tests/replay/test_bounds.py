@@ -24,6 +24,32 @@ def test_a_broken_first_line_loses_no_later_run(save, first, ids):
     assert (found, "runs.jsonl:1:" in problem) == (ids, True)
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize(
+    ("text", "ids", "place"),
+    [
+        (f'{{"é": }}\n{run("a")}', ["a"], ":1: the line cannot be read as JSON: Expecting value, column 7."),
+        (f'{run("a")}\r\n"\udce9"\r\n{run("b")}', ["a", "b"], ":2: the line cannot be read as JSON: 'utf-8'"),
+        (f'[\n{run("a")},\n"\udce9"\n]', ["a"], ":3: cannot be read past here"),
+    ],
+    ids=["column", "bad byte in a line", "bad byte in a document"],
+)
+def test_an_error_has_its_place_with_or_without_a_bom(tmp_path, pack, encoding, text, ids, place):
+    (path := tmp_path / "runs").write_bytes(pack(text.encode(encoding, "surrogateescape")))
+    found, (problem,) = read(path)
+    assert found == ids
+    assert problem.startswith(f"{path}{place}")
+
+
+@pytest.mark.parametrize("layout", ["{}\n", "[\n{}\n]"])
+def test_text_outside_ascii_is_kept_whole(tmp_path, layout):
+    name = "é\u2028\ufeff😀" * 50_000
+    record = json.dumps({"id": name, "messages": []}, ensure_ascii=False)
+    (path := tmp_path / "runs").write_text(layout.format(record), "utf-8-sig")
+    assert read(path) == ([name], [])
+
+
 @pytest.mark.parametrize("count", [1, 2, 48, 49, 50])
 @pytest.mark.parametrize("separator", [",\n", "\n,"])
 def test_an_array_with_a_run_on_each_line(save, count, separator):

@@ -1,7 +1,7 @@
 """The JSON records in a file, one at a time: JSON Lines or one large document, gzipped or not."""
 
-import codecs
 import gzip
+import io
 import itertools
 import json
 import shutil
@@ -27,6 +27,8 @@ Report: TypeAlias = Callable[[str], None]
 _Events: TypeAlias = Iterator[tuple[str, Any]]
 _CHUNK = 1 << 16
 _SNIFFED_LINES, _SNIFFED_BYTES = 50, 1 << 20
+_KEEP_BAD_BYTES = "surrogateescape"
+"""Bytes that are no UTF-8 reach the JSON parser, which refuses them at their own line."""
 _DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
@@ -45,7 +47,8 @@ def records(path: Path, report: Report) -> Iterator[tuple[int, Json]]:
                     f"{path}: it expands past the limit of {MAX_EXPANSION} times its size. Unpack it first."
                 )
                 return
-        reader = _Reader(file)
+        text = stack.enter_context(io.TextIOWrapper(file, "utf-8-sig", _KEEP_BAD_BYTES, newline="\n"))
+        reader = _Reader(text)
         try:
             by_line = _is_lines(reader)
             reader.rewind()
@@ -68,7 +71,7 @@ def _expands_too_far(file: gzip.GzipFile, packed: IO[bytes]) -> bool:
 class _Reader:
     """Hands out at most a line at a time, so that `line` is where the parser stands."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[str]) -> None:
         self._file = file
         self.rewind()
 
@@ -85,12 +88,12 @@ class _Reader:
         return self._line(size and max(size, length // 4))
 
     def _line(self, size: int) -> bytes:
-        chunk = self._file.readline(size)
+        chunk = self._file.readline(size).encode("utf-8", _KEEP_BAD_BYTES)
         if chunk:
             self.line += self._ended
             self._ended = chunk.endswith(b"\n")
         self.position += len(chunk)
-        return chunk.replace(codecs.BOM_UTF8, b"   ", 1) if self.position == len(chunk) else chunk
+        return chunk
 
     def lines(self, limit: int) -> Iterator[bytes | None]:
         """The lines that are not blank, with None for one that is longer than `limit`."""
