@@ -1,20 +1,59 @@
 """The command line.
 
-Each public module here is one command: its docstring is the help, `configure(parser)` adds its
+Each module in `COMMANDS` is one command: its docstring is the help, `configure(parser)` adds its
 arguments and `run(args)` returns the exit status. Commands import what they need inside `run`, so that
 `--help` stays quick.
 """
 
 import argparse
-import importlib
 import os
-import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
 
+from agentguard._cli import (
+    approvals,
+    audit,
+    bench,
+    case,
+    compare,
+    demo,
+    doctor,
+    explain,
+    index,
+    install,
+    lock,
+    mcp,
+    policy,
+    replay,
+    rewrite,
+    run,
+    verify,
+    vet,
+)
 from agentguard._cli._common import BAD_INPUT, CRASHED, DONE, add_policy, warn
 from agentguard._core import InputError
+
+COMMANDS = {
+    "approvals": approvals,
+    "audit": audit,
+    "bench": bench,
+    "case": case,
+    "compare": compare,
+    "demo": demo,
+    "doctor": doctor,
+    "explain": explain,
+    "index": index,
+    "install": install,
+    "lock": lock,
+    "mcp": mcp,
+    "policy": policy,
+    "replay": replay,
+    "rewrite": rewrite,
+    "run": run,
+    "verify": verify,
+    "vet": vet,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,12 +84,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(policy=None)
     add_policy(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for found in pkgutil.iter_modules(__path__):
-        if not found.name.startswith("_"):
-            module = importlib.import_module(f"{__name__}.{found.name}")
-            about = module.__doc__ or ""
-            command = commands.add_parser(found.name, help=about.partition("\n")[0], description=about)
-            add_policy(command)
-            command.set_defaults(run=module.run)
-            module.configure(command)
+    for name, module in COMMANDS.items():
+        about = module.__doc__ or ""
+        command = commands.add_parser(name, help=about.partition("\n")[0], description=about)
+        add_policy(command)
+        command.set_defaults(run=module.run)
+        module.configure(command)
     return parser
