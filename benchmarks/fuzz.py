@@ -36,8 +36,7 @@ from agentguard._core.secrets.masking import Masker
 from agentguard._guard.builtin import load
 from agentguard._replay.replay import replay
 from agentguard._replay.traces import read_runs
-from agentguard._subjects.packages.evidence import archives, pages, requirements, target, wanted
-from agentguard._subjects.packages.evidence import indexes as sources
+from agentguard._subjects.packages.evidence import archives, indexes, pages, requirements, target, wanted
 from agentguard._subjects.packages.evidence.fetch import Fetcher, FetchError
 from agentguard.testing import build_wheel
 
@@ -102,14 +101,14 @@ class OneFile(wanted.Wanted):
 
 
 def requirement(content):
-    requirements.read_requirements(saved(content), OneFile(target.Target("3.11.0", []), Path.cwd()))
+    requirements.read_requirements(saved(content), OneFile(target.TargetPython("3.11.0", []), Path.cwd()))
 
 
 def page(content):
     saved(content, name := "page.json" if content.startswith(b"{") else "page.html")
-    source = sources.Source.at(name, flat=True)
+    index = indexes.Index.at(name, flat=True)
     with suppress(FetchError):
-        for file in pages.list_files("demo", source, Fetcher(POLICY.packages), None, None):
+        for file in pages.list_files("demo", index, Fetcher(POLICY.packages), None, None):
             _ = file.url, file.provenance_url, file.requires_python, file.size, file.yanked, file.uploaded
 
 
