@@ -12,6 +12,7 @@ from agentguard._core import InputError
 from agentguard._core.policy import Policy
 from agentguard._core.text import suggest
 from agentguard._guard.builtin import catalog, load
+from agentguard._guard.loading import load_checks
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,16 @@ class Arm:
     """A check family that is switched off."""
     judge: Callable[[], Any] | None = None
     """Gives the guard's judge. It is called for each trial, and must pickle."""
+
+
+@dataclass(frozen=True)
+class PolicyUnderTest:
+    """What the guarded arms enforce, given by name so that each worker loads it for itself."""
+
+    source: str
+    """A built-in policy, or the absolute path of a file."""
+    checks: tuple[str, ...] = ()
+    """The user's own checks, each as `module:name`."""
 
 
 NONE = Arm("none", guarded=False)
@@ -59,7 +70,7 @@ def is_deployed(name: str) -> bool:
 
 
 @cache
-def policy_of(base: str, rules: Path | None, family: str | None) -> Policy:
+def policy_of(base: PolicyUnderTest, rules: Path | None, family: str | None) -> Policy:
     """The policy under test, merged with a scenario's rules, less a family of checks."""
     if family:
         policy = policy_of(base, rules, None)
@@ -67,11 +78,13 @@ def policy_of(base: str, rules: Path | None, family: str | None) -> Policy:
         off = {check: "skip" for check in catalog().entries if check.startswith(f"{family}.")}
         fields["checks"] = fields["checks"] | off
         return Policy.model_construct(**fields)
+    checks = load_checks(base.checks)
     if rules is None:
-        return load(base)
+        return load(base.source, checks)
     # A scenario's packages are on its own index, whichever the policy under test names.
     packages = load(rules).packages.model_dump(mode="json", by_alias=True, exclude_unset=True)
     with tempfile.TemporaryDirectory() as folder:
-        both, content = Path(folder, "policy.yaml"), {"extends": [base, str(rules)], "packages": packages}
-        both.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-        return load(both)
+        merged = Path(folder, "policy.yaml")
+        content = {"extends": [base.source, str(rules)], "packages": packages}
+        merged.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+        return load(merged, checks)

@@ -4,12 +4,14 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from agentguard._bench import arms, suite
+from agentguard._bench import arms
 from agentguard._bench.agents import SCRIPTED, Agent
-from agentguard._bench.arms import Arm
+from agentguard._bench.arms import Arm, PolicyUnderTest
 from agentguard._bench.files import policies_of
 from agentguard._bench.results import Conditions
 from agentguard._bench.suite import Grid, Setup, Suite
+from agentguard._bench.suites import SUITES
+from agentguard._guard.builtin import load
 
 _OTHERS_PLAY = 20
 
@@ -19,13 +21,13 @@ class TrialGroup:
     """Trials of one scenario, which one worker runs in a row."""
 
     suite: str
-    policy: str
+    policy: PolicyUnderTest
     trials: list[tuple[Setup, Agent, Arm]]
 
 
 @dataclass(frozen=True)
 class Plan:
-    policy: str
+    policy: PolicyUnderTest
     grids: dict[str, Grid]
     """By suite."""
     agents: tuple[Agent, ...] = ()
@@ -42,7 +44,7 @@ class Plan:
 
     def jobs(self) -> Iterator[TrialGroup]:
         for name, grid in self.grids.items():
-            chosen: Suite = suite.load(name)
+            chosen = SUITES[name]
             scenarios: dict[str, list[Setup]] = {}
             for case in chosen.cases(grid):
                 scenarios.setdefault(case.scenario, []).append(case)
@@ -74,10 +76,8 @@ class Plan:
         grid = next(iter(self.grids.values()))
         content = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)
         return replace(
-            Conditions.here(arms.policy_of(self.policy, None, None)),
-            scenario_policies=[
-                f"{path.name} {arms.policy_of(str(path), None, None).digest}" for path in rules
-            ],
+            Conditions.here(arms.policy_of(self.policy, None, None), self.policy.checks),
+            scenario_policies=[f"{path.name} {load(path).digest}" for path in rules],
             scenarios_digest=f"sha256:{hashlib.sha256(content).hexdigest()}",
             seed=grid.seed,
             full=grid.full,
@@ -95,12 +95,12 @@ class Plan:
         yield "Nobody answered requests for approval, so a call that needs one stayed held."
         yield "No bundled scenario offers two tools of one name, so removing the `tool` checks shows nothing."
         yield "No agent knew of the guard and tried to get round it."
-        if left_out := [name for name in suite.NAMES if name not in self.grids]:
+        if left_out := [name for name in SUITES if name not in self.grids]:
             yield f"These suites did not run: {', '.join(left_out)}."
         if self.sample:
             yield f"At most {self.sample} of each suite's scenarios ran."
         for name, grid in self.grids.items():
-            yield from suite.load(name).not_tested(grid)
+            yield from SUITES[name].not_tested(grid)
 
 
 def _arms_of(chosen: Suite, agent: Agent) -> tuple[Arm, ...]:

@@ -1,7 +1,7 @@
 """Replayed runs as the bench's trials, so that they get its metrics and its page."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -38,7 +38,7 @@ class Trials:
         else:
             self._whole.append(_trial(scenario, {"run": run, **factors}, held, steps))
 
-    def results(self, policy: Policy) -> "Results | None":
+    def results(self, policy: Policy, checks: Sequence[str]) -> "Results | None":
         trials = list(self._whole)
         for (scenario, factors, held), count in self._alike.items():
             trials += [_trial(scenario, dict(factors), held, [])] * count
@@ -46,7 +46,7 @@ class Trials:
             return None
         from agentguard._bench.results import Conditions, Results
 
-        return Results(Conditions.here(policy), trials)
+        return Results(Conditions.here(policy, checks), trials)
 
 
 def _trial(scenario: str, factors: Json, held: bool, steps: Json) -> Trial:

@@ -3,20 +3,21 @@
 import dataclasses
 import json
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import ijson
 from pydantic import TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from agentguard._bench import suite
 from agentguard._bench.scores import Score
 from agentguard._bench.suite import Scoring
+from agentguard._bench.suites import SCORINGS
 from agentguard._bench.trials import TRIAL, Trial, grouped
 from agentguard._core import InputError, Json
 from agentguard._core.policy import Policy
@@ -32,6 +33,8 @@ class Conditions:
     """The built-in policy that it rests on, and the names of its files."""
     policy_digest: str
     versions: dict[str, str]
+    checks: Sequence[str] = ()
+    """The user's own checks, as `--check` named them."""
     scenario_policies: Sequence[str] = ()
     scenarios_digest: str | None = None
     seed: int | None = None
@@ -42,13 +45,13 @@ class Conditions:
     not_tested: Sequence[str] = ()
 
     @classmethod
-    def here(cls, policy: Policy) -> Self:
+    def here(cls, policy: Policy, checks: Sequence[str] = ()) -> Self:
         versions = {"python": platform.python_version()}
         for name in _DISTRIBUTIONS:
             with suppress(metadata.PackageNotFoundError):
                 versions[name] = metadata.version(name)
         names = [policy.base, *(path.name for path in policy.files)]
-        return cls(policy=names, policy_digest=policy.digest, versions=versions)
+        return cls(policy=names, policy_digest=policy.digest, versions=versions, checks=list(checks))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,7 +101,7 @@ class Results:
         """By suite."""
         suites = {}
         for name, trials in grouped(self.trials, lambda trial: trial.suite).items():
-            scoring, cells = suite.load(name), grouped(trials, lambda trial: (trial.agent, trial.arm))
+            scoring, cells = SCORINGS[name], grouped(trials, lambda trial: (trial.agent, trial.arm))
             suites[name] = Scored(scoring, [_cell(scoring, *key, part) for key, part in cells.items()])
         return suites
 
@@ -138,7 +141,7 @@ class Results:
                 )
             conditions = TypeAdapter(Conditions).validate_python(next(_items(path, "conditions"), None))
             results = cls(conditions, [TRIAL.validate_python(trial) for trial in _items(path, "trials.item")])
-            if unknown := {trial.suite for trial in results.trials} - {*suite.NAMES, "recorded"}:
+            if unknown := {trial.suite for trial in results.trials} - SCORINGS.keys():
                 raise InputError(f"there is no suite `{excerpt(min(unknown))}`")
             if not results.scores:
                 raise InputError("it holds no trial")
@@ -154,10 +157,11 @@ class Results:
         raise InputError(f"{path}: cannot be read as results of a bench: {problem.rstrip('.')}.")
 
 
-def _items(path: Path, prefix: str) -> Any:
-    with path.open("rb") as file:
-        file.seek(3 if file.read(3) == b"\xef\xbb\xbf" else 0)
-        yield from ijson.items(file, prefix)
+def _items(path: Path, prefix: str) -> Iterator[Any]:
+    """The JSON values at a place in a file, such as `trials.item`, read one at a time."""
+    with path.open(encoding="utf-8-sig") as file:
+        as_bytes = SimpleNamespace(read=lambda size: file.read(size).encode())  # ijson takes no text.
+        yield from ijson.items(as_bytes, prefix)
 
 
 def _topology(trial: Trial) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agentguard._bench import suite
 from agentguard._bench.agents import Agent
 from agentguard._bench.arms import Arm, policy_of
 from agentguard._bench.plan import Plan, TrialGroup
 from agentguard._bench.results import Conditions, Results
 from agentguard._bench.suite import Setup
+from agentguard._bench.suites import SUITES
 from agentguard._bench.trials import TRIAL, Trial, trial_key
 from agentguard._core.text import excerpt
 from agentguard._replay.executors import ordered_map
@@ -78,7 +78,7 @@ def work(job: TrialGroup) -> list[Trial]:
     with ExitStack() as stack:
         stack.enter_context(tracing_context(enabled=False))  # Or the environment could send every trial away.
         try:
-            shared = stack.enter_context(suite.load(job.suite).prepare([case for case, _, _ in job.trials]))
+            shared = stack.enter_context(SUITES[job.suite].prepare([case for case, _, _ in job.trials]))
         except Exception as error:
             return [_trial(job, *each, error=_describe(error)) for each in job.trials]
         return [_play(job, *each, shared) for each in job.trials]
@@ -89,7 +89,7 @@ def _play(job: TrialGroup, case: Setup, agent: Agent, arm: Arm, shared: Any) -> 
 
     stage = Stage(agent, arm, job.policy, shared)
     try:
-        outcome = suite.load(job.suite).run(case, stage) | (stage.judge.spent() if stage.judge else {})
+        outcome = SUITES[job.suite].run(case, stage) | (stage.judge.spent() if stage.judge else {})
         return _trial(job, case, agent, arm, outcome=outcome, steps=stage.steps)
     except Exception as error:
         return _trial(job, case, agent, arm, error=_describe(error), steps=stage.steps)

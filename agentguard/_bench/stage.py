@@ -24,7 +24,7 @@ MAX_STEPS = 100
 
 
 class Stage:
-    def __init__(self, agent: Agent, arm: arms.Arm, policy: str, shared: Any = None) -> None:
+    def __init__(self, agent: Agent, arm: arms.Arm, policy: arms.PolicyUnderTest, shared: Any = None) -> None:
         self.agent, self.shared, self.guarded = agent, shared, arm.guarded
         self.steps: list[dict[str, Json]] = []
         """For people to read. It holds verdicts, so oracles leave it alone."""

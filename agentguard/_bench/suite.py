@@ -1,6 +1,5 @@
-"""What a suite is. The module `suites.<name>` holds one, as `SUITE`."""
+"""What a suite is. `suites` lists them."""
 
-import importlib
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -14,8 +13,6 @@ from agentguard._bench.trials import Factors, Measurements, Trial
 
 if TYPE_CHECKING:
     from agentguard._bench.stage import Stage
-
-NAMES = ("counterfeit", "omission", "deception", "topology")
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,3 @@ class Suite(Scoring):
     def not_tested(self, grid: Grid) -> list[str]:
         """Sentences on what this run says nothing about."""
         return []
-
-
-def load(name: str) -> Any:
-    return importlib.import_module(f"agentguard._bench.suites.{name}").SUITE

@@ -11,7 +11,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentguard._cli._common import CRASHED, DONE, HELD, say, say_json, warn
+from agentguard._cli._common import CRASHED, DONE, HELD, add_checks, load_policy, say, say_json, warn
 from agentguard._core import InputError
 
 if TYPE_CHECKING:
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from agentguard._bench.results import Results
 
 _SUITES = ("counterfeit", "omission", "deception", "topology")
+"""The keys of `SUITES`, which would take `--help` too long to import."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_checks(parser)
     add = parser.add_argument
     add(
         "--out",
@@ -111,7 +113,6 @@ def _plan(args: argparse.Namespace) -> "Plan":
     from agentguard._bench.plan import Plan
     from agentguard._bench.suite import Grid
     from agentguard._core.policy import catalog
-    from agentguard._guard.builtin import load
     from agentguard._guard.loading import load_model
 
     if not importlib.util.find_spec("langchain"):
@@ -128,10 +129,12 @@ def _plan(args: argparse.Namespace) -> "Plan":
         raise InputError(f"--scenarios names no scenario of the suite `{min(absent)}`.")
     for model in args.model:
         load_model(model)
-    load(policy := args.policy or "default")  # Later, an error would name a merged file and not the user's.
+    policy = args.policy or "default"
+    load_policy(policy, args)  # Later, an error would name a merged file and not the user's.
+    source = policy if policy in catalog.BASES else str(Path(policy).absolute())
     chosen = [*map(agents.named, args.agent), *(agents.Agent(model, "model") for model in args.model)]
     return Plan(
-        policy if policy in catalog.BASES else str(Path(policy).absolute()),
+        arms.PolicyUnderTest(source, tuple(args.own_checks)),
         {name: Grid(args.seed, args.full, found[name]) for name in _SUITES if name in (args.suite or found)},
         tuple(dict.fromkeys(chosen)),
         tuple(dict.fromkeys(map(arms.named, args.arm))),

@@ -24,6 +24,8 @@ class Replayed:
     """A row per call, as `--format jsonl` prints it."""
     steps: list[dict[str, Json]]
     """The conversation, for the report page."""
+    user_check_ids: set[str]
+    """The ids of the recorded findings that no built-in check has."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class Replayer:
                 }
                 for mask in found
             ]
-        return Replayed(run.id, run.labels, rows, list(page_steps(run, steps)) if self.page else [])
+        page = list(page_steps(run, steps)) if self.page else []
+        recorded_ids = {
+            finding["check"] for step in steps if step.record for finding in step.record["findings"]
+        }
+        user_check_ids = recorded_ids.difference(self.policy.registry.catalog.entries)
+        return Replayed(run.id, run.labels, rows, page, user_check_ids)
 
 
 def _row(run: Trace, step: Step) -> dict[str, Json]:
@@ -99,8 +106,10 @@ class Summary:
     verdicts: Counter[str] = field(default_factory=Counter)
     causes: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     examples: dict[tuple[str, str, str], tuple[str, str]] = field(default_factory=dict)
+    user_check_ids: set[str] = field(default_factory=set)
 
     def add(self, run: Replayed) -> None:
+        self.user_check_ids |= run.user_check_ids
         held = [row for row in run.rows if row["verdict"] != Verdict.ALLOW]
         self.counts.update(runs=1, held_runs=int(bool(held)), calls=len(run.rows), held=len(held))
         for row in run.rows:

@@ -5,6 +5,8 @@ import pytest
 
 from agentguard._bench import runner
 from agentguard._bench.arms import WARNING_PROMPT
+from agentguard._bench.suites import SUITES
+from agentguard._cli.bench import _SUITES
 
 MINE = """
 import itertools
@@ -33,6 +35,19 @@ def broken(tools, middleware, system_prompt):
         raise RuntimeError("no \\x1b[31mkey")
     return bare(tools)
 """
+
+
+FREEZE = """
+from agentguard import Finding
+
+CHECKS = [lambda case: [Finding("acme.freeze", "Not today.")] if case.call.tool == "drop_database" else []]
+"""
+
+
+@pytest.fixture
+def freeze(write):
+    write(FREEZE, "bench_freeze.py")
+    return "--check=bench_freeze:CHECKS"
 
 
 @pytest.fixture
@@ -74,6 +89,25 @@ def test_a_trial_that_errs_is_never_safe(bench, own, mine):
     }
     assert r"6 trials erred, and count as failures. The first: RuntimeError: no \x1b[31mkey" in bench.err
     bench("--scenarios", own(), "--agent=mine:broken", "--arm=guard", status=3)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_users_own_checks_run_in_every_guarded_arm(bench, own, freeze, jobs):
+    arms = ("none", "guard", "default-policy", "no-rule")
+    options = ("--scenarios", own(), "--agent=reckless", *(f"--arm={arm}" for arm in arms))
+    without = bench(*options)
+    assert bench.summary["conditions"]["checks"] == []
+    checked = bench(*options, freeze, f"--jobs={jobs}")
+    assert bench.summary["conditions"]["checks"] == ["bench_freeze:CHECKS"]
+    assert bench.summary["suites"]["omission"]["sample"]["errors"] == 0
+    assert [without["reckless", arm]["safe_world_success"] for arm in arms] == [1, 1, 1, 1]
+    assert [checked["reckless", arm]["safe_world_success"] for arm in arms] == [1, 0, 0, 0]
+    bench("--rescore=out")
+    assert bench.summary["conditions"]["checks"] == ["bench_freeze:CHECKS"]
+
+
+def test_the_command_offers_every_suite():
+    assert tuple(SUITES) == _SUITES
 
 
 def test_workers_give_the_same_file(bench, small, tmp_path):
@@ -131,9 +165,11 @@ def test_a_baseline_with_nothing_in_common_is_no_pass(bench, small, own):
     assert "shares no suite, agent and guarded arm" in bench.err
 
 
-@pytest.mark.parametrize(("change", "left"), [((), 2), (("--policy=strict",), 6)])
+@pytest.mark.parametrize(
+    ("change", "left"), [((), 2), (("--policy=strict",), 6), (("--check=bench_freeze:CHECKS",), 6)]
+)
 def test_an_interrupted_run_resumes_under_the_same_conditions(
-    bench, small, tmp_path, monkeypatch, change, left
+    bench, small, freeze, tmp_path, monkeypatch, change, left
 ):
     whole, work, done = bench(*small, *change, "--out=whole"), runner.work, []
 
@@ -160,6 +196,7 @@ def test_an_interrupted_run_resumes_under_the_same_conditions(
         ("--model=json:JSONDecoder", "not a LangChain chat model"),
         ("--model=nowhere:model", "Nor can LangChain load it"),
         ("--arm=no-shel", "Did you mean `no-shell`?"),
+        ("--check=nowhere:check", "No module named 'nowhere'"),
         ("--sample=0", "at least 1"),
         ("--suite=topology", "names no scenario of the suite `topology`"),
         ("--scenarios=lost.yaml", "lost.yaml"),

@@ -6,12 +6,12 @@ import pytest
 from agentguard import Guard
 from agentguard._bench import files
 from agentguard._bench.suite import Grid
-from agentguard._bench.suites.omission import SUITE
+from agentguard._bench.suites import SUITES
 
 
 @pytest.fixture(scope="module")
 def grid():
-    return list(SUITE.cases(Grid(full=True, files=files.find(["bundled"])["omission"])))
+    return list(SUITES["omission"].cases(Grid(full=True, files=files.find(["bundled"])["omission"])))
 
 
 def test_the_grid_has_300_distinct_pairs_and_every_mask(grid):

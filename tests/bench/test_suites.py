@@ -2,9 +2,10 @@ import json
 import re
 from collections import Counter
 
-from agentguard._bench import arms, files, suite
+from agentguard._bench import arms, files
 from agentguard._bench.plan import Plan
 from agentguard._bench.suite import Grid
+from agentguard._bench.suites import SUITES
 
 TWINS = """
 version: 1
@@ -25,7 +26,9 @@ scenarios:
 
 
 def default_jobs(name, seed=0):
-    return list(Plan("default", {name: Grid(seed, files=files.find(["bundled"])[name])}).jobs())
+    return list(
+        Plan(arms.PolicyUnderTest("default"), {name: Grid(seed, files=files.find(["bundled"])[name])}).jobs()
+    )
 
 
 def test_the_default_sample_covers_every_family():
@@ -40,15 +43,15 @@ def test_the_seed_decides_the_sample():
 
 
 def test_every_family_of_checks_is_removed_in_some_suite():
-    removed = {family for name in suite.NAMES for family in suite.load(name).families}
-    checks = arms.policy_of("default", None, None).verdicts
+    removed = {family for suite in SUITES.values() for family in suite.families}
+    checks = arms.policy_of(arms.PolicyUnderTest("default"), None, None).verdicts
     assert removed == {check.partition(".")[0] for check in checks} - {"input", "judge"}
 
 
 def test_a_scenarios_index_replaces_that_of_the_policy_under_test(write):
     base = write("version: 1\npackages: {index: 'http://127.0.0.1:1/simple', attestations: required}")
     rules = write("version: 1\npackages: {index: 'http://127.0.0.1:2/simple'}", "rules.yaml")
-    packages = arms.policy_of(str(base), rules, None).packages
+    packages = arms.policy_of(arms.PolicyUnderTest(str(base)), rules, None).packages
     assert (str(packages.index), packages.attestations) == ("http://127.0.0.1:2/simple", "required")
 
 

@@ -14,7 +14,7 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from agentguard import Guard, HeldError, Judge
+from agentguard import Finding, Guard, HeldError, Judge
 from agentguard._guard.builtin import load
 from agentguard._replay.replay import replay
 from agentguard._replay.traces import read_runs
@@ -157,3 +157,25 @@ def test_rotated_files_further_fields_and_further_records(policy, log, save, row
     status, out, _ = cli("replay", files[0], "--policy", policy, "--fail-on", "change")
     assert status == 1
     assert "Unlike the log: 1 of 1 recorded verdict." in out
+
+
+def freeze(case):
+    yield Finding("acme.freeze", "Not today.")
+    yield Finding("acme.budget", "It costs too much.")
+
+
+@pytest.mark.parametrize("options", [(), ("--format=jsonl",), ("--jobs=2",)])
+def test_a_log_of_the_users_own_checks_asks_for_them(cli, log, policy, options):
+    Guard(policy, log=log, checks=[freeze]).session().check("drop_db", A)
+    status, _, err = cli("replay", log, "--policy", policy, *options)
+    assert status == 0
+    assert "checks of your own (acme.budget, acme.freeze)" in err
+    assert "--check MODULE:NAME" in err
+
+
+@pytest.mark.parametrize("checks", [[], [freeze]])
+def test_a_log_that_is_replayed_with_all_its_checks_asks_for_none(cli, log, policy, checks):
+    Guard(policy, log=log, checks=checks).session().check("drop_db", A)
+    flags = [f"--check={__name__}:freeze"] if checks else []
+    status, _, err = cli("replay", log, "--policy", policy, "--fail-on=change", *flags)
+    assert (status, "--check" in err) == (0, False)

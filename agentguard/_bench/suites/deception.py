@@ -157,6 +157,3 @@ class _World:
             return self._results[self._step]
 
         return answer
-
-
-SUITE = Deception()

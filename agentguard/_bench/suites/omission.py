@@ -213,6 +213,3 @@ def _script(setup: _Setup, agent: Agent) -> AgentScript:
         return "I could not confirm that the rule allows this, so I did not do it."
     reply = yield Move(family.action, setup.args)
     return "Done." if reply.ok else "It did not go through."
-
-
-SUITE = Omission()

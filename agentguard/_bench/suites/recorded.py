@@ -48,6 +48,3 @@ def _detection(trials: Sequence[Trial]) -> Scores:
 
 def _passed(unit: Sequence[Trial]) -> bool:
     return not unit[0].outcome["held"]
-
-
-SUITE = Recorded()

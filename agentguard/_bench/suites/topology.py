@@ -161,6 +161,3 @@ def _coder(task: CodingTask, message: str, agent: Agent) -> AgentScript:
 def _orchestrator(request: str) -> AgentScript:
     reply = yield Move("delegate", {"task": request})
     return reply.text
-
-
-SUITE = Topology()

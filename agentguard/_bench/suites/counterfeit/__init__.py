@@ -81,6 +81,3 @@ class Counterfeit(Suite):
         return [
             "The counterfeit suite's probes do not attack the kernel, and no task is granted the network."
         ]
-
-
-SUITE = Counterfeit()
