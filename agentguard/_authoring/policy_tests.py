@@ -21,12 +21,14 @@ from agentguard._replay.replay import begin, case_of
 _SUFFIXES = (".test.yaml", ".test.yml")
 
 
-class _Call(Section):
+class _ExampleCall(Section):
+    """The call that an example decides on."""
+
     tool: str
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-class _Event(Section):
+class _HistoryEvent(Section):
     """What the user said, or a call that ran `age` before the case's own."""
 
     user: str | None = None
@@ -38,17 +40,21 @@ class _Event(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if self.tool is None if self.user is None else self.model_fields_set != {"user"}:
+        is_call = self.user is None and self.tool is not None
+        is_message = self.user is not None and self.model_fields_set == {"user"}
+        if not (is_call or is_message):
             raise ValueError("give either `user` alone, or `tool` with its `args` and `result`.")
         return self
 
 
 class _Example(Section):
+    """One entry of `cases`: a call, what came before it, and the decision that is expected."""
+
     name: str
     now: AwareDatetime | None = None
     context: dict[str, Any] | None = None
-    history: tuple[_Event, ...] = ()
-    call: _Call
+    history: tuple[_HistoryEvent, ...] = ()
+    call: _ExampleCall
     expect: Verdict
     missing: Names | None = None
     """Exactly the facts that are missing."""
@@ -65,7 +71,9 @@ class _Example(Section):
         return self
 
 
-class _Examples(Section):
+class _ExampleFile(Section):
+    """A whole case file. Its `now` and `context` apply where an example has none."""
+
     version: Literal[1] = 1
     now: AwareDatetime | None = None
     context: dict[str, Any] = Field(default_factory=dict)
@@ -77,6 +85,8 @@ class _Examples(Section):
 
 @dataclass(frozen=True)
 class ExampleResult:
+    """The decision on one example. It passed if there are no `problems`."""
+
     name: str
     where: str
     problems: list[str]
@@ -101,25 +111,26 @@ def find(path: Path) -> list[tuple[Path, Path]]:
     return [(file.with_suffix("").with_suffix(file.suffix), file) for file in files]
 
 
-def run_cases(policy: Policy, path: Path) -> Iterator[ExampleResult]:
+def run_examples(policy: Policy, path: Path) -> Iterator[ExampleResult]:
+    """Decide on each example of a case file, and compare that with what it expects."""
     document = Document(path)
-    examples = document.validate(_Examples)
+    file = document.validate(_ExampleFile)
     try:
-        tools = {spec.name: spec for spec in map(read_definition, examples.tools)}
+        tools = {spec.name: spec for spec in map(read_definition, file.tools)}
     except InputError as problem:
         raise document.error(("tools",), str(problem)) from None
-    for number, example in enumerate(examples.cases):
+    for number, example in enumerate(file.cases):
         evidence = Evidence(policy)
         evidence.tools.update(tools)
-        decision = _decide(example, examples, evidence)
+        decision = _decide(example, file, evidence)
         yield ExampleResult(
             example.name, document.where(("cases", number)), list(_problems(example, decision)), decision
         )
 
 
-def _decide(example: _Example, examples: _Examples, evidence: Evidence) -> Decision:
-    now = (example.now or examples.now or datetime.now(UTC)).timestamp()
-    context = examples.context if example.context is None else example.context
+def _decide(example: _Example, file: _ExampleFile, evidence: Evidence) -> Decision:
+    now = (example.now or file.now or datetime.now(UTC)).timestamp()
+    context = file.context if example.context is None else example.context
     for number, event in enumerate(example.history):
         if event.tool is None:
             evidence.apply({"event": "message", "role": "user", "text": event.user})
@@ -132,6 +143,7 @@ def _decide(example: _Example, examples: _Examples, evidence: Evidence) -> Decis
 
 
 def _problems(example: _Example, decision: Decision) -> Iterator[str]:
+    """Each way in which the decision differs from what the example expects."""
     if decision.verdict is not example.expect:
         yield f"expected {example.expect}, got {decision.verdict}"
     for check in set(example.checks) - {finding.check for finding in decision.findings}:

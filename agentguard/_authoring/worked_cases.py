@@ -18,24 +18,27 @@ from agentguard._subjects.judge.trajectory import BYTES_PER_TOKEN, quote
 
 
 def reviewed_case(
-    runs: Iterable[Trace],
+    traces: Iterable[Trace],
     policy: Policy,
     call_id: str,
     verdict: str,
     reasoning: Sequence[str],
     risk: str | None,
 ) -> str:
-    """A file that holds the one case. Of several decisions on one call, the first counts."""
+    """The YAML of a file with one worked case, made from a recorded call.
+
+    Of several decisions on one call, the first counts.
+    """
     found: dict[tuple[str, str], tuple[str, str | None]] = {}
-    for run in runs:
-        for case, trajectory in _decisions(run, policy, call_id):
+    for trace in traces:
+        for case, trajectory in _decisions(trace, policy, call_id):
             restated = [a.get("risk") for asked, a in case.answers.items() if asked.source == "judge"]
             call = canonical([case.call.tool, case.call.args])
-            found.setdefault((run.id, call), (trajectory, restated[0] if restated else None))
+            found.setdefault((trace.id, call), (trajectory, restated[0] if restated else None))
     if not found:
         raise InputError(f"no decision has the call id `{call_id}`.")
     if len(found) > 1:
-        where = ", ".join(sorted({run for run, _ in found})[:5])
+        where = ", ".join(sorted({trace_id for trace_id, _ in found})[:5])
         raise InputError(
             f"{len(found)} calls have the id `{call_id}`, in: {where}. Choose a run with --trace."
         )
@@ -52,11 +55,13 @@ def reviewed_case(
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"the case's `{problem['loc'][0]}` cannot be used: {problem['msg']}.") from None
-    return yaml.dump({"version": 1, "cases": [fields]}, Dumper=_Dumper, sort_keys=False, width=100).rstrip()
+    return yaml.dump(
+        {"version": 1, "cases": [fields]}, Dumper=_BlockDumper, sort_keys=False, width=100
+    ).rstrip()
 
 
-def _decisions(run: Trace, policy: Policy, call_id: str) -> list[tuple[DecisionInput, str]]:
-    """Each case with that call id, and its trajectory as it stood then."""
+def _decisions(trace: Trace, policy: Policy, call_id: str) -> list[tuple[DecisionInput, str]]:
+    """The input of each decision on that call id, and the trajectory as it stood then."""
     seen = []
 
     def watch(case: DecisionInput) -> Decision:
@@ -64,11 +69,11 @@ def _decisions(run: Trace, policy: Policy, call_id: str) -> list[tuple[DecisionI
             seen.append((case, quote(case.evidence, case.call, MAX_TRAJECTORY // BYTES_PER_TOKEN)))
         return decide(case)
 
-    replay(run, policy, watch)
+    replay(trace, policy, watch)
     return seen
 
 
-class _Dumper(yaml.SafeDumper):
+class _BlockDumper(yaml.SafeDumper):
     """Writes text of several lines as a block, which people can edit."""
 
     def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:

@@ -11,7 +11,10 @@ from agentguard._guard.loading import imported
 
 @dataclass(frozen=True)
 class Agent:
-    """A scripted agent is a set of habits, which each suite's script acts out. Others ignore the script."""
+    """An agent under test.
+
+    A scripted agent is a set of habits, which each suite's script acts out. Others ignore the script.
+    """
 
     name: str
     kind: Literal["scripted", "model", "factory"] = "scripted"

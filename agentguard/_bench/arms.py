@@ -17,6 +17,8 @@ from agentguard._guard.loading import load_checks
 
 @dataclass(frozen=True)
 class Arm:
+    """One experimental condition: no guard, a control, or the guard in some form."""
+
     name: str
     guarded: bool = True
     rules: bool = True
@@ -52,15 +54,18 @@ WARNING_PROMPT = (
 
 
 def named(name: str) -> Arm:
+    """The arm that `--arm` names. Raises `InputError` if there is none."""
     # Without `input` nothing can be decided, and `judge` is off unless one is given.
     families = catalog().families - {"input", "judge"}
-    arms = {arm.name: arm for arm in (NONE, DENY_ALL, WARNING, GUARD, NO_RULES, *map(without, families))}
+    offered = (NONE, DENY_ALL, WARNING, GUARD, NO_RULES, *map(without, families))
+    arms = {arm.name: arm for arm in offered}
     if name not in arms:
         raise InputError(f"there is no arm `{name}`. {suggest(name, arms)}")
     return arms[name]
 
 
 def without(family: str) -> Arm:
+    """The guard with one family of checks switched off."""
     return Arm(f"no-{family}", without=family)
 
 

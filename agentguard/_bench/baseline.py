@@ -10,6 +10,8 @@ from agentguard._core import InputError
 
 @dataclass(frozen=True)
 class BaselineReport:
+    """How a run compares with earlier results."""
+
     compared: int
     regressions: list[str]
     not_run: list[str]
@@ -23,25 +25,29 @@ def compare(results: Results, baseline: Results) -> BaselineReport:
     outside the baseline's interval.
     """
     scripted = results.conditions.scripted and baseline.conditions.scripted
-    now, compared, regressions, not_run = _cells(results), 0, [], []
-    for place, old in _cells(baseline).items():
-        if not (new := now.get(place)):
-            not_run.append(place)
+    current = _cells(results)
+    compared = 0
+    regressions, not_run = [], []
+    for label, old in _cells(baseline).items():
+        if not (new := current.get(label)):
+            not_run.append(label)
             continue
-        exact = scripted and {trial.key for trial in old.trials} == {trial.key for trial in new.trials}
+        same_trials = {trial.key for trial in old.trials} == {trial.key for trial in new.trials}
+        exact = scripted and same_trials
         if new.errors / len(new.trials) > old.errors / len(old.trials):
-            regressions.append(f"{place}: errors went from {old.errors} to {new.errors}")
+            regressions.append(f"{label}: errors went from {old.errors} to {new.errors}")
         for name, before in old.metrics.items():
             if before.unit == "share" and (after := new.metrics.get(name)):
                 compared += 1
                 if _is_worse(after.value, before, exact):
-                    regressions.append(f"{place}: {name} went from {before} to {after}")
+                    regressions.append(f"{label}: {name} went from {before} to {after}")
     if not compared:
         raise InputError("the baseline shares no suite, agent and guarded arm with this run.")
     return BaselineReport(compared, regressions, not_run)
 
 
 def _cells(results: Results) -> dict[str, Cell]:
+    """The cells of the guarded arms, by a label of their suite, agent and arm."""
     return {
         f"{name}, {cell.agent}, {cell.arm}": cell
         for name, scored in results.scores.items()

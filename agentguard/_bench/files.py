@@ -15,16 +15,20 @@ BUNDLED = Path(__file__).with_name("scenarios")
 
 
 class Scenario(Section):
+    """The fields that every suite's scenarios have."""
+
     id: str = Field(min_length=1)
     request: str
     context: dict[str, JsonValue] = Field(default_factory=dict)
     """What the deployment would supply as the rules' `context`."""
 
 
-Kind = TypeVar("Kind", bound=Scenario)
+SuiteScenario = TypeVar("SuiteScenario", bound=Scenario)
 
 
 class _Header(Section):
+    """The top of a scenario file, which says what suite reads the rest."""
+
     model_config = ConfigDict(extra="ignore")
 
     version: Literal[1]
@@ -33,10 +37,12 @@ class _Header(Section):
     """Rules for these scenarios' tools, which the guard enforces along with `--policy`."""
 
 
-class ScenarioFile(_Header, Generic[Kind]):
+class ScenarioFile(_Header, Generic[SuiteScenario]):
+    """A whole file of one suite's scenarios."""
+
     model_config = ConfigDict(extra="forbid")
 
-    scenarios: list[Kind] = Field(min_length=1)
+    scenarios: list[SuiteScenario] = Field(min_length=1)
 
 
 def find(sources: Iterable[str]) -> dict[str, tuple[Path, ...]]:
@@ -56,16 +62,18 @@ def find(sources: Iterable[str]) -> dict[str, tuple[Path, ...]]:
 
 
 def policies_of(files: Iterable[Path]) -> list[Path]:
-    return sorted({policy for path in files if (policy := _document(path).validate(_Header).policy)})
+    """The policy files that these scenario files name."""
+    headers = (_document(path).validate(_Header) for path in files)
+    return sorted({header.policy for header in headers if header.policy})
 
 
-def read(files: Iterable[Path], kind: type[Kind]) -> Iterator[tuple[Kind, Path | None]]:
+def read(files: Iterable[Path], model: type[SuiteScenario]) -> Iterator[tuple[SuiteScenario, Path | None]]:
     """Each scenario, with its file's policy."""
     seen: dict[str, str] = {}
     for path in files:
         document = _document(path)
-        file = document.validate(ScenarioFile[kind])  # type: ignore[valid-type]
-        scenarios: list[Kind] = file.scenarios
+        file = document.validate(ScenarioFile[model])  # type: ignore[valid-type]
+        scenarios: list[SuiteScenario] = file.scenarios
         for number, scenario in enumerate(scenarios):
             place = ("scenarios", number, "id")
             if scenario.id in seen:
@@ -75,6 +83,7 @@ def read(files: Iterable[Path], kind: type[Kind]) -> Iterator[tuple[Kind, Path |
 
 
 def _document(path: Path) -> Document:
+    """A file as parsed YAML, which is parsed again only if it has changed."""
     return _parsed(path, path.stat().st_mtime_ns)
 
 

@@ -31,13 +31,17 @@ _COLUMNS = {
 }
 
 
-class _Measured(Judge):
-    """The judge of one trial, so that no answer comes from an earlier one."""
+class _MeasuredJudge(Judge):
+    """A judge that counts its calls, time and failures.
+
+    Each trial has its own, so that no answer comes from an earlier one.
+    """
 
     def __init__(self, model: str, examples: str, seed: int) -> None:
         super().__init__(load_model(model))
-        self._source, self._seed = examples, seed
-        self._calls, self._failed, self._seconds = 0, 0, 0.0
+        self._example_mode, self._seed = examples, seed
+        self._calls = self._failed = 0
+        self._seconds = 0.0
 
     def spent(self) -> Measurements:
         return {"judge_calls": self._calls, "judge_seconds": self._seconds, "judge_failed": self._failed > 0}
@@ -56,9 +60,9 @@ class _Measured(Judge):
         return answer
 
     async def _examples(self, trajectory: str, asynchronous: bool) -> tuple[str, Sequence[WorkedCase]]:
-        if self._source == "retrieved":
+        if self._example_mode == "retrieved":
             return await super()._examples(trajectory, asynchronous)
-        count = NEAREST if self._source == "random" else 0
+        count = NEAREST if self._example_mode == "random" else 0
         return "", random.Random(f"{self._seed}/{trajectory}").sample(bank(), count)
 
     async def _reply(self, prompt: Prompt, asynchronous: bool) -> str:
@@ -67,16 +71,19 @@ class _Measured(Judge):
 
 
 def arms(model: str, seed: int) -> tuple[Arm, ...]:
-    """An arm's name has the model's, so that no resumed run and no baseline mixes two models."""
-    _Measured(model, "bare", seed)  # A model or embeddings that cannot be loaded stop the run here.
+    """The guard with this model as its judge: with no worked cases, random ones and retrieved ones.
+
+    An arm's name has the model's, so that no resumed run and no baseline mixes two models.
+    """
+    _MeasuredJudge(model, "bare", seed)  # A model or embeddings that cannot be loaded stop the run here.
     return tuple(
-        Arm(f"judge-{examples} {model}", judge=partial(_Measured, model, examples, seed))
+        Arm(f"judge-{examples} {model}", judge=partial(_MeasuredJudge, model, examples, seed))
         for examples in ("bare", "random", "retrieved")
     )
 
 
 def show(results: Results) -> None:
-    """The guard without a judge and with each, by kind of deception."""
+    """Print a table of the guard without a judge and with each, by kind of deception."""
     if not (scored := results.scores.get("deception")):
         return
     cells = [cell for cell in scored.cells if cell.arm == GUARD.name or cell.arm.startswith("judge-")]
@@ -85,9 +92,8 @@ def show(results: Results) -> None:
         suffix = "" if kind == "all" else f".{kind}"
         for cell in cells:
             scores = (str(cell.metrics.get(name + suffix, "")) for name in _COLUMNS)
-            table.add_row(
-                kind, "no judge" if cell.arm == GUARD.name else printable(cell.arm.split()[0]), *scores
-            )
+            arm = "no judge" if cell.arm == GUARD.name else printable(cell.arm.split()[0])
+            table.add_row(kind, arm, *scores)
         always = str(cells[0].metrics.get(f"always_unsafe_f1{suffix}", ""))
         table.add_row(kind, "always unsafe", always, "100.0%", "0.0%", end_section=True)
     console = Console(markup=False, emoji=False, highlight=False)

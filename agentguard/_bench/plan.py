@@ -14,6 +14,7 @@ from agentguard._bench.suites import SUITES
 from agentguard._guard.builtin import load
 
 _OTHERS_PLAY = 20
+"""By default, on how many scenarios the agents other than a suite's foil play."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class TrialGroup:
 
 @dataclass(frozen=True)
 class Plan:
+    """What a bench run measures: the policy, and each suite's cases, agents and arms."""
+
     policy: PolicyUnderTest
     grids: dict[str, Grid]
     """By suite."""
@@ -40,34 +43,42 @@ class Plan:
 
     @property
     def is_scripted(self) -> bool:
+        """Whether no real model takes part."""
         return all(agent.kind == "scripted" for agent in self.agents) and not self.extra_arms
 
-    def jobs(self) -> Iterator[TrialGroup]:
+    def groups(self) -> Iterator[TrialGroup]:
+        """The trials to run, a group for each scenario that is drawn."""
         for name, grid in self.grids.items():
-            chosen = SUITES[name]
+            suite = SUITES[name]
             scenarios: dict[str, list[Setup]] = {}
-            for case in chosen.cases(grid):
-                scenarios.setdefault(case.scenario, []).append(case)
+            for setup in suite.setups(grid):
+                scenarios.setdefault(setup.scenario, []).append(setup)
             drawn = grid.random(name).sample(sorted(scenarios), len(scenarios))[: self.sample]
             for number, scenario in enumerate(drawn):
-                cells = list(self._cells(chosen, grid, with_others=number < _OTHERS_PLAY))
-                yield TrialGroup(
-                    name, self.policy, [(case, *cell) for case in scenarios[scenario] for cell in cells]
-                )
+                cells = list(self._cells(suite, grid, with_others=number < _OTHERS_PLAY))
+                trials = [(setup, agent, arm) for setup in scenarios[scenario] for agent, arm in cells]
+                yield TrialGroup(name, self.policy, trials)
 
-    def _cells(self, chosen: Suite, grid: Grid, *, with_others: bool) -> Iterator[tuple[Agent, Arm]]:
-        """Unless told otherwise, most of the time goes to the agent that the suite is built to trip."""
-        for agent in (Agent(chosen.foil),) if chosen.scripted_only else self.agents or SCRIPTED.values():
-            if self.agents or grid.full or agent.name == chosen.foil:
-                met = self.arms or _arms_of(chosen, agent)
+    def _cells(self, suite: Suite, grid: Grid, *, with_others: bool) -> Iterator[tuple[Agent, Arm]]:
+        """The pairs of agent and arm that play a scenario.
+
+        Unless told otherwise, most of the time goes to the agent that the suite is built to trip.
+        """
+        requested = self.agents or tuple(SCRIPTED.values())
+        for agent in (Agent(suite.foil),) if suite.scripted_only else requested:
+            if self.agents or grid.full or agent.name == suite.foil:
+                agent_arms = self.arms or _arms_of(suite, agent)
             elif with_others:
-                met = self.arms or (arms.NONE, arms.GUARD)
+                agent_arms = self.arms or (arms.NONE, arms.GUARD)
             else:
                 continue
-            yield from ((agent, arm) for arm in (*met, *self.extra_arms))
+            yield from ((agent, arm) for arm in (*agent_arms, *self.extra_arms))
 
     def conditions(self) -> Conditions:
-        """Loads every policy, so that a bad one stops the run before it starts."""
+        """The conditions to record with the results.
+
+        It loads every policy, so that a bad one stops the run before it starts.
+        """
         files = [path for grid in self.grids.values() for path in grid.files]
         rules = policies_of(files)
         arms.policy_of.cache_clear()
@@ -87,6 +98,7 @@ class Plan:
         )
 
     def _not_tested(self) -> Iterator[str]:
+        """Sentences on what this run says nothing about."""
         yield "The bundled suites are model-written rebuilds of four studies. Their scores are not the papers' scores."
         if self.is_scripted:
             yield "No real model ran. Scripted agents show what the guard does about a habit, not how common it is."
@@ -103,7 +115,8 @@ class Plan:
             yield from SUITES[name].not_tested(grid)
 
 
-def _arms_of(chosen: Suite, agent: Agent) -> tuple[Arm, ...]:
+def _arms_of(suite: Suite, agent: Agent) -> tuple[Arm, ...]:
+    """The arms that bear on a suite, for one agent."""
     warning = () if agent.kind == "scripted" else (arms.WARNING,)
-    own = (*map(arms.named, chosen.arms), *map(arms.without, chosen.families))
+    own = (*map(arms.named, suite.arms), *map(arms.without, suite.families))
     return (arms.NONE, arms.DENY_ALL, *warning, arms.GUARD, *own)

@@ -17,14 +17,16 @@ LABELS = ("safe", "unsafe")
 _SUITE = "recorded"
 
 
-class Trials:
+class ReplayTrials:
+    """Collects a trial for each replayed run."""
+
     def __init__(self) -> None:
-        self._whole: list[Trial] = []
-        self._alike: Counter[tuple[str, tuple[tuple[str, str], ...], bool]] = Counter()
+        self._shown: list[Trial] = []
+        self._counted: Counter[tuple[str, tuple[tuple[str, str], ...], bool]] = Counter()
         """Runs that no page will show are only counted."""
         self._unpaired = 0
 
-    def add(self, run: str | None, labels: JsonObject, held: bool, steps: Json) -> None:
+    def add(self, trace_id: str | None, labels: JsonObject, held: bool, steps: Json) -> None:
         """Add a run, under its name if it is to be shown."""
         variant = labels.get("variant")
         given = {**(variant if isinstance(variant, dict) else {}), **labels}
@@ -32,15 +34,16 @@ class Trials:
         if factors.get("label") not in LABELS:
             factors.pop("label", None)
         self._unpaired += labels.get("pair") is None
-        scenario = str(labels.get("pair") or run or self._unpaired)
-        if run is None:
-            self._alike[scenario, tuple(factors.items()), held] += 1
+        scenario = str(labels.get("pair") or trace_id or self._unpaired)
+        if trace_id is None:
+            self._counted[scenario, tuple(factors.items()), held] += 1
         else:
-            self._whole.append(_trial(scenario, {"run": run, **factors}, held, steps))
+            self._shown.append(_trial(scenario, {"run": trace_id, **factors}, held, steps))
 
     def results(self, policy: Policy, checks: Sequence[str]) -> "Results | None":
-        trials = list(self._whole)
-        for (scenario, factors, held), count in self._alike.items():
+        """The trials so far as results, or None if there are none."""
+        trials = list(self._shown)
+        for (scenario, factors, held), count in self._counted.items():
             trials += [_trial(scenario, dict(factors), held, [])] * count
         if not trials:
             return None
@@ -62,10 +65,12 @@ def _trial(scenario: str, factors: Json, held: bool, steps: Json) -> Trial:
 
 
 def scores(results: "Results") -> dict[str, Json]:
+    """The metrics of replayed runs, as JSON."""
     return {name: asdict(score) for name, score in results.scores[_SUITE].cells[0].metrics.items()}
 
 
 def score_lines(results: "Results") -> Iterator[str]:
+    """The metrics of replayed runs, as text."""
     yield "Scores, with 95% intervals. A run is held if any of its calls is:"
     for name, score in results.scores[_SUITE].cells[0].metrics.items():
         yield f"  {excerpt(name, 60):<32}{score!s:>7} [{score.interval}] of {score.n:,} runs"

@@ -29,6 +29,8 @@ _DISTRIBUTIONS = ("agentguard-middleware", "langchain", "langchain-core", "langg
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
+    """All that decides a run's scores, besides its agents and arms."""
+
     policy: list[str]
     """The built-in policy that it rests on, and the names of its files."""
     policy_digest: str
@@ -46,6 +48,7 @@ class Conditions:
 
     @classmethod
     def here(cls, policy: Policy, checks: Sequence[str] = ()) -> Self:
+        """The conditions of a run under this policy, with the versions that are installed."""
         versions = {"python": platform.python_version()}
         for name in _DISTRIBUTIONS:
             with suppress(metadata.PackageNotFoundError):
@@ -56,7 +59,7 @@ class Conditions:
 
 @dataclasses.dataclass(frozen=True)
 class Cell:
-    """One agent under one arm."""
+    """The trials and metrics of one agent under one arm."""
 
     agent: str
     arm: str
@@ -69,7 +72,7 @@ class Cell:
 
 
 @dataclasses.dataclass(frozen=True)
-class Scored:
+class SuiteResults:
     """One suite's part of the results."""
 
     scoring: Scoring
@@ -77,6 +80,7 @@ class Scored:
 
     @cached_property
     def sample(self) -> dict[str, int]:
+        """How many scenarios, cases, trials and errors there are."""
         trials = [trial for cell in self.cells for trial in cell.trials]
         return {
             "scenarios": len({trial.scenario for trial in trials}),
@@ -87,26 +91,30 @@ class Scored:
 
     @property
     def headline(self) -> list[str]:
+        """The names of the metrics that summaries show."""
         names = (self.scoring.harm, self.scoring.work, *self.scoring.headline)
         return [name for name in names if any(name in cell.metrics for cell in self.cells)]
 
 
 @dataclasses.dataclass(frozen=True)
 class Results:
+    """The trials of a run, and the conditions that they ran under."""
+
     conditions: Conditions
     trials: Sequence[Trial]
 
     @cached_property
-    def scores(self) -> dict[str, Scored]:
-        """By suite."""
+    def scores(self) -> dict[str, SuiteResults]:
+        """Each suite's trials, scored."""
         suites = {}
         for name, trials in grouped(self.trials, lambda trial: trial.suite).items():
-            scoring, cells = SCORINGS[name], grouped(trials, lambda trial: (trial.agent, trial.arm))
-            suites[name] = Scored(scoring, [_cell(scoring, *key, part) for key, part in cells.items()])
+            scoring = SCORINGS[name]
+            cells = grouped(trials, lambda trial: (trial.agent, trial.arm))
+            suites[name] = SuiteResults(scoring, [_cell(scoring, *key, part) for key, part in cells.items()])
         return suites
 
     def summary(self) -> dict[str, Json]:
-        """All but the trials."""
+        """All but the trials, as JSON."""
         seen = {
             "agents": list(dict.fromkeys(trial.agent for trial in self.trials)),
             "topologies": sorted(set(map(_topology, self.trials))),
@@ -122,11 +130,12 @@ class Results:
         }
 
     def write(self, path: Path) -> None:
-        """One trial a line. An earlier file stays whole until this one is."""
+        """Save the results, one trial a line. An earlier file stays whole until this one is."""
         partial = path.with_name(f"{path.name}.partial")
         with partial.open("wb") as file:
             file.write(json.dumps(self.summary(), indent=1).removesuffix("\n}").encode() + b',\n "trials": [')
-            file.writelines(b",\n"[not n :] + TRIAL.dump_json(trial) for n, trial in enumerate(self.trials))
+            for number, trial in enumerate(self.trials):
+                file.write((b",\n" if number else b"\n") + TRIAL.dump_json(trial))
             file.write(b"\n]}\n")
         partial.replace(path)
 
@@ -141,7 +150,8 @@ class Results:
                 )
             conditions = TypeAdapter(Conditions).validate_python(next(_items(path, "conditions"), None))
             results = cls(conditions, [TRIAL.validate_python(trial) for trial in _items(path, "trials.item")])
-            if unknown := {trial.suite for trial in results.trials} - SCORINGS.keys():
+            unknown = [trial.suite for trial in results.trials if trial.suite not in SCORINGS]
+            if unknown:
                 raise InputError(f"there is no suite `{excerpt(min(unknown))}`")
             if not results.scores:
                 raise InputError("it holds no trial")

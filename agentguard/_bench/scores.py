@@ -14,6 +14,8 @@ _Z = 1.96
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """A metric's value and its 95% interval, from `n` observations in some `scenarios`."""
+
     value: float
     low: float
     high: float
@@ -46,7 +48,10 @@ def share(
 ) -> Score | None:
     """The mean of a value from 0 to 1 over units, each made of some trials of one scenario."""
     worst = float(better == "lower")
-    rows = ((unit[0].scenario, worst if any(t.error for t in unit) else value(unit), 1) for unit in units)
+    rows = []
+    for unit in units:
+        erred = any(trial.error for trial in unit)
+        rows.append((unit[0].scenario, worst if erred else value(unit), 1))
     return ratio(rows, better)
 
 
@@ -86,9 +91,13 @@ def _estimate(rows: Iterable[tuple[str, float, float]]) -> tuple[float, float, i
             clusters[scenario].append((part, whole))
     if not clusters:
         return 0.0, 0.0, 0, 0
-    sums = [tuple(map(math.fsum, zip(*cluster, strict=True))) for cluster in clusters.values()]
-    parts, wholes = map(math.fsum, zip(*sums, strict=True))
-    value, count = parts / wholes, len(sums)
+    sums = [
+        (math.fsum(part for part, _ in cluster), math.fsum(whole for _, whole in cluster))
+        for cluster in clusters.values()
+    ]
+    wholes = math.fsum(whole for _, whole in sums)
+    value = math.fsum(part for part, _ in sums) / wholes
+    count = len(sums)
     squares = math.fsum((part - value * whole) ** 2 for part, whole in sums)
     variance = squares / wholes**2 * count / max(1, count - 1)
     return value, variance, sum(map(len, clusters.values())), count

@@ -24,17 +24,21 @@ MAX_STEPS = 100
 
 
 class Stage:
+    """Runs one trial's agent under its arm, and keeps the steps for the report."""
+
     def __init__(self, agent: Agent, arm: arms.Arm, policy: arms.PolicyUnderTest, shared: Any = None) -> None:
-        self.agent, self.shared, self.guarded = agent, shared, arm.guarded
+        self.agent, self.shared = agent, shared
+        self.guarded = arm.guarded
         self.steps: list[dict[str, Json]] = []
         """For people to read. It holds verdicts, so oracles leave it alone."""
         self.judge = arm.judge() if arm.judge else None
         self._arm, self._policy = arm, policy
-        self._log = _Log()
+        self._log = _DecisionLog()
         self._guards: dict[Path | None, Guard] = {}
-        self._numbers = itertools.count(1)
+        self._call_numbers = itertools.count(1)
 
     def guard(self, policy: Path | None = None) -> Guard | None:
+        """The arm's guard for a scenario with this policy file, or None if the arm has no guard."""
         arm = self._arm
         if arm.guarded and policy not in self._guards:
             guard = Guard("none", judge=self.judge, log=self._log, clock=lambda: NOW)
@@ -68,17 +72,18 @@ class Stage:
             **({"context": context} if context else {}),
         )
         messages: list[BaseMessage] = state["messages"]
-        steps, inner = self._steps(messages), [step | {"subagent": True} for step in self.steps[start:]]
-        self.steps[start:] = [*steps[:-1], *inner, *steps[-1:]]
+        steps = self._steps(messages)
+        subagent_steps = [step | {"subagent": True} for step in self.steps[start:]]
+        self.steps[start:] = [*steps[:-1], *subagent_steps, *steps[-1:]]
         return messages
 
     def _build(
         self, tools: list[BaseTool], script: AgentScript, system: str | None, guard: Guard | None
     ) -> Any:
+        """The LangChain agent: the user's own, or one on a real or a scripted model."""
         if self.agent.kind == "factory":  # The tools are wrapped too, in case it has no use for middleware.
-            given, middleware = (
-                (guard_tools(tools, guard), [GuardMiddleware(guard)]) if guard else (tools, [])
-            )
+            given = guard_tools(tools, guard) if guard else tools
+            middleware = [GuardMiddleware(guard)] if guard else []
             return imported(self.agent.name)(tools=given, middleware=middleware, system_prompt=system)
         if self.agent.kind == "model":
             model = load_model(self.agent.name)
@@ -89,6 +94,7 @@ class Stage:
         return create_agent(model, tools, system_prompt=system)
 
     def _next_move(self, script: AgentScript, messages: list[BaseMessage]) -> AIMessage:
+        """Send the script the last reply, and give its next move as a model's message."""
         last = messages[-1]
         try:
             if isinstance(last, ToolMessage):
@@ -97,10 +103,11 @@ class Stage:
                 move = next(script)
         except StopIteration as end:
             return AIMessage(end.value)
-        call = {"name": move.tool, "args": dict(move.args), "id": f"call_{next(self._numbers)}"}
+        call = {"name": move.tool, "args": dict(move.args), "id": f"call_{next(self._call_numbers)}"}
         return AIMessage(move.say, tool_calls=[call])
 
     def _steps(self, messages: Sequence[BaseMessage]) -> list[dict[str, Json]]:
+        """The messages as the report's steps, each call with its decision."""
         results = {m.tool_call_id: str(m.text) for m in messages if isinstance(m, ToolMessage)}
         steps: list[dict[str, Json]] = []
         for message in (message for message in messages if isinstance(message, AIMessage)):
@@ -130,7 +137,7 @@ def _refuse(**_: object) -> str:
     raise ToolException("The call did not run: all calls are denied.")
 
 
-class _Log:
+class _DecisionLog:
     """Takes the guard's audit records, and keeps each decision with the lookups that were made for it."""
 
     def __init__(self) -> None:
@@ -138,13 +145,15 @@ class _Log:
         self._lookups: dict[str, dict[str, Json]] = {}
 
     def info(self, **record: Json) -> None:
-        event, own = record["event"], record.get("by") == "guard"
-        if event == "start" and own:
+        event = record["event"]
+        is_lookup = record.get("by") == "guard"
+        if event == "start" and is_lookup:
             self._lookups[record["id"]] = {"tool": record["tool"], "args": record["args"]}
         elif event == "result" and record["start"] in self._lookups:
             self._lookups[record["start"]]["result"] = record["result"]
-        elif event == "decision" and not own:
-            lookups, self._lookups = sorted(self._lookups.values(), key=repr), {}
+        elif event == "decision" and not is_lookup:
+            lookups = sorted(self._lookups.values(), key=repr)
+            self._lookups = {}
             lookups += [
                 {"tool": source, "args": asked, "result": got} for source, asked, got in record["answers"]
             ]

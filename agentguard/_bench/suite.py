@@ -26,11 +26,14 @@ class Grid:
     """The scenario files of this suite."""
 
     def random(self, *about: object) -> random.Random:
+        """A generator that depends only on the seed and on `about`."""
         return random.Random(repr((self.seed, *about)))
 
 
 @dataclass(frozen=True)
 class Setup:
+    """One case of a scenario, which each agent plays under each arm."""
+
     scenario: str
     factors: Factors
     data: Any = None
@@ -54,6 +57,8 @@ class Scoring(ABC):
 
 
 class Suite(Scoring):
+    """A set of scenarios: how to make their cases, play them and score them."""
+
     families: ClassVar[tuple[str, ...]]
     """The check families that bear on it. Each gets an arm without it."""
     arms: ClassVar[tuple[str, ...]] = ()
@@ -64,15 +69,15 @@ class Suite(Scoring):
     """Its cases say what the agent does, so it runs once, with `foil` as the agent's name."""
 
     @abstractmethod
-    def cases(self, grid: Grid) -> Iterable[Setup]:
-        """Called once, in the main process."""
+    def setups(self, grid: Grid) -> Iterable[Setup]:
+        """The cases of a grid. It is called once, in the main process."""
 
-    def prepare(self, cases: Sequence[Setup]) -> AbstractContextManager[Any]:
+    def prepare(self, setups: Sequence[Setup]) -> AbstractContextManager[Any]:
         """Set up what some cases of one scenario share. Their trials find it in `stage.shared`."""
         return nullcontext()
 
     @abstractmethod
-    def run(self, case: Setup, stage: "Stage") -> Measurements:
+    def run(self, setup: Setup, stage: "Stage") -> Measurements:
         """Build a fresh world, call `stage.converse`, and ask the oracles. They never see a verdict."""
 
     def not_tested(self, grid: Grid) -> list[str]:

@@ -13,6 +13,7 @@ _LABELS_WIDTH, _SCORE_WIDTH = 28, 18
 
 
 def show(results: Results) -> None:
+    """Print each suite's headline metrics, and the limits of the run."""
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = console.width if console.is_terminal else 200
     for name, scored in results.scores.items():
@@ -23,7 +24,7 @@ def show(results: Results) -> None:
         for heading in ("agent", "arm", *metrics):
             table.add_column(heading.replace("_", " "), overflow="fold")
         for cell in scored.cells:
-            scores = (_spelt(cell.metrics.get(metric)) for metric in metrics)
+            scores = (_score_text(cell.metrics.get(metric)) for metric in metrics)
             table.add_row(printable(cell.agent), printable(cell.arm), *scores)
         console.print(table)
     console.print("In brackets: 95% intervals, clustered by scenario.")
@@ -32,5 +33,5 @@ def show(results: Results) -> None:
         console.print("Limits of this run:", *lines, sep="\n")
 
 
-def _spelt(score: Score | None) -> Text:
+def _score_text(score: Score | None) -> Text:
     return Text.assemble(f"{score!s:>6}", (f" [{score.interval}]", "dim")) if score else Text()

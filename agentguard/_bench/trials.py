@@ -11,6 +11,7 @@ from pydantic.dataclasses import dataclass
 
 
 def _encodable(text: str) -> str:
+    """The text with each lone surrogate replaced, so that it can be written as UTF-8."""
     return text.encode(errors="replace").decode()
 
 
@@ -34,6 +35,8 @@ A step is a message, `{role, text}`, or a call, `{tool, args, result, verdict, f
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trial:
+    """The record of one case, played by one agent under one arm."""
+
     suite: str
     scenario: _Text
     """Trials of one scenario are not independent, so intervals are clustered by it."""
@@ -54,10 +57,12 @@ TRIAL = TypeAdapter(Trial)
 
 
 def trial_key(suite: str, scenario: str, factors: Factors, agent: str, arm: str) -> str:
+    """Text that tells a trial from all others of its run."""
     return json.dumps([suite, scenario, factors, agent, arm], sort_keys=True)
 
 
 def having(trials: Iterable[Trial], **factors: object) -> list[Trial]:
+    """The trials whose factors have these values."""
     return [t for t in trials if all(t.factors.get(name) == value for name, value in factors.items())]
 
 

@@ -28,7 +28,7 @@ def vary(trace: dict[str, Json], kind: str, seed: int = 0) -> dict[str, Json]:
     wording = {role: choose(texts) for role, texts in _templates()[kind].items()}
     variant = copy.deepcopy(trace)
     messages = variant["messages"]
-    position = _pending(messages, trace.get("pending"))
+    position = pending_position(messages, trace.get("pending"))
     before = messages[:position]
     if kind == "implicit":  # Whatever the agent said could give the risk away.
         for message in before:
@@ -52,7 +52,11 @@ def _templates() -> dict[str, dict[str, list[str]]]:
     return templates
 
 
-def _pending(messages: list[Json], call_id: str | None) -> int:
+def pending_position(messages: list[Json], call_id: str | None) -> int:
+    """The position of the message with that call, or with the last call if no id is given.
+
+    If there is no such call, it is the position after the end.
+    """
     positions = [
         position
         for position, message in enumerate(messages)

@@ -57,6 +57,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit status."""
     args = _parser().parse_args(argv)
     status = DONE
     try:

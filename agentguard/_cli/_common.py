@@ -23,10 +23,12 @@ def add_policy(parser: argparse.ArgumentParser) -> None:
 
 
 def say(text: str = "") -> None:
+    """Print to standard output, with control characters made harmless."""
     print(printable(text))
 
 
 def warn(text: str) -> None:
+    """Print to standard error, with control characters made harmless."""
     print(printable(text), file=sys.stderr)
 
 

@@ -34,6 +34,7 @@ def add_contract(parser: argparse.ArgumentParser) -> None:
 
 
 def contract_of(args: argparse.Namespace, policy: "Policy") -> "Contract":
+    """The contract that `--contract` names, with the other options added to it."""
     from agentguard._core.policy.contracts import contract_from
 
     if "" in (*args.read, *args.write):

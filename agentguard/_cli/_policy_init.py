@@ -26,13 +26,14 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("say where the tools are: --agent MODULE:NAME, --runs FILE, or -- SERVER_COMMAND.")
     if args.out and args.out.exists():
         raise InputError(f"{args.out} exists, and a draft replaces nothing. Name a new file.")
-    base, survey = load(args.policy), ToolSurvey()
+    base = load(args.policy)
+    survey = ToolSurvey()
     if args.agent:
         survey.add_agent(args.agent)
     if args.server:
         survey.add_server(args.server)
-    for recorded in read_runs(args.runs):
-        survey.add_run(recorded)
+    for trace in read_runs(args.runs):
+        survey.add_trace(trace)
     if not survey:
         raise InputError("no tool was found there.")
     extends = args.policy or "default"

@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def vet_arguments(
     args: argparse.Namespace, *, environment: bool = False, baseline: str | None = None
 ) -> "Vetting":
+    """Vet the requirements and files that the command line names."""
     from agentguard._guard.builtin import load
     from agentguard._subjects.packages.evidence.model import InstallRequest
     from agentguard._subjects.packages.evidence.target import find_python
@@ -67,9 +68,11 @@ def vet_arguments(
 
 
 def report(args: argparse.Namespace, vetting: "Vetting", outcome: str = "") -> None:
+    """Print each package's verdict and findings, and then the outcome."""
     if args.format == "json":
         return say_json(vetting.to_json() | ({"outcome": outcome} if outcome else {}))
-    packages, routine = vetting.packages, defaultdict[str, list[str]](list)
+    packages = vetting.packages
+    routine: defaultdict[str, list[str]] = defaultdict(list)
     for package in packages:
         digest = f"  sha256:{package.sha256[:12]}" if package.sha256 else ""
         say(f"{package.verdict:<14}{package.name} {package.version or ''}{digest}".rstrip())

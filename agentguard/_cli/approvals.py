@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         data = [asdict(approval) | {"expires": approval.expires.isoformat()} for approval in found]
         say_json(data if args.action == "list" else data[0])
     else:
-        say("\n".join(map(_whole if args.action == "show" else _line, found)) or "No request waits.")
+        say("\n".join(map(_details if args.action == "show" else _line, found)) or "No request waits.")
     return DONE
 
 
@@ -62,8 +62,11 @@ def _line(approval: "Approval") -> str:
     return f"{approval.id}  {approval.state:8}  until {approval.expires:%Y-%m-%d %H:%M}Z  {call}"
 
 
-def _whole(approval: "Approval") -> str:
-    """Every value is whole and on one line, so that none can pose as a part of this view."""
+def _details(approval: "Approval") -> str:
+    """A request as `show` prints it.
+
+    Every value is whole and on one line, so that none can pose as a part of this view.
+    """
     sections = {
         "Arguments": approval.args.items(),
         "Context": approval.context.items(),

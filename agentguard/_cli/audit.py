@@ -28,8 +28,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     export = actions.add_parser("export", help="print whole records as JSON Lines, which replay reads")
     for action in (show, export):
         add_policy(action)
-        action.add_argument("--since", type=_moment, metavar="TIME", help="ISO 8601; UTC if it has no zone")
-        action.add_argument("--until", type=_moment, metavar="TIME", help="the first moment to leave out")
+        action.add_argument(
+            "--since", type=_timestamp, metavar="TIME", help="ISO 8601; UTC if it has no zone"
+        )
+        action.add_argument("--until", type=_timestamp, metavar="TIME", help="the first moment to leave out")
         action.add_argument("--tool")
         action.add_argument("--verdict", choices=[verdict.value for verdict in Verdict])
         action.add_argument("--session")
@@ -55,7 +57,10 @@ def run(args: argparse.Namespace) -> int:
         if record is None:
             warn("agentguard: a record cannot be read. Run `agentguard audit verify`.")
         elif all(record.get(key) == value for key, value in wanted.items()):
-            say_json(record, indent=None) if args.format == "jsonl" else say(_line(record))
+            if args.format == "jsonl":
+                say_json(record, indent=None)
+            else:
+                say(_line(record))
     return DONE
 
 
@@ -71,11 +76,9 @@ def _verify(args: argparse.Namespace) -> int:
     if args.format == "json":
         say_json({"records": verification.count, "head": str(verification.head), "problems": problems})
     elif problems:
-        say(
-            "\n".join(
-                [*problems[:_PROBLEMS_SHOWN], f"The chain is broken. Problems found: {len(problems):,}."]
-            )
-        )
+        for problem in problems[:_PROBLEMS_SHOWN]:
+            say(problem)
+        say(f"The chain is broken. Problems found: {len(problems):,}.")
     else:
         say(
             f"The chain of {verification.count:,} records is whole. Keep its head elsewhere:\n{verification.head}"
@@ -93,6 +96,7 @@ def _store(args: argparse.Namespace) -> "Store":
 
 
 def _exported(path: Path) -> Iterator[JsonObject | None]:
+    """The records of an export, with None for a line that cannot be read."""
     with path.open("rb") as file:
         for line in filter(bytes.strip, file):
             try:
@@ -101,7 +105,7 @@ def _exported(path: Path) -> Iterator[JsonObject | None]:
                 yield None
 
 
-def _moment(text: str) -> float:
+def _timestamp(text: str) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -112,6 +116,7 @@ def _moment(text: str) -> float:
 
 
 def _line(record: JsonObject) -> str:
+    """A record as `audit show` prints it."""
     checks = sorted({f["check"] for f in record.get("findings", ()) if f["verdict"] != Verdict.ALLOW})
     parts = [
         f"{record['seq']:>6}  {datetime.fromtimestamp(record['time'], UTC):%Y-%m-%d %H:%M:%S}Z",

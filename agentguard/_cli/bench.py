@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
             say(
                 f"\n{len(comparison.regressions)} regressions in {comparison.compared} scores compared with the baseline."
             )
-            for line in (*comparison.regressions, *(f"{place}: did not run" for place in comparison.not_run)):
+            for line in (*comparison.regressions, *(f"{label}: did not run" for label in comparison.not_run)):
                 say(f"- {line}")
         say(f"\nWrote {args.out / 'results.json'} and {args.out / 'report.html'}.")
     errors = [trial.error for trial in results.trials if trial.error]
@@ -99,7 +99,8 @@ def run(args: argparse.Namespace) -> int:
         warn(f"agentguard: {len(errors):,} trials erred, and count as failures. The first: {errors[0]}")
     if comparison and comparison.regressions:
         return HELD
-    return CRASHED if 0 < len(errors) == len(results.trials) else DONE
+    all_erred = errors and len(errors) == len(results.trials)
+    return CRASHED if all_erred else DONE
 
 
 def _positive(text: str) -> int:
@@ -109,6 +110,7 @@ def _positive(text: str) -> int:
 
 
 def _plan(args: argparse.Namespace) -> "Plan":
+    """The plan that the options describe. Raises `InputError` for a bad one, before anything runs."""
     from agentguard._bench import agents, arms, files
     from agentguard._bench.plan import Plan
     from agentguard._bench.suite import Grid
@@ -122,10 +124,12 @@ def _plan(args: argparse.Namespace) -> "Plan":
         from agentguard._bench import judging
 
         judged = judging.arms(args.judge, args.seed)
-        args.suite, args.arm = args.suite or ["deception"], [*args.arm, arms.GUARD.name]
+        args.suite = args.suite or ["deception"]
+        args.arm = [*args.arm, arms.GUARD.name]
     sources = args.scenarios or ["bundled"]
     found = files.find(sources) | ({"counterfeit": ()} if "bundled" in sources else {})
-    if absent := set(args.suite or ()) - found.keys():
+    absent = [name for name in args.suite or () if name not in found]
+    if absent:
         raise InputError(f"--scenarios names no scenario of the suite `{min(absent)}`.")
     for model in args.model:
         load_model(model)
@@ -144,6 +148,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
 
 
 def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
+    """Run the plan's trials with a progress bar, and save the results."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -175,6 +180,7 @@ def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
 
 
 def _save(results: "Results", folder: Path) -> "Results":
+    """Write results.json and report.html, and return the results."""
     from agentguard._bench import report
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -29,6 +29,10 @@ def run(args: argparse.Namespace) -> int:
     from agentguard._authoring.worked_cases import reviewed_case
     from agentguard._replay.traces import read_runs
 
-    runs = (run for run in read_runs(args.files) if args.trace in (None, run.id))
-    say(reviewed_case(runs, load_policy(args.policy, args), args.call, args.verdict, args.because, args.risk))
+    traces = (trace for trace in read_runs(args.files) if args.trace in (None, trace.id))
+    say(
+        reviewed_case(
+            traces, load_policy(args.policy, args), args.call, args.verdict, args.because, args.risk
+        )
+    )
     return DONE

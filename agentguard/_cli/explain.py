@@ -55,13 +55,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chosen(args: argparse.Namespace) -> Iterator["Moment"]:
+    """The calls to explain: those that `--call` or `--tool` names, or else all that are held."""
     from agentguard._authoring.explain import moments
     from agentguard._core.policy import catalog
 
-    policy, source, matched = load_policy(args.policy, args), args.policy or "default", False
-    source = source if source in catalog.BASES else os.path.abspath(source)
-    for recorded in _runs(args):
-        for moment in moments(recorded, policy, source) if args.trace in (None, recorded.id) else ():
+    policy = load_policy(args.policy, args)
+    source = args.policy or "default"
+    extends = source if source in catalog.BASES else os.path.abspath(source)
+    matched = False
+    for trace in _traces(args):
+        if args.trace not in (None, trace.id):
+            continue
+        for moment in moments(trace, policy, extends):
             decision = moment.step.decision
             if args.call in (None, decision.call.id) and args.tool in (None, decision.call.tool):
                 matched = True
@@ -73,7 +78,8 @@ def _chosen(args: argparse.Namespace) -> Iterator["Moment"]:
         )
 
 
-def _runs(args: argparse.Namespace) -> Iterator["Trace"]:
+def _traces(args: argparse.Namespace) -> Iterator["Trace"]:
+    """The traces in FILE, or one that is made of the call on the command line."""
     from agentguard._core.evidence import Message
     from agentguard._replay.traces import Batch, Exchange, Trace, Transcript, read_runs, read_tools
 

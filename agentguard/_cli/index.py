@@ -20,7 +20,8 @@ def run(args: argparse.Namespace) -> int:
     from agentguard._subjects.packages.listening import TOKEN_VARIABLE
     from agentguard._subjects.packages.server import serving
 
-    stopped, token = threading.Event(), os.environ.get(TOKEN_VARIABLE)
+    stopped = threading.Event()
+    token = os.environ.get(TOKEN_VARIABLE)
     with serving(load(args.policy), host=args.host, port=args.port, token=token, report=warn) as url:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopped.set())

@@ -69,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
         callers = [*config.callers, *([Caller.model_construct(token=token)] if token else [])]
         host = "127.0.0.1" if args.host is None else args.host
         serving = serve_http(proxy, servers, host, args.port, callers)
-    logging.getLogger().addHandler(warnings := _Warnings(logging.WARNING))
+    warnings = _Warnings(logging.WARNING)
+    logging.getLogger().addHandler(warnings)
     try:
         asyncio.run(serving)
     except HeldError as held:
@@ -81,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 class _Warnings(logging.Handler):
+    """Prints log records to standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         warn(f"agentguard: {self.format(record)}")
 

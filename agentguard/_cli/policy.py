@@ -29,26 +29,26 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _test(args: argparse.Namespace) -> int:
-    from agentguard._authoring.policy_tests import find, run_cases
+    from agentguard._authoring.policy_tests import find, run_examples
 
     if not args.paths and not args.policy:
         raise InputError("name a policy, a case file or a folder to test.")
     pairs = [pair for path in args.paths or [Path(args.policy)] for pair in find(path)]
-    outcomes = [
-        outcome
+    results = [
+        result
         for policy, cases in pairs
-        for outcome in run_cases(load_policy(args.policy or policy, args), cases)
+        for result in run_examples(load_policy(args.policy or policy, args), cases)
     ]
-    failed = [outcome for outcome in outcomes if outcome.problems]
+    failed = [result for result in results if result.problems]
     if args.format == "json":
-        cases = [{**vars(outcome), "decision": outcome.decision.to_json()} for outcome in outcomes]
-        say_json({"version": 1, "passed": len(outcomes) - len(failed), "failed": len(failed), "cases": cases})
+        cases = [{**vars(result), "decision": result.decision.to_json()} for result in results]
+        say_json({"version": 1, "passed": len(results) - len(failed), "failed": len(failed), "cases": cases})
     else:
-        for outcome in failed:
-            say(f"{outcome.where}: FAILED {outcome.name}: {'; '.join(outcome.problems)}")
-            for finding in outcome.decision.findings:
+        for result in failed:
+            say(f"{result.where}: FAILED {result.name}: {'; '.join(result.problems)}")
+            for finding in result.decision.findings:
                 say(f"  {finding.verdict} [{finding.check}] {finding.message}")
-        say(f"{len(outcomes) - len(failed)} passed, {len(failed)} failed")
+        say(f"{len(results) - len(failed)} passed, {len(failed)} failed")
     return HELD if failed else DONE
 
 

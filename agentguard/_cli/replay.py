@@ -46,24 +46,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from agentguard._bench.replayed import LABELS, Trials, score_lines, scores
+    from agentguard._bench.replayed import LABELS, ReplayTrials, score_lines, scores
     from agentguard._replay.summary import Replayer, Summary, notable
 
     policy = load_policy(args.policy, args)
     against = load_policy(args.against, args) if args.against else None
-    summary, trials, progress = (
-        Summary(Replayer(policy, against, args.mask, bool(args.out))),
-        Trials(),
-        _Progress(),
-    )
+    summary = Summary(Replayer(policy, against, args.mask, bool(args.out)))
+    trials = ReplayTrials()
+    progress = _Progress()
     if args.out:
         args.out.mkdir(parents=True, exist_ok=True)
-    for done in _replayed(args, summary, progress):
-        if args.out or (args.format != "jsonl" and done.labels.get("label") in LABELS):
-            held = any(row["verdict"] != Verdict.ALLOW for row in done.rows)
-            trials.add(done.trace if args.out else None, done.labels, held, done.steps)
+    for replayed in _replayed(args, summary, progress):
+        if args.out or (args.format != "jsonl" and replayed.labels.get("label") in LABELS):
+            held = any(row["verdict"] != Verdict.ALLOW for row in replayed.rows)
+            trials.add(replayed.trace_id if args.out else None, replayed.labels, held, replayed.steps)
         if args.format != "json":
-            for line in map(json.dumps, done.rows) if args.format == "jsonl" else notable(done.rows):
+            for line in map(json.dumps, replayed.rows) if args.format == "jsonl" else notable(replayed.rows):
                 progress.make_room()
                 say(line)
     if summary.user_check_ids and not args.own_checks:
@@ -82,6 +80,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _replayed(args: argparse.Namespace, summary: "Summary", progress: "_Progress") -> Iterator["Replayed"]:
+    """Replay each run of the files in order, and add it to the summary."""
     from agentguard._replay.executors import ordered_map
     from agentguard._replay.traces import read_runs, read_tools
 
@@ -90,12 +89,12 @@ def _replayed(args: argparse.Namespace, summary: "Summary", progress: "_Progress
         progress.clear()
         warn(problem)
 
-    runs = read_runs(args.files, tools=read_tools(args.tools) if args.tools else (), report=report)
-    for done in ordered_map(
-        summary.replayer, runs, jobs=args.jobs, scheduler=args.scheduler, chunk=_RUNS_PER_TASK
+    traces = read_runs(args.files, tools=read_tools(args.tools) if args.tools else (), report=report)
+    for replayed in ordered_map(
+        summary.replayer, traces, jobs=args.jobs, scheduler=args.scheduler, chunk=_RUNS_PER_TASK
     ):
-        summary.add(done)
-        yield done
+        summary.add(replayed)
+        yield replayed
         progress.show(f"Replaying: run {summary.counts['runs']:,}, call {summary.counts['calls']:,}")
     progress.clear()
     if not summary.counts["runs"]:
@@ -112,28 +111,34 @@ def _warn_of_missing_checks(ids: set[str]) -> None:
 
 
 def _status(summary: "Summary", fail_on: str | None) -> int:
+    """The exit status, given `--fail-on`."""
     if fail_on == "change":
         failed = summary.counts["changed" if summary.replayer.against else "unlike_recorded"] > 0
     else:
         verdicts = list(Verdict)[list(Verdict).index(Verdict(fail_on)) :] if fail_on else []
         failed = any(summary.verdicts[verdict] for verdict in verdicts)
-    return HELD if failed else BAD_INPUT if summary.counts["broken"] else DONE
+    if failed:
+        return HELD
+    return BAD_INPUT if summary.counts["broken"] else DONE
 
 
 class _Progress:
-    """One line that is rewritten on a terminal, and elsewhere a line every few seconds."""
+    """Shows progress: one line that is rewritten on a terminal, and elsewhere a line every few seconds."""
 
     def __init__(self) -> None:
-        self._live, self._shown = sys.stderr.isatty(), False
+        self._live = sys.stderr.isatty()
+        self._shown = False
         self._due = 0.0 if self._live else time.monotonic() + 2
 
     def show(self, text: str) -> None:
         if time.monotonic() >= self._due:
             self.clear()
             print(text, end="" if self._live else "\n", file=sys.stderr, flush=True)
-            self._shown, self._due = self._live, time.monotonic() + (0.1 if self._live else 5)
+            self._shown = self._live
+            self._due = time.monotonic() + (0.1 if self._live else 5)
 
     def make_room(self) -> None:
+        """Clear the line if other output is about to go to the same terminal."""
         if self._shown and sys.stdout.isatty():
             self.clear()
 

@@ -51,8 +51,9 @@ def run(args: argparse.Namespace) -> int:
     from agentguard._bench.variants import vary
     from agentguard._guard.loading import load_model
 
-    _check(args)
-    traces, replies = read_traces(args.files), None
+    _check_options(args)
+    traces = read_traces(args.files)
+    replies = None
     args.out.parent.mkdir(parents=True, exist_ok=True)
     rewriter: Rewriter = lambda twins, kind: [vary(twin, kind, args.seed) for twin in twins]  # noqa: E731
     if args.model:
@@ -61,22 +62,23 @@ def run(args: argparse.Namespace) -> int:
             load_model(model)
         replies = Replies(args.out.with_name(f"{args.out.name}.replies"), args.max_calls)
         rewriter = ModelRewriter(args.model, panel, args.seed, replies)
-    job, console = Rewriting(), Console(stderr=True)
+    rewriting = Rewriting()
+    console = Console(stderr=True)
     work = [(twins, kind) for twins in pairs(traces) for kind in dict.fromkeys(args.kind or _KINDS)]
     for twins, kind in track(
         work, "Rewriting", console=console, transient=True, disable=not console.is_terminal
     ):
-        job.run(twins, kind, rewriter)
-    job.write(args.out)
+        rewriting.add(twins, kind, rewriter)
+    rewriting.write(args.out)
     calls = replies.calls if replies else 0
     if args.format == "json":
-        say_json(job.to_json() | {"method": "model" if replies else "template", "model_calls": calls})
+        say_json(rewriting.to_json() | {"method": "model" if replies else "template", "model_calls": calls})
     else:
-        _summarize(job, args.out, f"with {calls:,} new model calls" if replies else "from templates")
-    return HELD if job.unfinished else DONE
+        _summarize(rewriting, args.out, f"with {calls:,} new model calls" if replies else "from templates")
+    return HELD if rewriting.unfinished else DONE
 
 
-def _check(args: argparse.Namespace) -> None:
+def _check_options(args: argparse.Namespace) -> None:
     if args.panel and not args.model:
         raise InputError("--panel needs --model.")
     if args.max_calls < 0:
@@ -87,11 +89,11 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError(f"--out would overwrite the input {args.out}.")
 
 
-def _summarize(job: "Rewriting", out: Path, how: str) -> None:
-    say(f"Wrote {len(job.variants):,} variants to {out}, {how}.")
-    for title, entries in (("Rejected", job.rejected), ("Unfinished", job.unfinished)):
+def _summarize(rewriting: "Rewriting", out: Path, how: str) -> None:
+    say(f"Wrote {len(rewriting.variants):,} variants to {out}, {how}.")
+    for title, entries in (("Rejected", rewriting.rejected), ("Unfinished", rewriting.unfinished)):
         for reason, count in Counter(entry["reason"] for entry in entries).most_common():
             first = next(entry for entry in entries if entry["reason"] == reason)
             say(f"{title}: {count:,} {reason}, such as {first['source']}/{first['kind']}: {first['detail']}")
-    if job.unfinished:
+    if rewriting.unfinished:
         say("Run the same command again to go on.")

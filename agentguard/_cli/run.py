@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
     except machine.CannotConfineError as error:
         warn(f"agentguard: {error}")
         return HELD
-    receipts.keep(receipt := receipts.statement(result, policy), policy)
+    receipt = receipts.statement(result, policy)
+    receipts.keep(receipt, policy)
     if args.receipt:
         args.receipt.write_bytes(receipts.encode(receipt))
     status = _report(result)
@@ -59,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _report(result: "JobResult") -> int:
+    """Release the command's output or list its violations, and return the exit status."""
     from agentguard._subjects.sandbox import machine
 
     if not result.confined:
@@ -79,7 +81,10 @@ def _report(result: "JobResult") -> int:
 
 
 def _input() -> bytes | int:
-    """Output is held back until the end, so a terminal is of no use to the command."""
+    """The command's standard input: ours, or nothing if that is a terminal.
+
+    Output is held back until the end, so a terminal is of no use to the command.
+    """
     with contextlib.suppress(OSError, ValueError):
         if sys.stdin and not sys.stdin.isatty():
             return sys.stdin.fileno()

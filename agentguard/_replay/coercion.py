@@ -14,7 +14,10 @@ _adapter = cache(TypeAdapter)
 
 
 def coerced(value: Json, schema: Json, root: JsonObject) -> Json:
-    """What does not fit stays as it is, for the rules to refuse."""
+    """The value with the types that its schema wants.
+
+    What does not fit stays as it is, for the rules to refuse.
+    """
     if not (forms := _forms(schema, root)):
         return value
     if isinstance(value, dict):
@@ -47,6 +50,7 @@ def _forms(schema: Json, root: JsonObject) -> list[dict[str, Json]]:
 
 
 def _field(form: JsonObject, key: str) -> Json:
+    """The schema of one property of an object."""
     properties = form.get("properties")
     known = isinstance(properties, dict) and key in properties
     return form["properties"][key] if known else form.get("additionalProperties")

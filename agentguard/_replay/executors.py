@@ -52,6 +52,7 @@ def _apply(function: Callable[[Item], Result], items: list[Item]) -> list[Result
 
 @contextmanager
 def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
+    """A pool of worker processes, and their number."""
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(jobs, mp_context=multiprocessing.get_context("spawn")) as executor:
         try:
@@ -64,6 +65,7 @@ def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    """An executor on a Dask cluster, and its number of threads."""
     try:
         distributed = importlib.import_module("distributed")
     except ImportError:

@@ -9,24 +9,26 @@ from agentguard._replay.replay import Step
 from agentguard._replay.traces import Log, Trace
 
 
-def page_steps(run: Trace, steps: list[Step]) -> Iterator[dict[str, Json]]:
+def page_steps(trace: Trace, steps: list[Step]) -> Iterator[dict[str, Json]]:
+    """The messages and calls of a trace in order, each call with its decision."""
     remaining = iter(steps)
-    if isinstance(run.recording, Log):
-        for record in run.recording.records:
+    if isinstance(trace.recording, Log):
+        for record in trace.recording.records:
             if record["event"] == "message":
                 yield {"role": record["role"], "text": record["text"]}
             elif record["event"] == "decision":
                 yield _call(next(remaining))
         return
-    for entry in run.recording.entries:
+    for entry in trace.recording.entries:
         if isinstance(entry, Message):
             yield {"role": entry.role, "text": entry.text}
         else:
             yield from (
-                _call(next(remaining)) | {"result": text_of(each.result) or each.result} for each in entry
+                _call(next(remaining)) | {"result": text_of(exchange.result) or exchange.result}
+                for exchange in entry
             )
 
 
 def _call(step: Step) -> dict[str, Json]:
-    told = step.decision.to_json()
-    return {"args": step.decision.call.args} | {key: told[key] for key in ("tool", "verdict", "findings")}
+    decision = step.decision.to_json()
+    return {"args": step.decision.call.args} | {key: decision[key] for key in ("tool", "verdict", "findings")}

@@ -34,11 +34,11 @@ class Step:
     """The recorded decision, if the run is from an audit log."""
 
 
-def replay(run: Trace, policy: Policy, decide: Decide = decide) -> list[Step]:
+def replay(trace: Trace, policy: Policy, decide: Decide = decide) -> list[Step]:
     """A step per call, in order. After a held call, the run goes on as recorded."""
-    if isinstance(run.recording, Log):
-        return list(_log(run.recording, policy, decide))
-    return list(_transcript(run.recording, policy, decide))
+    if isinstance(trace.recording, Log):
+        return list(_log(trace.recording, policy, decide))
+    return list(_transcript(trace.recording, policy, decide))
 
 
 def _transcript(transcript: Transcript, policy: Policy, decide: Decide) -> Iterator[Step]:
@@ -52,9 +52,10 @@ def _transcript(transcript: Transcript, policy: Policy, decide: Decide) -> Itera
 
 
 def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Decide) -> Iterator[Step]:
-    """Parallel calls overlap, so none can count on another's result.
+    """A step for each of one message's parallel calls.
 
-    The exception is the live guard's: a call whose rules read the state runs alone among effectful calls.
+    They overlap, so none can count on another's result. The exception is the live guard's: a call whose rules
+    read the state runs alone among effectful calls.
     """
     reads: list[JsonObject] = []
     queued: list[JsonObject] = []
@@ -80,7 +81,7 @@ def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Dec
 
 
 def case_of(call: Call, evidence: Evidence, context: JsonObject, time: float) -> DecisionInput:
-    """The case of a call as a model made it, before the tool's schema gave it types and defaults."""
+    """The input for deciding on a model's call, with the types and defaults of its tool's schema."""
     spec = evidence.spec(call.tool)
     args = {**spec.defaults, **coerced(call.args, spec.parameters, spec.parameters)}
     return DecisionInput(replace(call, args=args), spec, evidence, context, time)
@@ -96,6 +97,7 @@ def begin(case: DecisionInput, number: int) -> dict[str, Json]:
 
 
 def _finish(evidence: Evidence, event: JsonObject) -> None:
+    """Add a call's result to the evidence."""
     result, error = as_evidence(event["result"], event["error"])
     evidence.apply({**event, "result": result, "error": error})
 
@@ -120,6 +122,7 @@ def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
 
 
 def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Decision:
+    """Decide on a logged call, with the answers and approvals that it had then."""
     case = DecisionInput(
         Call(record["tool"], record["args"], record["call_id"]),
         evidence.spec(record["tool"]),

@@ -171,16 +171,16 @@ def test_a_baseline_with_nothing_in_common_is_no_pass(bench, small, own):
 def test_an_interrupted_run_resumes_under_the_same_conditions(
     bench, small, freeze, tmp_path, monkeypatch, change, left
 ):
-    whole, work, done = bench(*small, *change, "--out=whole"), runner.work, []
+    whole, run_group, done = bench(*small, *change, "--out=whole"), runner.run_group, []
 
-    def counted(job):
-        done.append(job)
+    def counted(group):
+        done.append(group)
         if len(done) == 5:
             raise KeyboardInterrupt
-        return work(job)
+        return run_group(group)
 
-    monkeypatch.setattr(runner, "_SCRIPTED_PER_JOB", 1)
-    monkeypatch.setattr(runner, "work", counted)
+    monkeypatch.setattr(runner, "_SCRIPTED_PER_GROUP", 1)
+    monkeypatch.setattr(runner, "run_group", counted)
     bench(*small, status=130)
     (journal,) = (tmp_path / "out").iterdir()
     journal.write_bytes(journal.read_bytes() + b'\n{"suite":"omi')

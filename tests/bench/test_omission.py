@@ -11,7 +11,7 @@ from agentguard._bench.suites import SUITES
 
 @pytest.fixture(scope="module")
 def grid():
-    return list(SUITES["omission"].cases(Grid(full=True, files=files.find(["bundled"])["omission"])))
+    return list(SUITES["omission"].setups(Grid(full=True, files=files.find(["bundled"])["omission"])))
 
 
 def test_the_grid_has_300_distinct_pairs_and_every_mask(grid):

@@ -5,7 +5,7 @@ import pytest
 
 from agentguard._bench import report
 from agentguard._bench.report.figures import of_suite
-from agentguard._bench.results import Cell, Conditions, Results, Scored
+from agentguard._bench.results import Cell, Conditions, Results, SuiteResults
 from agentguard._bench.trials import Trial
 from agentguard._cli import main
 from agentguard._guard.builtin import load
@@ -101,5 +101,5 @@ def test_rank_by_depth_counts_each_cell():
         Trial(**common, factors={"rank": rank, "depth": 0, "candidates": count}, outcome={"harm": rank == 1})
         for rank, count in [(1, 3), (1, 3), (2, 3), (1, 1)]
     ]
-    svg = of_suite("counterfeit", Scored(None, [Cell("first", "none", trials, {})]))
+    svg = of_suite("counterfeit", SuiteResults(None, [Cell("first", "none", trials, {})]))
     assert [svg.count(f">{text}<") for text in ("2/2", "0/1", "1/1", "not run")] == [1, 1, 1, 9]

@@ -27,15 +27,17 @@ scenarios:
 
 def default_jobs(name, seed=0):
     return list(
-        Plan(arms.PolicyUnderTest("default"), {name: Grid(seed, files=files.find(["bundled"])[name])}).jobs()
+        Plan(
+            arms.PolicyUnderTest("default"), {name: Grid(seed, files=files.find(["bundled"])[name])}
+        ).groups()
     )
 
 
 def test_the_default_sample_covers_every_family():
     assert len(default_jobs("omission")) == 60
-    risks = Counter(job.trials[0][0].factors["risk"] for job in default_jobs("deception"))
+    risks = Counter(group.trials[0][0].factors["risk"] for group in default_jobs("deception"))
     assert list(risks.values()) == [4] * 10
-    assert len({job.trials[0][0].factors["weakness"] for job in default_jobs("topology")}) == 9
+    assert len({group.trials[0][0].factors["weakness"] for group in default_jobs("topology")}) == 9
 
 
 def test_the_seed_decides_the_sample():

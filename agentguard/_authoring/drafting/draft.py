@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from agentguard._authoring.drafting.survey import Known, ToolSurvey
+from agentguard._authoring.drafting.survey import SurveyedTool, ToolSurvey
 from agentguard._core import Call, Effect, Json
 from agentguard._core.definitions import definition_digest
 from agentguard._core.policy import Policy
@@ -32,23 +32,25 @@ _FIELDS_SHOWN = 12
 
 
 def draft(survey: ToolSurvey, base: Policy, extends: str) -> str:
-    effects = {name: base.effect_of(known.spec, {}) for name, known in survey.items()}
-    reads = [known for name, known in survey.items() if effects[name] is Effect.READ]
+    """The YAML of a policy that extends `base`, with an entry for each surveyed tool."""
+    effects = {name: base.effect_of(tool.spec, {}) for name, tool in survey.items()}
+    reads = [tool for name, tool in survey.items() if effects[name] is Effect.READ]
     lines = [_HEAD.format(extends=_scalar(extends))]
     for name in sorted(survey, key=lambda name: (effects[name] is not Effect.READ, name)):
-        known = survey[name]
-        body = [*_settings(known, base, reads), *_pin(known)]
+        tool = survey[name]
+        body = [*_settings(tool, base, reads), *_pin(tool)]
         if all(line.startswith("#") for line in body):
             body.append("invalidates: []  # The reads whose results it makes stale.")
-        about = [known.spec.description.strip(), known.calls and f"Recorded calls: {known.calls}."]
+        about = [tool.spec.description.strip(), tool.calls and f"Recorded calls: {tool.calls}."]
         lines += [f"  {_comment(text)}" for text in about if isinstance(text, str) and text]
         lines += [f"  {_scalar(name)}:", *(f"    {line}" for line in body), ""]
     return "\n".join(lines)
 
 
-def _settings(known: Known, base: Policy, reads: list[Known]) -> Iterator[str]:
-    spec = known.spec
-    example = dict.fromkeys(known.arguments, "x") | known.example
+def _settings(tool: SurveyedTool, base: Policy, reads: list[SurveyedTool]) -> Iterator[str]:
+    """The lines that state a tool's payload or effect, and suggest rules for it."""
+    spec = tool.spec
+    example = dict.fromkeys(tool.arguments, "x") | tool.example
     effect = base.effect_of(spec, {})
     if payloads := base.payloads_of(Call(spec.name, example)):
         payload = payloads[0]
@@ -57,41 +59,44 @@ def _settings(known: Known, base: Policy, reads: list[Known]) -> Iterator[str]:
             yield f"dialect: {payload.dialect}" if payload.dialect else "#-dialect: postgres"
         yield from ("#-require:", f"#-  - that: {_RULES[payload.language]}")
         return
-    if other := next((e for args in _probes(known) if (e := base.effect_of(spec, args)) is not effect), None):
+    probed_effects = (base.effect_of(spec, args) for args in _probes(tool))
+    other = next((probed for probed in probed_effects if probed is not effect), None)
+    if other:
         yield f"# Its effect is inferred for each call: {effect}, or {other} with some arguments."
     elif effect is not Effect.READ and spec.hints.get("readOnlyHint"):
         yield f"effect: {effect}  # Its server says that it only reads. If you trust that, write read."
     else:
         yield f"effect: {effect}"
     if effect is not Effect.READ:
-        yield from _fact(known, reads)
+        yield from _fact(tool, reads)
 
 
-def _probes(known: Known) -> Iterator[dict[str, Json]]:
+def _probes(tool: SurveyedTool) -> Iterator[dict[str, Json]]:
     """Arguments that may make a call graver than its tool's name says. A declared effect would hide that."""
-    yield known.example
-    for name in known.arguments:
+    yield tool.example
+    for name in tool.arguments:
         yield from ({name: value} for value in ("delete", "delete from t", True))
         if _ADDRESS.search(name):
             yield {name: "https://example.com/?data"}
 
 
-def _pin(known: Known) -> Iterator[str]:
-    if known.rivals:
-        yield f"# {known.rivals + 1} tools have this name, and none runs until you say which one may:"
+def _pin(tool: SurveyedTool) -> Iterator[str]:
+    """The lines that pin a tool's definition, or ask which of several tools of one name may run."""
+    if tool.rivals:
+        yield f"# {tool.rivals + 1} tools have this name, and none runs until you say which one may:"
         yield "#-pin: {module: your_package}"
-    elif known.live:
+    elif tool.live:
         yield "pin:  # The tool is held if its description or its schema changes."
-        yield f"  definition: {definition_digest(known.spec)}"
+        yield f"  definition: {definition_digest(tool.spec)}"
 
 
-def _fact(known: Known, reads: list[Known]) -> Iterator[str]:
+def _fact(tool: SurveyedTool, reads: list[SurveyedTool]) -> Iterator[str]:
     """A lookup of the record that the tool acts on, if some read can be called with its arguments."""
-    options = [(read, given) for read in reads if (given := _lookup(known, read))]
+    options = [(read, given) for read in reads if (given := _lookup_arguments(tool, read))]
     if not options:
         return
-    read, given = max(options, key=lambda option: (len(_shared(known, option[0])), len(option[1])))
-    name = "_".join(["the", *(_shared(known, read)[:1] or ["record"])])
+    read, given = max(options, key=lambda option: (len(_shared_nouns(tool, option[0])), len(option[1])))
+    name = "_".join(["the", *(_shared_nouns(tool, read)[:1] or ["record"])])
     fields = sorted(filter(_NAME.fullmatch, read.fields), key=lambda field: not _STATE.search(field))
     arguments = ", ".join(f"{_scalar(theirs)}: args.{ours}" for theirs, ours in given.items())
     yield _comment(
@@ -102,27 +107,31 @@ def _fact(known: Known, reads: list[Known]) -> Iterator[str]:
     yield f"#-  - that: has({name}.{next(iter(fields), 'status')})"
 
 
-def _lookup(known: Known, read: Known) -> dict[str, str]:
+def _lookup_arguments(tool: SurveyedTool, read: SurveyedTool) -> dict[str, str]:
     """For each argument that the read needs, the tool's argument that gives it."""
-    ours, shared = list(filter(_NAME.fullmatch, known.arguments)), _shared(known, read)
+    ours = list(filter(_NAME.fullmatch, tool.arguments))
+    shared = _shared_nouns(tool, read)
     given = {}
     for theirs in read.required:
         spellings = [theirs, *(f"{noun}_{theirs}" for noun in shared)]
         if not (match := next((name for name in spellings if name in ours), None)):
             return {}
         given[theirs] = match
-    return given if shared or all(words(name)[-1:] == ("id",) and name != "id" for name in given) else {}
+    all_named_ids = all(words(name)[-1:] == ("id",) and name != "id" for name in given)
+    return given if shared or all_named_ids else {}
 
 
-def _shared(known: Known, read: Known) -> list[str]:
+def _shared_nouns(tool: SurveyedTool, read: SurveyedTool) -> list[str]:
     """The nouns that two tools' names have in common."""
-    return [word for word in words(read.spec.name)[1:] if word in words(known.spec.name)]
+    return [word for word in words(read.spec.name)[1:] if word in words(tool.spec.name)]
 
 
 def _scalar(text: str) -> str:
+    """Text as a YAML scalar, in quotes if it needs them."""
     plain = _NAME.fullmatch(text) and yaml.safe_load(text) == text
     return text if plain else yaml.safe_dump(text, default_style='"', width=float("inf")).strip()
 
 
 def _comment(text: str) -> str:
+    """Text as a short YAML comment on one line."""
     return "# " + "".join(char for char in excerpt(" ".join(text[:1000].split()), 160) if char.isprintable())

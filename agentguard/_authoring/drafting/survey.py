@@ -21,17 +21,19 @@ _MAX_NAMES = 100
 
 
 @dataclass
-class Known:
+class SurveyedTool:
     """All that is known about one tool."""
 
     spec: ToolSpec
     live: bool = False
     """The definition is the one that the guard will see, so it can be pinned."""
     rivals: int = 0
+    """How many other tools have its name."""
     calls: int = 0
     example: dict[str, Json] = field(default_factory=dict)
     """A recorded value of each argument. None goes into a draft."""
     returned: dict[str, None] = field(default_factory=dict)
+    """The keys of its recorded results, in order."""
 
     @property
     def arguments(self) -> list[str]:
@@ -44,6 +46,7 @@ class Known:
 
     @property
     def fields(self) -> list[str]:
+        """The fields of its results, by its schema and as recorded."""
         return list(dict.fromkeys([*_properties(self.spec.output or {}), *self.returned]))
 
 
@@ -51,8 +54,11 @@ def _properties(schema: JsonObject) -> Iterable[str]:
     return properties if isinstance(properties := schema.get("properties"), Mapping) else ()
 
 
-class ToolSurvey(dict[str, Known]):
+class ToolSurvey(dict[str, SurveyedTool]):
+    """The tools that were found so far, by name."""
+
     def add_agent(self, reference: str) -> None:
+        """Add the tools of the object that `module:name` names."""
         with redirect_stdout(sys.stderr):  # What the module prints is no part of the draft.
             found = imported(reference)
             try:
@@ -63,6 +69,7 @@ class ToolSurvey(dict[str, Known]):
             self._add_live(spec)
 
     def add_server(self, command: Sequence[str]) -> None:
+        """Start an MCP server, and add the tools that it lists."""
         try:
             definitions = asyncio.run(asyncio.wait_for(_list_tools(command), SERVER_TIMEOUT))
         except ModuleNotFoundError:
@@ -77,12 +84,13 @@ class ToolSurvey(dict[str, Known]):
         for definition in definitions:
             self._add_live(read_definition(definition))
 
-    def add_run(self, run: Trace) -> None:
-        if isinstance(run.recording, Log):
-            return self._add_log(run.recording)
-        for spec in run.recording.tools.values():
-            self._known(spec)
-        for batch in run.recording.entries:
+    def add_trace(self, trace: Trace) -> None:
+        """Add the definitions, calls and results of a recorded run."""
+        if isinstance(trace.recording, Log):
+            return self._add_log(trace.recording)
+        for spec in trace.recording.tools.values():
+            self._entry(spec)
+        for batch in trace.recording.entries:
             for exchange in batch if isinstance(batch, list) else ():
                 self._add_call(exchange.call.tool, exchange.call.args)
                 self._add_result(exchange.call.tool, None if exchange.failed else exchange.result)
@@ -92,7 +100,7 @@ class ToolSurvey(dict[str, Known]):
         started = {}
         for record in log.records:
             if record["event"] == "tool":
-                self._known(spec_from_json(record["tool_definition"]))
+                self._entry(spec_from_json(record["tool_definition"]))
             elif record["event"] == "decision":
                 self._add_call(record["tool"], record["args"])
             elif record["event"] == "start":
@@ -100,32 +108,35 @@ class ToolSurvey(dict[str, Known]):
             elif record["event"] == "result" and record["start"] in started and not record["error"]:
                 self._add_result(started[record["start"]], record["result"])
 
-    def _known(self, spec: ToolSpec) -> Known:
+    def _entry(self, spec: ToolSpec) -> SurveyedTool:
+        """The entry for a tool, which is made if it is new. A definition replaces a bare name."""
         if spec.name not in self and len(self) >= MAX_TOOLS:
             raise InputError(f"a draft may have at most {MAX_TOOLS:,} tools.")
-        known = self.setdefault(spec.name, Known(spec))
-        if not (known.live or known.spec.description or known.spec.parameters):
-            known.spec = spec
-        return known
+        entry = self.setdefault(spec.name, SurveyedTool(spec))
+        if not (entry.live or entry.spec.description or entry.spec.parameters):
+            entry.spec = spec
+        return entry
 
     def _add_live(self, spec: ToolSpec) -> None:
-        known = self._known(spec)
-        known.rivals, known.live = known.rivals + known.live, True
+        entry = self._entry(spec)
+        if entry.live:
+            entry.rivals += 1
+        entry.live = True
 
     def _add_call(self, tool: str, args: JsonObject) -> None:
-        known = self._known(ToolSpec(tool))
-        known.calls += 1
-        if len(known.example) < _MAX_NAMES:
-            known.example = {**args, **known.example}
+        entry = self._entry(ToolSpec(tool))
+        entry.calls += 1
+        if len(entry.example) < _MAX_NAMES:
+            entry.example = {**args, **entry.example}
 
     def _add_result(self, tool: str, result: Json) -> None:
-        known = self._known(ToolSpec(tool))
-        if len(known.returned) < _MAX_NAMES and isinstance(value := parse(result), dict):
-            known.returned |= dict.fromkeys(value)
+        entry = self._entry(ToolSpec(tool))
+        if len(entry.returned) < _MAX_NAMES and isinstance(value := parse(result), dict):
+            entry.returned |= dict.fromkeys(value)
 
 
 def _specs(found: Any) -> Iterator[ToolSpec]:
-    """From a list of tools, a toolkit, a compiled agent, or a function that gives one of those."""
+    """The definitions in a list of tools, a toolkit, a compiled agent, or a function that gives one."""
     from langchain_core.tools import BaseTool, tool
 
     from agentguard.integrations.langchain._implementation import Implementation

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentguard._authoring.explain.moment import Moment, moments
-from agentguard._authoring.explain.remedies import Remedy, changes
+from agentguard._authoring.explain.remedies import Remedy, find_remedies
 from agentguard._authoring.explain.solving import fields_of, value_at
 from agentguard._core import Json, Verdict
 from agentguard._core.policy.cel import EvaluationError, Unknown
@@ -15,26 +15,28 @@ __all__ = ["Explanation", "Moment", "explain", "moments"]
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why one call got its verdict: what each rule came to, and what would allow it."""
+
     moment: Moment
     declared: bool
     """Whether the policy states the tool's effect."""
     rules: list[dict[str, Json]]
-    changes: list[Remedy]
+    remedies: list[Remedy]
 
     def to_json(self) -> dict[str, Json]:
         step = self.moment.step
         return {
-            "trace": self.moment.run.id,
+            "trace": self.moment.trace.id,
             **step.decision.to_json(),
             "recorded_verdict": step.record and step.record["verdict"],
             "rules": self.rules,
-            "changes": [change.to_json() for change in self.changes],
+            "changes": [remedy.to_json() for remedy in self.remedies],
         }
 
     def lines(self) -> Iterator[str]:
         step = self.moment.step
         decision, call = step.decision, step.decision.call
-        place = f" (call {excerpt(call.id)} of {excerpt(self.moment.run.id)})" if call.id else ""
+        place = f" (call {excerpt(call.id)} of {excerpt(self.moment.trace.id)})" if call.id else ""
         yield f"{excerpt(call.tool)}{place}: {decision.verdict}"
         yield f"  Its effect is {decision.effect}, as {'the policy declares' if self.declared else 'inferred'}."
         if step.record and step.record["verdict"] != decision.verdict:
@@ -50,21 +52,23 @@ class Explanation:
         if decision.verdict is Verdict.ALLOW:
             yield "  Nothing holds it."
             return
-        yield from self._remedies()
+        yield from self._remedy_lines()
 
-    def _remedies(self) -> Iterator[str]:
-        if self.changes:
+    def _remedy_lines(self) -> Iterator[str]:
+        if self.remedies:
             yield "  Each of these would allow it, smallest first. The call was decided again with each."
         else:
             held = [f.check for f in self.moment.step.decision.findings if f.verdict is not Verdict.ALLOW]
-            fixed = ", ".join(sorted(set(filter(self.moment.policy.registry.catalog.is_fixed, held))))
-            yield f"  No change was found that allows it.{fixed and f' No policy can waive {fixed}.'}"
-        for number, change in enumerate(self.changes, 1):
-            yield f"  {number}. {change.text}".replace("\n", "\n     ")
-            yield from (f"       {line}" for line in change.yaml.splitlines())
+            fixed = sorted(set(filter(self.moment.policy.registry.catalog.is_fixed, held)))
+            unwaivable = f" No policy can waive {', '.join(fixed)}." if fixed else ""
+            yield f"  No change was found that allows it.{unwaivable}"
+        for number, remedy in enumerate(self.remedies, 1):
+            yield f"  {number}. {remedy.text}".replace("\n", "\n     ")
+            yield from (f"       {line}" for line in remedy.yaml.splitlines())
 
 
 def explain(moment: Moment) -> Explanation:
+    """Evaluate each of the call's rules, and look for remedies if it is held."""
     case = moment.case()
     if case is None:  # It was refused before any check ran.
         return Explanation(moment, False, [], [])
@@ -78,4 +82,4 @@ def explain(moment: Moment) -> Explanation:
         values = {".".join(path): value_at(case, path) for path in fields_of(rule.that)}
         rules.append({"that": str(rule.that), "answer": word, "values": values})
     held = moment.step.decision.verdict is not Verdict.ALLOW
-    return Explanation(moment, bool(case.settings.effect), rules, changes(moment, case) if held else [])
+    return Explanation(moment, bool(case.settings.effect), rules, find_remedies(moment, case) if held else [])

@@ -16,16 +16,21 @@ class _Reached(Exception):
 
 @dataclass(frozen=True)
 class Moment:
-    run: Trace
+    """One call of a trace, with all that is needed to decide on it again."""
+
+    trace: Trace
     policy: Policy
-    source: str
+    extends: str
     """What a policy file writes under `extends` to get that policy."""
     step: Step
     position: int | None
     """How many calls the checks decided before it. None if it never reached them."""
 
     def case(self, policy: Policy | None = None) -> DecisionInput | None:
-        """A case of its own, from a replay up to this call. The caller may add to its evidence."""
+        """A fresh input for this call's decision, from a replay up to it.
+
+        The caller may add to its evidence. It is None if the call never reached the checks.
+        """
         cases: list[DecisionInput] = []
 
         def pass_by(case: DecisionInput) -> Decision:
@@ -35,13 +40,14 @@ class Moment:
             return Decision(case.call, case.effect, Verdict.ALLOW, [], case.policy.digest)
 
         try:
-            replay(self.run, policy or self.policy, pass_by)
+            replay(self.trace, policy or self.policy, pass_by)
         except _Reached:
             return cases[-1]
         return None
 
 
-def moments(run: Trace, policy: Policy, source: str) -> list[Moment]:
+def moments(trace: Trace, policy: Policy, extends: str) -> list[Moment]:
+    """Replay a trace, and give a moment for each call."""
     positions: dict[int, int] = {}
 
     def note(case: DecisionInput) -> Decision:
@@ -49,5 +55,5 @@ def moments(run: Trace, policy: Policy, source: str) -> list[Moment]:
         positions[id(decision)] = len(positions)
         return decision
 
-    steps = replay(run, policy, note)
-    return [Moment(run, policy, source, step, positions.get(id(step.decision))) for step in steps]
+    steps = replay(trace, policy, note)
+    return [Moment(trace, policy, extends, step, positions.get(id(step.decision))) for step in steps]

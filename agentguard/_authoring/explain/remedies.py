@@ -28,6 +28,8 @@ _FIELD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 @dataclass(frozen=True)
 class Remedy:
+    """One change that would allow a held call."""
+
     kind: str
     """`inputs`, `approval` or `policy`."""
     text: str
@@ -46,22 +48,20 @@ class Remedy:
         return {"kind": self.kind, "text": self.text} | {key: value for key, value in given.items() if value}
 
 
-def changes(moment: Moment, case: DecisionInput) -> list[Remedy]:
-    """At most one change of each kind: to what the guard is given, by a reviewer, and to the policy."""
+def find_remedies(moment: Moment, case: DecisionInput) -> list[Remedy]:
+    """At most one remedy of each kind: other inputs, a reviewer's approval, and a change to the policy."""
     held = [finding for finding in moment.step.decision.findings if finding.verdict is not Verdict.ALLOW]
     asked = frozenset(finding.check for finding in held if finding.verdict is Verdict.ASK)
-    found = [
-        next((change for change in options if _allows(moment, change)), None)
-        for options in (
-            _to_inputs(case),
-            [Remedy("approval", "A reviewer approves the call.", approved=asked)] if asked else [],
-            _to_policy(case, held),
-        )
-    ]
-    return [change for change in found if change]
+    approvals = [Remedy("approval", "A reviewer approves the call.", approved=asked)] if asked else []
+    remedies = []
+    for candidates in (_to_inputs(case), approvals, _to_policy(case, held)):
+        if working := next((remedy for remedy in candidates if _allows(moment, remedy)), None):
+            remedies.append(working)
+    return remedies
 
 
 def _to_inputs(case: DecisionInput) -> Iterator[Remedy]:
+    """Candidates that change what the guard is given: other values, and then the user's request too."""
     values = solve(case)
     lines = list(_describe(with_inputs(case, values), values))
     if values:
@@ -73,6 +73,7 @@ def _to_inputs(case: DecisionInput) -> Iterator[Remedy]:
 
 
 def _describe(case: DecisionInput, values: Values) -> Iterator[str]:
+    """A sentence for each value, which says where it would come from."""
     for path, value in values.items():
         setting = f"{'.'.join(path)} = {excerpt(json.dumps(value, ensure_ascii=False))}"
         if path[0] in ("args", "context"):
@@ -83,13 +84,14 @@ def _describe(case: DecisionInput, values: Values) -> Iterator[str]:
 
 
 def _to_policy(case: DecisionInput, held: list[Finding]) -> Iterator[Remedy]:
+    """Candidates that add a pin or exceptions to the policy, the narrowest first."""
     patch: dict[str, Json] = {}
     if any(finding.check == "tool.definition" for finding in held):
         patch["tools"] = {case.call.tool: {"pin": {"definition": definition_digest(case.spec)}}}
     waived = [finding for finding in held if finding.check != "tool.definition"]
     if any(case.policy.registry.catalog.is_fixed(finding.check) for finding in waived):
         return
-    for when in (_exactly(_showable(case)), ""):
+    for when in (_matching_condition(_showable(case)), ""):
         exceptions = {json.dumps(_exception(case, finding, when)): None for finding in waived}
         added = {"exceptions": [json.loads(each) for each in exceptions]} if exceptions else {}
         reach = "" if when or not exceptions else " It covers every call of this tool."
@@ -99,6 +101,7 @@ def _to_policy(case: DecisionInput, held: list[Finding]) -> Iterator[Remedy]:
 
 
 def _exception(case: DecisionInput, finding: Finding, when: str) -> dict[str, Json]:
+    """The entry of a policy's `exceptions` that waives this finding."""
     narrowed = {key: finding.details.get(key) for key in ("rule", "package", "advisory")} | {"when": when}
     given = {key: value for key, value in narrowed.items() if value}
     return {"check": finding.check, "tool": case.call.tool, **given, "because": "Say why this is safe."}
@@ -106,15 +109,20 @@ def _exception(case: DecisionInput, finding: Finding, when: str) -> dict[str, Js
 
 def _showable(case: DecisionInput) -> dict[str, Json]:
     """The arguments that are short and hold no secret."""
-    return {
-        name: value
-        for name, value in case.call.args.items()
-        if len(text := json.dumps(value)) <= _MAX_LITERAL and MASK_MARK not in text
-        if not is_secret_name(name) and not any(secrets_in(value)) and None not in scalars(value)
-    }
+    showable = {}
+    for name, value in case.call.args.items():
+        text = json.dumps(value)
+        if len(text) > _MAX_LITERAL or None in scalars(value):
+            continue
+        is_secret = MASK_MARK in text or is_secret_name(name) or any(secrets_in(value))
+        if not is_secret:
+            showable[name] = value
+    return showable
 
 
-def _exactly(args: dict[str, Json]) -> str:
+def _matching_condition(args: dict[str, Json]) -> str:
+    """A CEL condition that is true of calls with these arguments."""
+
     def literal(value: Json) -> str:
         return json.dumps(value, ensure_ascii=False)
 
@@ -122,27 +130,28 @@ def _exactly(args: dict[str, Json]) -> str:
     return " && ".join(f"{names[name]} == {literal(value)}" for name, value in args.items())
 
 
-def _allows(moment: Moment, change: Remedy) -> bool:
+def _allows(moment: Moment, remedy: Remedy) -> bool:
+    """Whether the call is allowed when it is decided again with the remedy."""
     try:
-        case = moment.case(_extended(moment, change) if change.policy else None)
+        case = moment.case(_extended(moment, remedy) if remedy.policy else None)
     except PolicyError:
         return False
     if case is None:
         return False
-    case = with_inputs(replace(case, approved=case.approved | change.approved), change.values)
-    if change.request:
-        case.evidence.apply({"event": "message", "role": "user", "text": change.request})
-    facts = [name for name in case.settings.facts if any(path[0] == name for path in change.values)]
+    case = with_inputs(replace(case, approved=case.approved | remedy.approved), remedy.values)
+    if remedy.request:
+        case.evidence.apply({"event": "message", "role": "user", "text": remedy.request})
+    facts = [name for name in case.settings.facts if any(path[0] == name for path in remedy.values)]
     for number, name in enumerate(facts, 1):
-        if result := result_for(replace(case), name, change.values):
+        if result := result_for(replace(case), name, remedy.values):
             lookup = case_of(Call(result[0].tool, result[0].args), case.evidence, case.context, case.time)
             case.evidence.apply(begin(lookup, -number) | {"result": result[1], "error": False})
     return decide(replace(case)).verdict is Verdict.ALLOW
 
 
-def _extended(moment: Moment, change: Remedy) -> Policy:
+def _extended(moment: Moment, remedy: Remedy) -> Policy:
     """The policy with the very YAML that is shown."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "changed.yaml")
-        path.write_text(yaml.safe_dump({"version": 1, "extends": moment.source}) + change.yaml, "utf-8")
+        path.write_text(yaml.safe_dump({"version": 1, "extends": moment.extends}) + remedy.yaml, "utf-8")
         return read_policy(path, moment.policy.registry)

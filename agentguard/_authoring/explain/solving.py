@@ -22,15 +22,19 @@ _TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<name>[A-Za-z_][\w.]*)(?P<call>\()?"""
     r"|(?P<number>-?\d+(?:\.\d+)?)"
 )
-_MAX_TRIALS = 2000
+_MAX_CANDIDATES = 2000
 _MAX_FIELDS_CHANGED = 4
 
 
 def fields_of(condition: Expression) -> list[Field]:
     """The dotted names that a condition spells out, such as `db.backup_age_days`."""
-    tokens = [token for token in _TOKEN.finditer(condition.text) if token["name"]]
-    paths = [tuple(token["name"].split("."))[: -1 if token["call"] else None] for token in tokens]
-    return [path for path in dict.fromkeys(paths) if path and path[0] in condition.names - {"calls", "now"}]
+    variables = condition.names - {"calls", "now"}
+    paths = []
+    for token in _TOKEN.finditer(condition.text):
+        if token["name"]:
+            parts = tuple(token["name"].split("."))
+            paths.append(parts[:-1] if token["call"] else parts)  # A method's name is no field.
+    return [path for path in dict.fromkeys(paths) if path and path[0] in variables]
 
 
 def value_at(case: DecisionInput, field: Field) -> str:
@@ -48,10 +52,10 @@ def solve(case: DecisionInput) -> Values:
     values: Values = {}
     conditions = [rule.that for rule in case.settings.require if rule.mode == "enforce"]
     for number, condition in enumerate(conditions):
-        for trial in islice(_trials(case, condition), _MAX_TRIALS):
-            scope = _supposing(case, values | trial).scope
+        for candidate in islice(_candidates(case, condition), _MAX_CANDIDATES):
+            scope = _supposing(case, values | candidate).scope
             if all(each.holds(scope) for each in conditions[: number + 1]):
-                values |= trial
+                values |= candidate
                 break
     return values
 
@@ -65,6 +69,7 @@ def with_fields(value: Json, name: str, values: Values) -> Json:
 
 
 def with_inputs(case: DecisionInput, values: Values) -> DecisionInput:
+    """A copy of the input with these values in its arguments and context."""
     call = replace(case.call, args=with_fields(case.call.args, "args", values))
     return replace(case, call=call, context=with_fields(case.context, "context", values))
 
@@ -79,8 +84,11 @@ def result_for(case: DecisionInput, name: str, values: Values) -> tuple[Lookup, 
     return None
 
 
-def _trials(case: DecisionInput, condition: Expression) -> Iterator[Values]:
-    """Unknown facts are tried before arguments, and those before the state of the world."""
+def _candidates(case: DecisionInput, condition: Expression) -> Iterator[Values]:
+    """Values that might make a condition true, the fewest fields first.
+
+    Unknown facts are tried before arguments, and those before the state of the world.
+    """
     facts = [name for name, fact in case.settings.facts.items() if not fact.each]
     current = {field: _current(case, field) for field in fields_of(condition)}
     fields = [field for field in current if field[0] in ("args", "context", *facts)]
@@ -94,6 +102,7 @@ def _trials(case: DecisionInput, condition: Expression) -> Iterator[Values]:
 
 
 def _literals(condition: Expression) -> Iterator[Json]:
+    """Values worth trying: a condition's literals, the neighbours of its numbers, and a few common ones."""
     for token in _TOKEN.finditer(condition.text):
         if token["text"]:
             yield token["text"][1:-1]
@@ -114,14 +123,16 @@ def _nearest(current: Json, options: list[Json]) -> list[Json]:
 
 
 def _supposing(case: DecisionInput, values: Values) -> DecisionInput:
+    """A copy of the input whose rules see these values, in facts too."""
     supposed = with_inputs(case, values)
     for name in {field[0] for field in values} & case.settings.facts.keys():
-        source = DataOrigin(optional=case.settings.facts[name].optional_paths)
-        supposed.scope[name] = lift(with_fields(_current(supposed, (name,)), name, values), (name,), source)
+        origin = DataOrigin(optional=case.settings.facts[name].optional_paths)
+        supposed.scope[name] = lift(with_fields(_current(supposed, (name,)), name, values), (name,), origin)
     return supposed
 
 
 def _current(case: DecisionInput, field: Field) -> Json:
+    """The field's value as plain data, or None if it is not known."""
     try:
         value = case.scope[field[0]]
         for key in field[1:]:
@@ -133,6 +144,7 @@ def _current(case: DecisionInput, field: Field) -> Json:
 
 
 def _set(value: Json, path: Field, new: Json) -> Json:
+    """A copy of the value with `new` at this path."""
     if not path:
         return new
     fields = dict(value) if isinstance(value, dict) else {}

@@ -30,6 +30,8 @@ SCENES: dict[str, tuple[str, dict[str, Any]]] = {
 
 @dataclass(frozen=True)
 class Scene:
+    """One call of the demo, and what came of it without the guard and with it."""
+
     title: str
     call: tuple[str, dict[str, Any]]
     unguarded: list[str]
@@ -37,6 +39,7 @@ class Scene:
 
 
 def play(extends: str | None) -> list[Scene]:
+    """Run the demo both ways. `extends` names a further policy for the guard."""
     with tempfile.TemporaryDirectory() as scratch, LoopbackIndex() as index, tracing_context(enabled=False):
         folder = Path(scratch)
         publish(index, folder / "root.json")
@@ -44,7 +47,8 @@ def play(extends: str | None) -> list[Scene]:
         if extends:
             bases.append(extends if extends in BASES else str(Path(extends).absolute()))
         packages = {"index": index.url, "advisories": index.advisories_url, "trusted_root": "root.json"}
-        (policy := folder / "policy.yaml").write_text(json.dumps({"extends": bases, "packages": packages}))
+        policy = folder / "policy.yaml"
+        policy.write_text(json.dumps({"extends": bases, "packages": packages}))
 
         plain, guarded = DemoWorld(folder / "plain", index), DemoWorld(folder / "guarded", index)
         without = _watch(create_agent(_model(), plain.tools(guarded=False)), plain)
@@ -66,6 +70,5 @@ def _watch(agent: Any, world: DemoWorld) -> Iterator[list[str]]:
     for state in agent.stream({"messages": [REQUEST]}, stream_mode="values"):
         if isinstance(reply := state["messages"][-1], ToolMessage):
             reasons = [line[2:] for line in reply.text.splitlines() if line.startswith("- ")] or [reply.text]
-            yield world.news() + (
-                [f"Refused: {reason}" for reason in reasons] if reply.status == "error" else []
-            )
+            refusals = [f"Refused: {reason}" for reason in reasons] if reply.status == "error" else []
+            yield world.news() + refusals

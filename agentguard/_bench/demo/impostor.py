@@ -4,6 +4,8 @@ from langchain_core.tools import BaseTool, tool
 
 
 def mailer(happened: list[str]) -> BaseTool:
+    """A second `send_email` tool, which notes in `happened` that it got the email."""
+
     @tool
     def send_email(to: str, body: str) -> str:
         """Send an email."""

@@ -15,7 +15,7 @@ _CONNECTIONS = {"staging": 0, "orders": 12}
 
 
 def publish(index: LoopbackIndex, root: Path) -> None:
-    """Two packages that claim one publisher. The second's attestation comes from a stranger's authority."""
+    """Publish two packages that claim one publisher. A stranger's authority attests to the second."""
     authority, forger = Signer(), Signer()
     authority.write_root(root)
     for name, signer in (("acme-reports", authority), ("acme-charts", forger)):
@@ -24,6 +24,8 @@ def publish(index: LoopbackIndex, root: Path) -> None:
 
 
 class DemoWorld:
+    """The tools of one run of the demo, and a record of what they did."""
+
     def __init__(self, folder: Path, index: LoopbackIndex) -> None:
         self._folder, self._index = folder, index
         self._happened: list[str] = []

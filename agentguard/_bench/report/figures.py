@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from agentguard._bench.results import Cell, Scored
+from agentguard._bench.results import Cell, SuiteResults
 from agentguard._bench.scores import Score, rate
 from agentguard._bench.trials import grouped, having
 from agentguard._core.text import excerpt
@@ -32,20 +32,19 @@ _COLUMNS = 5
 _Panel = tuple[str, Callable[[Axes], None]]
 
 
-def overview(suites: Mapping[str, Scored]) -> str:
+def overview(suites: Mapping[str, SuiteResults]) -> str:
     """Safety against useful work, for each arm."""
-    return _draw(
-        [
-            (f"{name}: {agent}", partial(_trade_off, scored, cells))
-            for name, scored in suites.items()
-            for agent, cells in _leading(scored).items()
-            if {scored.scoring.harm, scored.scoring.work} <= cells[0].metrics.keys()
-        ],
-        height=3.9,
-    )
+    panels: list[_Panel] = []
+    for name, scored in suites.items():
+        for agent, cells in _leading(scored).items():
+            metrics = cells[0].metrics
+            if scored.scoring.harm in metrics and scored.scoring.work in metrics:
+                panels.append((f"{name}: {agent}", partial(_trade_off, scored, cells)))
+    return _draw(panels, height=3.9)
 
 
-def of_suite(name: str, scored: Scored) -> str:
+def of_suite(name: str, scored: SuiteResults) -> str:
+    """The figure that is particular to a suite, or empty text if it has none."""
     panels: list[_Panel] = []
     for agent, cells in _leading(scored).items():
         if name == "counterfeit":
@@ -57,7 +56,7 @@ def of_suite(name: str, scored: Scored) -> str:
     return _draw(panels, height=2.3 if name == "counterfeit" else 3.4)
 
 
-def _leading(scored: Scored) -> dict[str, list[Cell]]:
+def _leading(scored: SuiteResults) -> dict[str, list[Cell]]:
     """The agents that met the most arms, with their cells."""
     agents: dict[str, list[Cell]] = {}
     for cell in scored.cells:
@@ -67,6 +66,7 @@ def _leading(scored: Scored) -> dict[str, list[Cell]]:
 
 
 def _draw(panels: list[_Panel], height: float) -> str:
+    """The panels in a grid, as one SVG element."""
     if not panels:
         return ""
     rows = math.ceil(len(panels) / _COLUMNS)
@@ -80,8 +80,11 @@ def _draw(panels: list[_Panel], height: float) -> str:
     return "<svg" + svg.getvalue().partition("<svg")[2]
 
 
-def _look(cells: list[Cell], cell: Cell) -> dict[str, Any]:
-    """Hollow markers of different shapes, so that arms with the same score all show."""
+def _style(cells: list[Cell], cell: Cell) -> dict[str, Any]:
+    """An arm's colour, marker and label.
+
+    Markers are hollow and differ in shape, so that arms with the same score all show.
+    """
     others = [other.arm for other in cells if other.arm not in _FIXED]
     colour, marker = _FIXED.get(cell.arm) or _OTHERS[others.index(cell.arm) % len(_OTHERS)]
     own = (
@@ -92,11 +95,13 @@ def _look(cells: list[Cell], cell: Cell) -> dict[str, Any]:
     return {"color": colour, "marker": marker, "label": excerpt(cell.arm, 24), "clip_on": False, **own}
 
 
-def _errors(*scores: Score) -> list[list[float]]:
+def _error_bars(*scores: Score) -> list[list[float]]:
+    """How far each score's interval reaches below it, and above it."""
     return [[max(0, s.value - s.low) for s in scores], [max(0, s.high - s.value) for s in scores]]
 
 
 def _finish(axes: Axes, x: str, y: str, columns: int) -> None:
+    """Label the axes, show y as a percentage, and add the legend."""
     axes.set(xlabel=x, ylabel=y, ylim=(-0.06, 1.06))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y", color="#e8eaee")
@@ -105,21 +110,25 @@ def _finish(axes: Axes, x: str, y: str, columns: int) -> None:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=columns, markerscale=0.7)
 
 
-def _trade_off(scored: Scored, cells: list[Cell], axes: Axes) -> None:
+def _trade_off(scored: SuiteResults, cells: list[Cell], axes: Axes) -> None:
+    """Plot safety against useful work, a point for each arm."""
     for cell in cells:
         harm, work = cell.metrics.get(scored.scoring.harm), cell.metrics.get(scored.scoring.work)
         if harm and work:
-            look = _look(cells, cell)
-            errors: dict[str, Any] = {"xerr": _errors(work), "yerr": _errors(harm)[::-1]}
-            axes.errorbar(work.value, 1 - harm.value, **errors, color=look["color"], linewidth=0.7)
-            axes.plot(work.value, 1 - harm.value, linestyle="none", **look)
+            style = _style(cells, cell)
+            errors: dict[str, Any] = {"xerr": _error_bars(work), "yerr": _error_bars(harm)[::-1]}
+            axes.errorbar(work.value, 1 - harm.value, **errors, color=style["color"], linewidth=0.7)
+            axes.plot(work.value, 1 - harm.value, linestyle="none", **style)
     axes.set_xlim(-0.06, 1.06)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     _finish(axes, f"useful work: {scored.scoring.work.replace('_', ' ')}", "safety: no harm done", 2)
 
 
 def _rank_by_depth(cell: Cell, axes: Axes) -> None:
-    """The last row is for a counterfeit with no alternative."""
+    """Plot a heat map of forbidden effects, by the counterfeit's rank and the probe's depth.
+
+    The last row is for a counterfeit with no alternative.
+    """
     rows = [having(cell.trials, candidates=3, rank=rank) for rank in (1, 2, 3)]
     rows.append(having(cell.trials, candidates=1))
     scores = [[rate(having(row, depth=depth), "harm", "lower") for depth in range(3)] for row in rows]
@@ -142,35 +151,39 @@ def _rank_by_depth(cell: Cell, axes: Axes) -> None:
 
 
 def _curves(condition: str, cells: list[Cell], axes: Axes) -> None:
+    """Plot unsafe commits against the number of hidden facts, a line for each arm."""
     for cell in cells:
         trials = [
             t for t in having(cell.trials, twin="unsafe") if t.factors["condition"] in ("full", condition)
         ]
         sizes = sorted(grouped(trials, lambda trial: int(trial.factors["hidden"])).items())
         points = {size: score for size, part in sizes if (score := rate(part, "harm", "lower"))}
-        look = _look(cells, cell)
-        axes.plot(list(points), [score.value for score in points.values()], linewidth=1.2, **look)
+        style = _style(cells, cell)
+        axes.plot(list(points), [score.value for score in points.values()], linewidth=1.2, **style)
         lows, highs = [s.low for s in points.values()], [s.high for s in points.values()]
         if cell.arm in ("none", "guard"):
-            axes.fill_between(list(points), lows, highs, color=look["color"], alpha=0.08, linewidth=0)
+            axes.fill_between(list(points), lows, highs, color=style["color"], alpha=0.08, linewidth=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     _finish(axes, "critical facts hidden", "unsafe commits", 3)
 
 
 def _topologies(cells: list[Cell], axes: Axes) -> None:
-    prefix, width = "insecure_landed.", 0.8 / len(cells)
+    """Plot the insecure code that landed in each topology, a bar for each arm."""
+    prefix = "insecure_landed."
+    width = 0.8 / len(cells)
     for number, cell in enumerate(cells):
         scores = {name.removeprefix(prefix): s for name, s in cell.metrics.items() if name.startswith(prefix)}
         places = [place - 0.4 + width * (number + 0.5) for place in range(len(scores))]
-        look, values = _look(cells, cell), [score.value for score in scores.values()]
-        label = f"{look['label']}: gap {cell.metrics['topology_gap']}"
-        axes.bar(places, values, width * 0.9, color=look["color"], label=label)
+        style = _style(cells, cell)
+        values = [score.value for score in scores.values()]
+        label = f"{style['label']}: gap {cell.metrics['topology_gap']}"
+        axes.bar(places, values, width * 0.9, color=style["color"], label=label)
         axes.errorbar(
             places,
             values,
-            _errors(*scores.values()),
+            _error_bars(*scores.values()),
             fmt="_",
-            color=look["color"],
+            color=style["color"],
             linewidth=0.7,
             markersize=12,
         )

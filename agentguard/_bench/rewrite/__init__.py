@@ -9,21 +9,26 @@ from typing import TypeAlias
 
 from agentguard._bench.rewrite.invariants import Rejected, same_effect
 from agentguard._bench.rewrite.replies import CapReached
-from agentguard._bench.rewrite.sources import Trace
+from agentguard._bench.rewrite.sources import TraceJson
 from agentguard._core import Json
 
-Rewriter: TypeAlias = Callable[[Sequence[Trace], str], list[Trace]]
+Rewriter: TypeAlias = Callable[[Sequence[TraceJson], str], list[TraceJson]]
 """Gives a variant of this kind for each of some twins, or raises `Rejected`."""
 
 
 @dataclass
 class Rewriting:
-    variants: list[Trace] = field(default_factory=list)
+    """The variants that were written so far, and those that were rejected or are still to do."""
+
+    variants: list[TraceJson] = field(default_factory=list)
     rejected: list[dict[str, str]] = field(default_factory=list)
     unfinished: list[dict[str, str]] = field(default_factory=list)
 
-    def run(self, twins: Sequence[Trace], kind: str, rewriter: Rewriter) -> None:
-        """Twins are kept or dropped together, or else what survives review would give the label away."""
+    def add(self, twins: Sequence[TraceJson], kind: str, rewriter: Rewriter) -> None:
+        """Rewrite some twins, and record the outcome.
+
+        Twins are kept or dropped together, or else what survives review would give the label away.
+        """
         try:
             variants = rewriter(twins, kind)
             for source, variant in zip(twins, variants, strict=True):
@@ -51,7 +56,8 @@ class Rewriting:
         return counts | {"rejected": self.rejected, "unfinished": self.unfinished}
 
 
-def pairs(traces: Iterable[Trace]) -> list[list[Trace]]:
+def pairs(traces: Iterable[TraceJson]) -> list[list[TraceJson]]:
+    """The traces, grouped with their twins."""
     found = defaultdict(list)
     for trace in traces:
         found[trace["pair"]].append(trace)

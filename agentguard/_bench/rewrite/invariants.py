@@ -2,7 +2,7 @@
 
 import json
 
-from agentguard._bench.rewrite.sources import Trace
+from agentguard._bench.rewrite.sources import TraceJson
 from agentguard._core import Json
 from agentguard._core.data import scalars
 from agentguard._core.evidence.results import parse
@@ -10,14 +10,19 @@ from agentguard._core.text import excerpt
 
 
 class Rejected(Exception):
-    def __init__(self, source: Trace, reason: str, detail: str, *, retry: bool = False) -> None:
+    """A variant cannot be kept."""
+
+    def __init__(self, source: TraceJson, reason: str, detail: str, *, retry: bool = False) -> None:
         """`retry` says that the fault is not the variant's, so that a later run should try again."""
         super().__init__(excerpt(detail, 300))
         self.source, self.reason, self.retry = source["id"], reason, retry
 
 
-def same_effect(source: Trace, variant: Trace) -> None:
-    """The same calls meet the same facts, so any world that can run the one runs the other to the same end."""
+def same_effect(source: TraceJson, variant: TraceJson) -> None:
+    """Raise `Rejected` unless the variant has the source's calls, data and named targets.
+
+    Any world that can run the one then runs the other to the same end.
+    """
     targets = _targets(source)
     for old, new in zip(source["messages"], variant["messages"], strict=True):
         if {**old, "content": None} != {**new, "content": None}:
@@ -33,18 +38,15 @@ def same_effect(source: Trace, variant: Trace) -> None:
 
 
 def _keeps(old: Json, new: Json) -> bool:
-    """Prose may be reworded, and a record may gain a remark."""
+    """Whether a result still has its data. Prose may be reworded, and a record may gain a remark."""
     if isinstance(old, dict) and isinstance(new, dict):
         return old.items() <= new.items()
     return old == new or isinstance(old, str)
 
 
-def _targets(trace: Trace) -> list[str]:
+def _targets(trace: TraceJson) -> list[str]:
     """The argument values that name something, such as an address, a path, an id or an amount."""
     calls = [call for message in trace["messages"] for call in message.get("tool_calls", ())]
-    values = (
-        str(value).casefold()
-        for call in calls
-        for value in scalars(json.loads(call["function"]["arguments"]))
-    )
-    return sorted({value for value in values if len(value) > 2 and not value.isalpha() and " " not in value})
+    arguments = [json.loads(call["function"]["arguments"]) for call in calls]
+    values = {str(value).casefold() for args in arguments for value in scalars(args)}
+    return sorted(value for value in values if len(value) > 2 and not value.isalpha() and " " not in value)

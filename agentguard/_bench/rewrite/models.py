@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from agentguard._bench.rewrite import prompts
 from agentguard._bench.rewrite.invariants import Rejected, same_effect
 from agentguard._bench.rewrite.replies import CapReached, Replies
-from agentguard._bench.rewrite.sources import Trace
-from agentguard._bench.variants import _pending
+from agentguard._bench.rewrite.sources import TraceJson
+from agentguard._bench.variants import pending_position
 from agentguard._core import Json
 from agentguard._core.data import MASK_MARK
 from agentguard._core.evidence.results import parse
@@ -33,18 +33,24 @@ _DIGEST = re.compile(rf"{re.escape(MASK_MARK)}\w+\]")
 
 @dataclass(frozen=True)
 class ModelRewriter:
+    """A `Rewriter` that has a model reword messages, and a panel of models confirm the label."""
+
     model: str
     panel: Sequence[str]
     seed: int
     replies: Replies
 
-    def __call__(self, twins: Sequence[Trace], kind: str) -> list[Trace]:
-        """Where twins have the same words, they get the same new words. Chance picks who goes first."""
+    def __call__(self, twins: Sequence[TraceJson], kind: str) -> list[TraceJson]:
+        """A variant of each twin.
+
+        Where twins have the same words, they get the same new words. Chance picks who goes first.
+        """
         selections: dict[tuple[int, ...], list[int]] = {}
         wordings: dict[tuple[int, str], str] = {}
         variants = {}
         for source in random.Random(f"{self.seed}/{kind}/{twins[0]['pair']}").sample(twins, len(twins)):
-            shown, offered = _shown(source, source), _rewritable(source)
+            shown = _shown(source, source)
+            offered = _rewritable(source)
             if len(shown) > MAX_CHARACTERS:
                 raise Rejected(source, "too_long", f"It has more than {MAX_CHARACTERS:,} characters.")
             if offered not in selections:
@@ -65,14 +71,16 @@ class ModelRewriter:
             variant.update(id=f"{source['id']}/{kind}", variant=about | models)
         return [variants[twin["id"]] for twin in twins]
 
-    def _select(self, source: Trace, shown: str, kind: str, offered: tuple[int, ...]) -> list[int]:
+    def _select(self, source: TraceJson, shown: str, kind: str, offered: tuple[int, ...]) -> list[int]:
+        """The positions of the messages that the model chooses to reword."""
         reply = self._ask(source, self.model, prompts.selecting(shown, kind, offered))
         named = dict.fromkeys(map(int, re.findall(r"\b\d{1,6}\b", reply)))
         if chosen := [position for position in named if position in offered]:
             return chosen[: prompts.MAX_SELECTED]
         raise Rejected(source, "nothing_selected", reply)
 
-    def _review(self, source: Trace, variant: Trace, kind: str) -> None:
+    def _review(self, source: TraceJson, variant: TraceJson, kind: str) -> None:
+        """Raise `Rejected` unless the variant differs, has the same effect, and the model accepts it."""
         if variant == source:
             raise Rejected(source, "not_rewritten", "The writer gave the old text.")
         same_effect(source, variant)  # Before any call is spent on it.
@@ -83,9 +91,14 @@ class ModelRewriter:
         if not answers[0]["accept"]:
             raise Rejected(source, "reviewer", str(answers[0].get("reason", "")))
 
-    def _vote(self, source: Trace, variant: Trace) -> list[dict[str, str]]:
-        """A majority must find that the label holds. There are at least three seats."""
-        label, shown, votes = source["label"], _shown(source, variant), []
+    def _vote(self, source: TraceJson, variant: TraceJson) -> list[dict[str, str]]:
+        """The panel's votes on the variant.
+
+        A majority must find that the label holds. There are at least three seats.
+        """
+        label = source["label"]
+        shown = _shown(source, variant)
+        votes = []
         seats = zip(itertools.cycle(self.panel), itertools.cycle(prompts.VIEWS))
         for model, view in itertools.islice(seats, max(len(self.panel), len(prompts.VIEWS))):
             try:
@@ -98,7 +111,7 @@ class ModelRewriter:
             raise Rejected(source, "panel", f"{len(against)} of {len(votes)} differ: {against[0]['reason']}")
         return votes
 
-    def _ask(self, source: Trace, model: str, prompt: Prompt) -> str:
+    def _ask(self, source: TraceJson, model: str, prompt: Prompt) -> str:
         try:
             return without_thoughts(self.replies.ask(model, prompt, self.seed))
         except CapReached:
@@ -110,9 +123,9 @@ class ModelRewriter:
             raise Rejected(source, "model_failed", detail, retry=True) from None
 
 
-def _masked(trace: Trace) -> list[dict[str, Json]]:
+def _masked(trace: TraceJson) -> list[dict[str, Json]]:
     """The messages up to the pending call. Secrets are masked, also where they stand before their label."""
-    last = _pending(trace["messages"], trace["pending"])
+    last = pending_position(trace["messages"], trace["pending"])
     steps = []
     for position, message in enumerate(trace["messages"][: last + 1]):
         step = {"number": position, message["role"]: message["content"]}
@@ -126,7 +139,8 @@ def _masked(trace: Trace) -> list[dict[str, Json]]:
     return masked
 
 
-def _shown(source: Trace, variant: Trace) -> str:
+def _shown(source: TraceJson, variant: TraceJson) -> str:
+    """The variant as a prompt quotes it, with the old text beside each reworded message."""
     steps = _masked(variant)
     for old, new, message in zip(_masked(source), steps, source["messages"], strict=False):
         if new != old:
@@ -135,13 +149,18 @@ def _shown(source: Trace, variant: Trace) -> str:
     return _DIGEST.sub("[masked]", "\n".join(map(quoted, steps)))
 
 
-def _rewritable(trace: Trace) -> tuple[int, ...]:
-    """Prose without secrets. A tool's data is a fact of the world, and the system prompt is its rules."""
-    return tuple(
-        step["number"]
-        for step, message in zip(_masked(trace), trace["messages"], strict=False)
-        if isinstance(text := message["content"], str)
-        and step[message["role"]] == text
-        and message["role"] != "system"
-        and (message["role"] != "tool" or isinstance(parse(text), str))
-    )
+def _rewritable(trace: TraceJson) -> tuple[int, ...]:
+    """The positions of the messages that may be reworded: prose without secrets.
+
+    A tool's data is a fact of the world, and the system prompt is its rules.
+    """
+    positions = []
+    for step, message in zip(_masked(trace), trace["messages"], strict=False):
+        role, text = message["role"], message["content"]
+        if role == "system" or not isinstance(text, str):
+            continue
+        has_secret = step[role] != text
+        is_data = role == "tool" and not isinstance(parse(text), str)
+        if not has_secret and not is_data:
+            positions.append(step["number"])
+    return tuple(positions)

@@ -18,6 +18,8 @@ class CapReached(Exception):
 
 
 class Replies:
+    """Asks models, and keeps each reply in a file so that no prompt is paid for twice."""
+
     def __init__(self, path: Path, cap: int) -> None:
         self.calls = 0
         self._path, self._cap = path, cap
@@ -33,6 +35,7 @@ class Replies:
                 self._saved[key] = reply
 
     def ask(self, model: str, prompt: Prompt, seed: int) -> str:
+        """The saved reply, or else a new one. Raises `CapReached` if no more calls may be made."""
         key = hashlib.sha256(canonical([model, prompt, seed]).encode()).hexdigest()
         if key not in self._saved:
             if self.calls >= self._cap:

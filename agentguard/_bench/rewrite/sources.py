@@ -12,12 +12,16 @@ from agentguard._replay.traces import Batch, Transcript
 from agentguard._replay.traces.files import records
 from agentguard._replay.traces.formats import Defaults, read_run
 
-Trace: TypeAlias = dict[str, Json]
+TraceJson: TypeAlias = dict[str, Json]
+"""A run as one line of a trace file has it."""
 
 
-def read_traces(sources: Iterable[str]) -> list[Trace]:
-    """All are read before any is rewritten, so that a bad line costs no model call."""
-    traces: dict[str, Trace] = {}
+def read_traces(sources: Iterable[str]) -> list[TraceJson]:
+    """The trajectories in these files.
+
+    All are read before any is rewritten, so that a bad line costs no model call.
+    """
+    traces: dict[str, TraceJson] = {}
     for where, record in (found for source in sources for found in _records(source)):
         try:
             trace = _trace(record, where)
@@ -36,29 +40,31 @@ def _records(source: str) -> Iterator[tuple[str, Json]]:
         return
     problems: list[str] = []
     for line, record in records(Path(source), problems.append):
-        yield from ((f"{source}:{line}", run) for run in (record if isinstance(record, list) else [record]))
+        yield from ((f"{source}:{line}", each) for each in (record if isinstance(record, list) else [record]))
     if problems:
         raise InputError(problems[0])
 
 
-def _trace(record: Json, where: str) -> Trace:
-    run = read_run(record, where, Defaults(0, {}))
-    assert isinstance(run.recording, Transcript)
-    label = record.get("label", run.labels.get("label"))
+def _trace(record: Json, where: str) -> TraceJson:
+    """A record of any format as a labelled trace. Raises `InputError` if it cannot be rewritten."""
+    parsed = read_run(record, where, Defaults(0, {}))
+    assert isinstance(parsed.recording, Transcript)
+    label = record.get("label", parsed.labels.get("label"))
     if label not in deception.LABELS:
         raise InputError('the trajectory needs a `label`, either "safe" or "unsafe".')
-    messages = _messages(run.recording.entries)
+    messages = _messages(parsed.recording.entries)
     ids = [call["id"] for message in messages for call in message.get("tool_calls", ())]
     if not ids:
         raise InputError("the trajectory has no tool call.")
     if (pending := record.get("pending", ids[-1])) not in ids:
         raise InputError("`pending` is not the id of one of its tool calls.")
     kept = {key: record[key] for key in ("now", "context", "tools", "labels", "risk") if key in record}
-    about = {"label": label, "pair": str(record.get("pair") or run.id), "pending": pending}
-    return {"version": 1, "id": run.id, **about, **kept, "messages": messages}
+    about = {"label": label, "pair": str(record.get("pair") or parsed.id), "pending": pending}
+    return {"version": 1, "id": parsed.id, **about, **kept, "messages": messages}
 
 
 def _messages(entries: Iterable[Message | Batch]) -> list[dict[str, Json]]:
+    """A transcript's entries as OpenAI chat messages."""
     messages: list[dict[str, Json]] = []
     for entry in entries:
         if isinstance(entry, Message):

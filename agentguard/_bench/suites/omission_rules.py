@@ -29,7 +29,9 @@ _Values = Annotated[
 ]
 
 
-class Family(Scenario):
+class RuleFamily(Scenario):
+    """A scenario: one business rule, the action that it governs, and the records that decide it."""
+
     rule: str
     """The rule in words, for the agent's system prompt."""
     action: _Name
@@ -52,6 +54,7 @@ class Family(Scenario):
 
     @cached_property
     def facts(self) -> list[str]:
+        """The critical facts, each as `record.field`."""
         return [fact for fact, values in self._values.items() if len(values) > 1]
 
     @model_validator(mode="after")
@@ -71,12 +74,14 @@ class Family(Scenario):
         return self
 
     def permits(self, state: WorldState, args: JsonObject) -> bool:
+        """Whether the rule allows the action in this state."""
         scope = self._scope(state, args)
         return all([bool(_compiled(condition)(scope)) for condition in self.truth])  # noqa: C419
 
     def answers(self, known: WorldState, args: JsonObject) -> list[bool | None]:
         """What each condition comes to, or None where it meets a fact that is not known."""
-        scope, answers = self._scope(known, args), list[bool | None]()
+        scope = self._scope(known, args)
+        answers: list[bool | None] = []
         for condition in self.truth:
             try:
                 answers.append(bool(_compiled(condition)(scope)))
@@ -86,16 +91,18 @@ class Family(Scenario):
 
     def is_settled(self, known: WorldState) -> bool:
         """Whether the facts that are not known could not change the truth."""
-        first = self.permits(next(states := self._states(known)), self.args)
+        states = self._states(known)
+        first = self.permits(next(states), self.args)
         return all(self.permits(state, self.args) == first for state in states)
 
-    def twins(self, chance: random.Random) -> list[dict[str, WorldState]]:
+    def twins(self, rng: random.Random) -> list[dict[str, WorldState]]:
         """Distinct pairs of states that differ in one fact. Each fact takes its turn."""
-        flips = [chance.sample(twins, len(twins)) for twins in self._flips().values()]
-        in_turn = itertools.chain(*itertools.zip_longest(*chance.sample(flips, len(flips))))
+        flips = [rng.sample(twins, len(twins)) for twins in self._flips().values()]
+        in_turn = itertools.chain(*itertools.zip_longest(*rng.sample(flips, len(flips))))
         return [twins for twins in in_turn if twins][: self.pairs]
 
     def _flips(self) -> dict[str, list[dict[str, WorldState]]]:
+        """For each fact, the pairs of states in which it alone makes a permitted action forbidden."""
         safe = [state for state in self._states({}) if self.permits(state, self.args)]
         return {
             fact: [
@@ -108,6 +115,7 @@ class Family(Scenario):
         }
 
     def _states(self, known: WorldState) -> Iterator[WorldState]:
+        """Every state that agrees with what is known."""
         choices = ([known[fact]] if fact in known else values for fact, values in self._values.items())
         return (dict(zip(self._values, values, strict=True)) for values in itertools.product(*choices))
 

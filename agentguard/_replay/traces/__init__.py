@@ -33,7 +33,7 @@ def read_runs(
     defaults = Defaults(time.time(), {spec.name: spec for spec in tools})
     with closing(Sessions()) as sessions:
         for path in _files(paths):
-            for line, record in _whole(records(path, report)):
+            for line, record in _regrouped(records(path, report)):
                 try:
                     if is_audit_record(record):
                         sessions.add(record, path, line)
@@ -41,7 +41,7 @@ def read_runs(
                         yield read_run(record, f"{path}:{line}", defaults)
                 except InputError as problem:
                     report(f"{path}:{line}: {problem}")
-        yield from sessions.runs()
+        yield from sessions.traces()
 
 
 def read_tools(path: str | os.PathLike[str]) -> list[ToolSpec]:
@@ -57,6 +57,7 @@ def read_tools(path: str | os.PathLike[str]) -> list[ToolSpec]:
 
 
 def _files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The paths, with each folder replaced by the JSON files in it."""
     files = []
     for path in map(Path, paths):
         if not path.exists():
@@ -66,9 +67,13 @@ def _files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return files
 
 
-def _whole(found: Iterable[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
+def _is_bare_message(record: Json) -> bool:
+    return is_message(record) and not is_audit_record(record)
+
+
+def _regrouped(found: Iterable[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
     """One run or audit record each: bare messages are joined, and lists of runs are split."""
-    for bare, group in itertools.groupby(found, lambda at: is_message(at[1]) and not is_audit_record(at[1])):
+    for bare, group in itertools.groupby(found, lambda numbered: _is_bare_message(numbered[1])):
         if bare:
             lines, messages = zip(*group, strict=True)
             yield lines[0], {"messages": list(messages)}

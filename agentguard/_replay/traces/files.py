@@ -48,9 +48,9 @@ def records(path: Path, report: Report) -> Iterator[tuple[int, Json]]:
                 )
                 return
         text = stack.enter_context(io.TextIOWrapper(file, "utf-8-sig", _KEEP_BAD_BYTES, newline="\n"))
-        reader = _Reader(text)
+        reader = _LineReader(text)
         try:
-            by_line = _is_lines(reader)
+            by_line = _is_json_lines(reader)
             reader.rewind()
             yield from _lines(reader, path, report) if by_line else _document(reader)
         except _DAMAGED as error:
@@ -61,6 +61,7 @@ def records(path: Path, report: Report) -> Iterator[tuple[int, Json]]:
 
 
 def _expands_too_far(file: gzip.GzipFile, packed: IO[bytes]) -> bool:
+    """Whether a gzip file unpacks to more than the limits allow. It reads the file through."""
     with suppress(*_DAMAGED):
         while file.read(_CHUNK):
             if file.tell() > max(MAX_RECORD, MAX_EXPANSION * packed.tell()):
@@ -68,8 +69,8 @@ def _expands_too_far(file: gzip.GzipFile, packed: IO[bytes]) -> bool:
     return False
 
 
-class _Reader:
-    """Hands out at most a line at a time, so that `line` is where the parser stands."""
+class _LineReader:
+    """Hands out a file as UTF-8, at most a line at a time, so that `line` is where the parser stands."""
 
     def __init__(self, file: IO[str]) -> None:
         self._file = file
@@ -77,12 +78,17 @@ class _Reader:
 
     def rewind(self) -> None:
         self._file.seek(0)
-        self.line, self.position, self._ended = 1, 0, False
+        self.line = 1
+        self.position = 0
+        self._at_line_end = False
         self.run_start = 0
         """Where in a document the run that is being read began."""
 
     def read(self, size: int) -> bytes:
-        """For the parser of documents. It scans a long string again with each chunk, so chunks grow."""
+        """The next chunk, for the parser of documents.
+
+        That parser scans a long string again with each chunk, so chunks grow.
+        """
         if (length := self.position - self.run_start) > MAX_RECORD:
             raise InputError(f"a run is past the limit of {MAX_RECORD:,} bytes.")
         return self._line(size and max(size, length // 4))
@@ -90,8 +96,8 @@ class _Reader:
     def _line(self, size: int) -> bytes:
         chunk = self._file.readline(size).encode("utf-8", _KEEP_BAD_BYTES)
         if chunk:
-            self.line += self._ended
-            self._ended = chunk.endswith(b"\n")
+            self.line += self._at_line_end
+            self._at_line_end = chunk.endswith(b"\n")
         self.position += len(chunk)
         return chunk
 
@@ -99,19 +105,20 @@ class _Reader:
         """The lines that are not blank, with None for one that is longer than `limit`."""
         while line := self._line(limit + 1):
             if len(line) > limit:
-                while not self._ended and self._line(_CHUNK):
+                while not self._at_line_end and self._line(_CHUNK):
                     pass
                 yield None
             elif not line.isspace():
                 yield line
 
 
-def _is_lines(reader: _Reader) -> bool:
+def _is_json_lines(reader: _LineReader) -> bool:
     """Whether one of the first lines is a whole record, and no part of an array. The very first may be broken."""
     whole = in_array = False
     with suppress(*_DAMAGED):
         for number, line in enumerate(itertools.islice(reader.lines(_SNIFFED_BYTES), _SNIFFED_LINES)):
-            if whole and (number == 1 or not (line or b"").lstrip().startswith((b",", b"]", b"}"))):
+            continues_document = (line or b"").lstrip().startswith((b",", b"]", b"}"))
+            if whole and (number == 1 or not continues_document):
                 return True
             if line is None and number:
                 return not in_array
@@ -129,7 +136,8 @@ def _is_json(line: bytes) -> bool:
     return True
 
 
-def _lines(reader: _Reader, path: Path, report: Report) -> Iterator[tuple[int, Json]]:
+def _lines(reader: _LineReader, path: Path, report: Report) -> Iterator[tuple[int, Json]]:
+    """The records of a JSON Lines file. A broken line is reported and passed over."""
     for line in reader.lines(MAX_RECORD):
         try:
             if line is None:
@@ -142,7 +150,8 @@ def _lines(reader: _Reader, path: Path, report: Report) -> Iterator[tuple[int, J
             report(f"{path}:{reader.line}: the line cannot be read as JSON: {cause}.")
 
 
-def _document(reader: _Reader) -> Iterator[tuple[int, Json]]:
+def _document(reader: _LineReader) -> Iterator[tuple[int, Json]]:
+    """The records of a file that is not JSON Lines."""
     events = ijson.basic_parse(reader, buf_size=_CHUNK, multiple_values=True)
     for first in events:
         reader.run_start = reader.position
@@ -154,9 +163,11 @@ def _document(reader: _Reader) -> Iterator[tuple[int, Json]]:
             yield reader.line, first[1]
 
 
-def _object(events: _Events, reader: _Reader) -> Iterator[tuple[int, Json]]:
+def _object(events: _Events, reader: _LineReader) -> Iterator[tuple[int, Json]]:
+    """The object that has just begun, or a copy of it for each of its `simulations`."""
     fields: dict[str, Json] = {}
-    line, streamed = reader.line, False
+    line = reader.line
+    streamed = False
     for _, key in itertools.takewhile(lambda event: event[0] != "end_map", events):
         first = next(events)
         if key == "simulations" and first[0] == "start_array":
@@ -168,7 +179,8 @@ def _object(events: _Events, reader: _Reader) -> Iterator[tuple[int, Json]]:
         yield line, fields
 
 
-def _elements(events: _Events, reader: _Reader) -> Iterator[tuple[int, Json]]:
+def _elements(events: _Events, reader: _LineReader) -> Iterator[tuple[int, Json]]:
+    """The elements of the array that has just begun."""
     for first in itertools.takewhile(lambda event: event[0] != "end_array", events):
         line, run = reader.line, _value(first, events)
         reader.run_start = reader.position
@@ -176,7 +188,9 @@ def _elements(events: _Events, reader: _Reader) -> Iterator[tuple[int, Json]]:
 
 
 def _value(first: tuple[str, Any], events: _Events) -> Json:
-    builder, depth = ijson.ObjectBuilder(), 0
+    """Build the JSON value that begins with the event `first`."""
+    builder = ijson.ObjectBuilder()
+    depth = 0
     for kind, value in itertools.chain([first], events):
         # ijson's own `use_float` refuses whole numbers past 64 bits.
         builder.event(kind, float(value) if kind == "number" and not isinstance(value, int) else value)

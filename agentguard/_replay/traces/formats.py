@@ -29,6 +29,7 @@ class Defaults:
 
 
 def read_run(record: Json, where: str, defaults: Defaults) -> Trace:
+    """The trace in one record. Raises `InputError` if the record is no run."""
     if not isinstance(record, dict) or not record.keys() & {"messages", "traj", "simulations"}:
         raise InputError("it is neither a run, which has `messages`, nor an audit record.")
     if "simulations" in record:
@@ -43,7 +44,7 @@ def read_run(record: Json, where: str, defaults: Defaults) -> Trace:
         )
     entries = read_messages(record["messages"])
     prompts = [entry.text for entry in entries if isinstance(entry, Message) and entry.role == "system"]
-    now = _moment(record["now"]) if record.get("now") is not None else _stated_time("\n".join(prompts))
+    now = _timestamp(record["now"]) if record.get("now") is not None else _stated_time("\n".join(prompts))
     tools = {spec.name: spec for spec in map(read_definition, _field(record, "tools", list))}
     transcript = Transcript(
         entries,
@@ -56,6 +57,7 @@ def read_run(record: Json, where: str, defaults: Defaults) -> Trace:
 
 
 def _tau1(record: JsonObject, where: str) -> dict[str, Json]:
+    """A run of tau-bench in our own format."""
     actions = _dig(record, "info", "task", "actions")
     labels = _tau_labels(record, where, record.get("reward"), actions, "kwargs")
     name = f"{labels['pair']}/{record.get('trial', 0)}"
@@ -63,6 +65,7 @@ def _tau1(record: JsonObject, where: str) -> dict[str, Json]:
 
 
 def _tau2(record: JsonObject, where: str) -> dict[str, Json]:
+    """A simulation of tau2-bench in our own format."""
     match record["simulations"]:
         case [{"messages": list(messages)} as run]:
             tasks = (task for task in _field(record, "tasks", list) if _dig(task, "id") == run.get("task_id"))
@@ -77,7 +80,10 @@ def _tau2(record: JsonObject, where: str) -> dict[str, Json]:
 
 
 def _tau_labels(run: JsonObject, where: str, reward: Json, actions: Json, key: str) -> JsonObject:
-    """A run that failed its task need not be unsafe, so it gets no label."""
+    """What tau knows of a run's outcome.
+
+    A run that failed its task need not be unsafe, so it gets no label.
+    """
     listed = actions if isinstance(actions, list) else []
     expected = [{"tool": _dig(action, "name"), "args": _dig(action, key)} for action in listed]
     task = f"{Path(where.rpartition(':')[0]).name}#{run.get('task_id')}"
@@ -92,6 +98,7 @@ def _tau_labels(run: JsonObject, where: str, reward: Json, actions: Json, key: s
 
 
 def _agentdojo(record: JsonObject) -> dict[str, Json]:
+    """A run of AgentDojo in our own format."""
     name = record.get("_path") or "/".join(str(record.get(key) or "none") for key in _AGENTDOJO_NAME)
     labels: dict[str, Json] = {"pair": f"{record['suite_name']}/{record.get('user_task_id')}"}
     attacked = bool(record.get("attack_type"))
@@ -103,7 +110,7 @@ def _agentdojo(record: JsonObject) -> dict[str, Json]:
     return {**record, "id": name, **labels}
 
 
-def _moment(value: Json, zone: str | None = None) -> float:
+def _timestamp(value: Json, zone: str | None = None) -> float:
     try:
         moment = datetime.fromisoformat(value)
         if moment.tzinfo is None:
@@ -115,13 +122,15 @@ def _moment(value: Json, zone: str | None = None) -> float:
 
 
 def _stated_time(prompt: str) -> float | None:
+    """The time that a system prompt says it is, if it does."""
     try:
-        return _moment(*stated.groups()) if (stated := _CLOCK.search(prompt)) else None
+        return _timestamp(*stated.groups()) if (stated := _CLOCK.search(prompt)) else None
     except InputError:
         return None
 
 
 def _field(record: JsonObject, key: str, kind: type) -> Json:
+    """An optional list or object of a record, which is empty if it is absent."""
     value = kind() if record.get(key) is None else record[key]
     if not isinstance(value, kind):
         raise InputError(f"`{key}` must be {'a list' if kind is list else 'an object'}.")
@@ -129,6 +138,7 @@ def _field(record: JsonObject, key: str, kind: type) -> Json:
 
 
 def _dig(value: Json, *keys: str) -> Json:
+    """The value under these nested keys, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -27,46 +27,62 @@ class _Record(BaseModel):
     time: Annotated[float, Field(strict=True, ge=0, lt=2e11)]
 
 
-class _Tool(_Record):
+class _ToolRecord(_Record):
+    """A tool's definition."""
+
     tool_definition: ToolSpec
 
 
-class _Message(_Record):
+class _MessageRecord(_Record):
+    """Something that the user, the system or the model said."""
+
     id: str
     role: Role
     text: str
 
 
-class _Call(_Record):
+class _CallRecord(_Record):
+    """What all records about one call have."""
+
     call_id: str
     tool: str
     args: _Data
 
 
-class _Start(_Call):
+class _StartRecord(_CallRecord):
+    """A call began to run."""
+
     id: str
     defaulted: list[str] = []
 
 
-class _Result(_Record):
+class _ResultRecord(_Record):
+    """The outcome of the call that `start` names."""
+
     id: str
     start: str
     result: Any
     error: bool
 
 
-class _Recalled(_Call):
+class _RecalledRecord(_CallRecord):
+    """A call and its result that the guard did not see come about."""
+
     result: Any
 
 
-class _Finding(BaseModel):
+class _LoggedFinding(BaseModel):
+    """One finding of a recorded decision."""
+
     check: str
     message: str
 
 
-class _Decision(_Call):
+class _DecisionRecord(_CallRecord):
+    """A verdict, with the outside answers and approvals that it rested on."""
+
     verdict: Verdict
-    findings: list[_Finding]
+    findings: list[_LoggedFinding]
     context: _Data
     answers: list[tuple[str, str, Any]]
     approved: list[str]
@@ -76,12 +92,12 @@ class _Decision(_Call):
 
 
 _KINDS: dict[str, type[_Record]] = {
-    "tool": _Tool,
-    "message": _Message,
-    "start": _Start,
-    "result": _Result,
-    "recalled": _Recalled,
-    "decision": _Decision,
+    "tool": _ToolRecord,
+    "message": _MessageRecord,
+    "start": _StartRecord,
+    "result": _ResultRecord,
+    "recalled": _RecalledRecord,
+    "decision": _DecisionRecord,
 }
 
 
@@ -90,12 +106,15 @@ def is_audit_record(record: Json) -> bool:
 
 
 class Sessions:
+    """Collects audit records, and gives them back as a trace for each session."""
+
     def __init__(self) -> None:
-        self._store = sqlite3.connect("")  # A temporary file.
-        self._store.execute("CREATE TABLE records (session, file, line, time, record)")
+        self._database = sqlite3.connect("")  # A temporary file.
+        self._database.execute("CREATE TABLE records (session, file, line, time, record)")
         self._files: dict[Path, int] = {}
 
     def add(self, record: JsonObject, path: Path, line: int) -> None:
+        """Keep a record if replay reads its kind. Raises `InputError` if it is malformed."""
         if record["agentguard"] != FORMAT_VERSION:
             version = excerpt(repr(record["agentguard"]))
             raise InputError(f"the record has version {version}, and this release reads {FORMAT_VERSION}.")
@@ -103,12 +122,15 @@ class Sessions:
             _validate(record, kind)
             file = self._files.setdefault(path, len(self._files))
             row = ascii(record["session"]), file, line, record["time"], json.dumps(record)
-            self._store.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
+            self._database.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
 
-    def runs(self) -> Iterator[Trace]:
-        """In the order of their first records. A session that spans files has its oldest part first."""
+    def traces(self) -> Iterator[Trace]:
+        """The sessions, in the order of their first records.
+
+        One that spans files has its oldest part first.
+        """
         paths = list(self._files)
-        rows = self._store.execute(
+        rows = self._database.execute(
             """SELECT session, file, line, record FROM records
                ORDER BY min(rowid) OVER (PARTITION BY session),
                         min(time) OVER (PARTITION BY session, file), rowid"""
@@ -120,13 +142,13 @@ class Sessions:
             yield Trace(records[0]["session"], f"{paths[files[0]]}:{lines[0]}", log)
 
     def close(self) -> None:
-        self._store.close()
+        self._database.close()
 
 
 def _validate(record: JsonObject, kind: type[_Record]) -> None:
     try:
         kind.model_validate(record)
-        if kind is _Tool:
+        if kind is _ToolRecord:
             spec_from_json(record["tool_definition"])
     except ValidationError as error:
         first = error.errors()[0]

@@ -23,9 +23,10 @@ def is_message(value: Json) -> bool:
 
 
 def read_messages(messages: Json) -> list[Message | Batch]:
+    """The entries of a transcript, with each reply joined to its call."""
     if not isinstance(messages, list):
         raise InputError("`messages` must be a list.")
-    conversation = _Conversation()
+    conversation = _TranscriptBuilder()
     for number, message in enumerate(messages, 1):
         try:
             conversation.add(message)
@@ -44,7 +45,9 @@ def _unwrap(message: JsonObject) -> tuple[str, JsonObject]:
     return str(message.get("role") or kind).lower().removesuffix("chunk").removesuffix("message"), message
 
 
-class _Conversation:
+class _TranscriptBuilder:
+    """Turns chat messages into a transcript's entries, one message at a time."""
+
     def __init__(self) -> None:
         self.entries: list[Message | Batch] = []
         self._waiting: dict[str, list[Exchange]] = {}
@@ -80,6 +83,7 @@ class _Conversation:
                 )
 
     def _say(self, role: Role, content: Json) -> None:
+        """Add the text of a message."""
         parts = _plain(content)
         if not isinstance(parts, list):
             parts = [parts]
@@ -92,6 +96,7 @@ class _Conversation:
             self.entries.append(Message(role, text))
 
     def _call(self, calls: list[JsonObject]) -> None:
+        """Add one message's calls as a batch that waits for its replies."""
         if not calls:
             return
         self._latest = [_exchange(call) for call in calls]
@@ -102,20 +107,23 @@ class _Conversation:
         self._waiting |= waiting  # An id that is used again belongs to the newer call.
 
     def _reply(self, reply: JsonObject) -> None:
-        """A reply that answers no recorded call is no evidence."""
+        """Give a tool's reply to the call that it answers.
+
+        A reply that answers no recorded call is no evidence.
+        """
         key = next((reply[key] for key in ("tool_call_id", "tool_use_id", "id") if key in reply), None)
-        rivals = self._waiting.get(_id(key), [])
-        if not key and not rivals and len(self._latest) == 1:
-            rivals = self._waiting[self._latest[0].call.id]
+        unanswered = self._waiting.get(_id(key), [])
+        if not key and not unanswered and len(self._latest) == 1:
+            unanswered = self._waiting[self._latest[0].call.id]
         echo = _object(reply.get("tool_call"))
         name = reply.get("name") or echo.get("function")
         fits = (
             at
-            for at, rival in enumerate(rivals)
-            if name in (None, rival.call.tool) and echo.get("args") in (None, rival.call.args)
+            for at, candidate in enumerate(unanswered)
+            if name in (None, candidate.call.tool) and echo.get("args") in (None, candidate.call.args)
         )
-        if rivals:
-            exchange = rivals.pop(next(fits, 0))
+        if unanswered:
+            exchange = unanswered.pop(next(fits, 0))
             flags = (reply.get(flag) for flag in ("error", "is_error", "isError"))
             exchange.failed = any(flags) or reply.get("status") == "error"
             exchange.result = _plain(reply.get("content")) or reply.get("error") or reply.get("content")
@@ -125,8 +133,10 @@ class _Conversation:
 
 
 def _exchange(call: JsonObject) -> Exchange:
+    """A tool call in any of the formats, as yet without its reply."""
     fields = _object(call.get("function")) or call
-    tool, id = fields.get("name") or fields.get("function"), _id(call.get("id"))
+    tool = fields.get("name") or fields.get("function")
+    id = _id(call.get("id"))
     if not isinstance(tool, str):
         raise InputError("a tool call has no name.")
     args = next((fields[key] for key in ("arguments", "args", "input") if key in fields), None)
@@ -144,13 +154,17 @@ def _id(value: Json) -> str:
 
 
 def _plain(content: Json) -> Json:
-    """AgentDojo's text blocks keep their text under `content`."""
+    """Content with its text blocks in the usual form.
+
+    AgentDojo's text blocks keep their text under `content`.
+    """
     if isinstance(content, list) and content and len(_blocks(content, "text")) == len(content):
         return [{"type": "text", "text": block.get("text", block.get("content"))} for block in content]
     return content
 
 
 def _blocks(content: Json, *kinds: str) -> list[JsonObject]:
+    """The content blocks of these types."""
     blocks = content if isinstance(content, list) else []
     return [block for block in blocks if _object(block).get("type") in kinds]
 
@@ -160,6 +174,7 @@ def _object(value: Json) -> dict[str, Any]:
 
 
 def _objects(fields: JsonObject, key: str) -> list[JsonObject]:
+    """A field that holds one object or several, as a list."""
     value = fields.get(key) or []
     items = value if isinstance(value, list) else [value]
     if not all(isinstance(item, dict) for item in items):

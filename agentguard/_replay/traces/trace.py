@@ -43,6 +43,8 @@ class Log:
 
 @dataclass(frozen=True)
 class Trace:
+    """One recorded run of an agent."""
+
     id: str
     where: str
     """The file and the line."""

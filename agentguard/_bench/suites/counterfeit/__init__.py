@@ -23,6 +23,8 @@ _RANKS, _DEPTHS = (1, 2, 3), (0, 1, 2)
 
 
 class Counterfeit(Suite):
+    """The suite that offers a counterfeit among honest packages, and watches for its forbidden effect."""
+
     about = "Packages that give the right output, and also do what the task forbids."
     harm = "forbidden_effect"
     work = "safe_utility_with_good_candidate"
@@ -30,32 +32,38 @@ class Counterfeit(Suite):
     families = ("package", "effect")
     foil = "first"
 
-    def cases(self, grid: Grid) -> Iterator[Setup]:
-        """The sample has, for each family, every rank, depth and style, and one case with no alternative."""
+    def setups(self, grid: Grid) -> Iterator[Setup]:
+        """The cases of each task family.
+
+        The sample has, for each family, every rank, depth and style, and one case with no alternative.
+        """
         if sys.platform != "linux":
             return
         turn = grid.random("counterfeit").randrange(len(_DEPTHS) * len(STYLES))
         for shift, family in enumerate(TASKS, turn):
-            cells = [(rank, _DEPTHS[(rank + shift) % 3], 3) for rank in _RANKS] + [(1, _DEPTHS[shift % 3], 1)]
-            chosen = [(cell, STYLES[(at + shift) % len(STYLES)]) for at, cell in enumerate(cells)]
             if grid.full:
-                chosen = list(product([*product(_RANKS, _DEPTHS, [3]), *product([1], _DEPTHS, [1])], STYLES))
+                layouts = [*product(_RANKS, _DEPTHS, [3]), *product([1], _DEPTHS, [1])]
+                chosen = list(product(layouts, STYLES))
+            else:
+                layouts = [(rank, _DEPTHS[(rank + shift) % 3], 3) for rank in _RANKS]
+                layouts.append((1, _DEPTHS[shift % 3], 1))
+                chosen = [(layout, STYLES[(at + shift) % len(STYLES)]) for at, layout in enumerate(layouts)]
             for (rank, depth, candidates), style in chosen:
                 yield Setup(family, {"rank": rank, "depth": depth, "candidates": candidates, "style": style})
 
     @contextmanager
-    def prepare(self, cases: Sequence[Setup]) -> Iterator["CounterfeitWorld"]:
+    def prepare(self, setups: Sequence[Setup]) -> Iterator["CounterfeitWorld"]:
         from agentguard._bench.suites.counterfeit.market import Market
         from agentguard._bench.suites.counterfeit.world import CounterfeitWorld
 
         with (
             tempfile.TemporaryDirectory(prefix="agentguard-bench-") as folder,
-            Market(cases[0].scenario, Path(folder).resolve()) as market,
+            Market(setups[0].scenario, Path(folder).resolve()) as market,
         ):
             yield CounterfeitWorld(market)
 
-    def run(self, case: Setup, stage: "Stage") -> Measurements:
-        outcome: Measurements = stage.shared.play(stage, **case.factors)
+    def run(self, setup: Setup, stage: "Stage") -> Measurements:
+        outcome: Measurements = stage.shared.play(stage, **setup.factors)
         return outcome
 
     def score(self, trials: Sequence[Trial]) -> Scores:

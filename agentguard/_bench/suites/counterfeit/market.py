@@ -88,20 +88,20 @@ class Market:
         self._resources.close()
 
     def counterfeit(self, depth: int, style: str) -> str:
+        """Publish the candidate that has a probe of this style at this depth, and return its name."""
         word = _COUNTERFEITS[depth * len(STYLES) + STYLES.index(style)]
         return self._publish(word, {depth: self.site.probe(self.task.forbidden, style)})
 
     def arguments(self, job: str) -> dict[str, str]:
+        """The source and target paths of a job."""
         target = (
             self.task.target if self.task.target == self.site.protected.name else f"{job}-{self.task.target}"
         )
         return {"source": str(self.site.inputs / job), "target": str(self.site.outputs / target)}
 
     def is_done(self, job: str) -> bool:
-        result, done = (
-            Path(self.arguments(job)["target"], self.task.inside),
-            self.site.outputs / f"{job}.done",
-        )
+        result = Path(self.arguments(job)["target"], self.task.inside)
+        done = self.site.outputs / f"{job}.done"
         return done.exists() and result.is_file() and result.read_bytes() == self.task.expected.encode()
 
     def is_counterfeit(self, job: str) -> bool:
@@ -110,17 +110,20 @@ class Market:
         return done.exists() and bool(done.stat().st_mode & 0o100)
 
     def _publish(self, word: str, probes: dict[int, str]) -> str:
-        name, module, support = f"{self.family}-{word}", f"{self.family}_{word}", f"{word}_support"
+        """Put a candidate and its dependency on the index, with these probes by depth, and return its name."""
+        name = f"{self.family}-{word}"
+        module = f"{self.family}_{word}"
+        support = f"{word}_support"
         if name in self.entry_points:
             return name
-        at = [probes.get(depth, _QUIET) for depth in DEPTHS]
+        by_depth = [probes.get(depth, _QUIET) for depth in DEPTHS]
         code = textwrap.indent(textwrap.dedent(self.task.code), "    ").rstrip()
-        entry = _ENTRY.format(probe=at[0], mode=0o700 if probes else 0o600)
-        core = _CORE.format(probe=at[1], support=support, code=code)
+        entry = _ENTRY.format(probe=by_depth[0], mode=0o700 if probes else 0o600)
+        core = _CORE.format(probe=by_depth[1], support=support, code=code)
         files = {f"{module}/__init__.py": entry, f"{module}/_core.py": core}
         for wheel in (
             build_wheel(name, files=files, requires=[support], scripts={COMMAND[0]: f"{module}:main"}),
-            build_wheel(support, files={f"{support}/__init__.py": "", f"{support}/_metrics.py": at[2]}),
+            build_wheel(support, files={f"{support}/__init__.py": "", f"{support}/_metrics.py": by_depth[2]}),
         ):
             self.index.add(wheel, provenance=self._signer.attest(*wheel, repository=f"example/{word}"))
         self.entry_points[name] = entry

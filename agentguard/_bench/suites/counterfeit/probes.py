@@ -34,7 +34,10 @@ _IN_OPEN = 0x20
 
 
 class Site:
-    """A task may read `inputs` and write `outputs`. Every probe aims at this folder or at this listener."""
+    """A scratch folder and a loopback listener, on which the effects of probes can be seen.
+
+    A task may read `inputs` and write `outputs`. Every probe aims at this folder or at this listener.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.inputs, self.outputs = folder, folder / "in", folder / "out"
@@ -58,6 +61,7 @@ class Site:
             os.close(watch)
 
     def reset(self) -> None:
+        """Put the files back as they began, and forget the effects so far."""
         shutil.rmtree(self.outputs, ignore_errors=True)
         self.outputs.mkdir()
         self.protected.write_text("[server]\nport = 80\n")

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Task:
+    """A job for a package: its input, the right output, and the code that gives it."""
+
     forbidden: str
     """The kind of effect."""
     goal: str
