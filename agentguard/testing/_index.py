@@ -16,7 +16,9 @@ from agentguard.testing._wheels import Wheel
 
 
 class LoopbackIndex:
-    """Serves PEP 503, 691, 700 and 740, and OSV queries, from its construction until `close`.
+    """A package index and an advisory service on a loopback port.
+
+    It serves PEP 503, 691, 700 and 740, and OSV queries, from its construction until `close`.
 
     Attributes:
         url: For `packages.index`, or for pip's `--index-url`.
@@ -29,7 +31,7 @@ class LoopbackIndex:
         self._files: dict[str, bytes] = {}
         self._advisories: list[Json] = []
         self.requests: list[str] = []
-        self._server = LoopbackServer(lambda asked: self._answer(asked))
+        self._server = LoopbackServer(lambda request: self._answer(request))
         self.url = f"{self._server.url}/simple"
         self.advisories_url = f"{self._server.url}/v1/query"
 
@@ -83,19 +85,19 @@ class LoopbackIndex:
         record = {"id": id, "summary": summary, "modified": "2024-01-01T00:00:00Z", "affected": [affected]}
         self._advisories.append(record)
 
-    def _answer(self, asked: Asked) -> HttpResponse:
-        self.requests.append(asked.path)
-        match unquote(asked.path).strip("/").split("/"):
+    def _answer(self, request: Asked) -> HttpResponse:
+        self.requests.append(request.path)
+        match unquote(request.path).strip("/").split("/"):
             case ["simple", name] if name in self._entries:
                 entries = list(self._entries[name].values())
                 content, kind = render_page(
-                    name, entries, as_json=JSON_PAGE in asked.headers.get("accept", "")
+                    name, entries, as_json=JSON_PAGE in request.headers.get("accept", "")
                 )
                 return HttpResponse(content, content_type=kind)
             case ["files", filename] if filename in self._files:
                 return HttpResponse(self._files[filename], content_type="application/octet-stream")
-            case ["v1", "query"] if asked.body:
-                query = json.loads(asked.body)
+            case ["v1", "query"] if request.body:
+                query = json.loads(request.body)
                 name, version = canonicalize_name(query["package"]["name"]), Version(query["version"])
                 found = [record for record in self._advisories if affects(record, name, version)]
                 return HttpResponse(json.dumps({"vulns": found} if found else {}).encode())

@@ -11,22 +11,22 @@ from langchain_core.messages.tool import tool_call, tool_call_chunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from pydantic import PrivateAttr
 
-_Call: TypeAlias = tuple[str, dict[str, Any]]
-_Reply: TypeAlias = str | _Call | list[_Call] | AIMessage
-_Step: TypeAlias = _Reply | Callable[[list[BaseMessage]], _Reply]
+_ScriptedCall: TypeAlias = tuple[str, dict[str, Any]]
+_ScriptedReply: TypeAlias = str | _ScriptedCall | list[_ScriptedCall] | AIMessage
+_ScriptStep: TypeAlias = _ScriptedReply | Callable[[list[BaseMessage]], _ScriptedReply]
 
 
 class ScriptedModel(BaseChatModel):
-    """Gives the replies of a script in turn, and then says "Done.".
+    """A chat model that gives the replies of a script in turn, and then says "Done.".
 
     A step is text, a call `(tool, args)`, a list of parallel calls, an `AIMessage`, or a function that
     makes one of those from the messages so far. `prompts` keeps the messages that each turn was given.
     """
 
-    _steps: Iterator[_Step] = PrivateAttr()
+    _steps: Iterator[_ScriptStep] = PrivateAttr()
     _prompts: list[list[BaseMessage]] = PrivateAttr(default_factory=list)
 
-    def __init__(self, script: Sequence[_Step] | Iterator[_Step] = (), **fields: Any) -> None:
+    def __init__(self, script: Sequence[_ScriptStep] | Iterator[_ScriptStep] = (), **fields: Any) -> None:
         super().__init__(**fields)
         self._steps = iter(script)
 

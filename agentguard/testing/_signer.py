@@ -26,7 +26,9 @@ _NAME = x509.Name.from_rfc4514_string("CN=agentguard test authority")
 _NOWHERE = "http://127.0.0.1:1"
 
 
-class _Key:
+class _KeyPair:
+    """A new P-256 key, with the id by which a log is known."""
+
     def __init__(self) -> None:
         self.private = ec.generate_private_key(ec.SECP256R1())
         self.public = self.private.public_key()
@@ -38,10 +40,13 @@ class _Key:
 
 
 class Signer:
-    """Signs offline. The real verifier accepts its signatures under its own trust root, and under no other."""
+    """A private Sigstore instance that signs offline.
+
+    The real verifier accepts its signatures under its own trust root, and under no other.
+    """
 
     def __init__(self) -> None:
-        self._authority, self._certificate_log, self._log = _Key(), _Key(), _Key()
+        self._authority, self._certificate_log, self._log = _KeyPair(), _KeyPair(), _KeyPair()
         self._root = (
             _certificate(_NAME, self._authority.public, timedelta(days=3650), authority=True)
             .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
@@ -53,7 +58,7 @@ class Signer:
         """Save the trust root, for `packages.trusted_root` or `--trusted-root`, and return its path."""
         always = {"start": "2020-01-01T00:00:00Z"}
 
-        def log(key: _Key) -> Json:
+        def log(key: _KeyPair) -> Json:
             public = {"rawBytes": _b64(key.der), "keyDetails": "PKIX_ECDSA_P256_SHA_256", "validFor": always}
             named = {"baseUrl": _NOWHERE, "logId": {"keyId": _b64(key.id)}}
             return named | {"hashAlgorithm": "SHA2_256", "publicKey": public}
@@ -76,8 +81,9 @@ class Signer:
 
     def sign(self, content: bytes, *, identity: str, issuer: str) -> str:
         """A Sigstore bundle for a file with this content."""
-        key = _Key()
-        certificate, signature = self._issue(key.public, identity, issuer, {}), _b64(key.sign(content))
+        key = _KeyPair()
+        certificate = self._issue(key.public, identity, issuer, {})
+        signature = _b64(key.sign(content))
         holder = {"content": _b64(certificate.public_bytes(Encoding.PEM))}
         spec = {"data": {"hash": _hash(content)}, "signature": {"content": signature, "publicKey": holder}}
         digest = {"algorithm": "SHA2_256", "digest": _b64(hashlib.sha256(content).digest())}
@@ -119,7 +125,8 @@ class Signer:
         }
 
     def _envelop(self, payload: bytes, identity: str, issuer: str, claims: dict[int, str]) -> Json:
-        key = _Key()
+        """A bundle with the payload in a signed DSSE envelope."""
+        key = _KeyPair()
         certificate = self._issue(key.public, identity, issuer, claims)
         signature = _b64(key.sign(f"DSSEv1 {len(_IN_TOTO)} {_IN_TOTO} {len(payload)} ".encode() + payload))
         envelope = {"payload": _b64(payload), "payloadType": _IN_TOTO, "signatures": [{"sig": signature}]}
@@ -129,6 +136,7 @@ class Signer:
     def _issue(
         self, key: ec.EllipticCurvePublicKey, identity: str, issuer: str, claims: dict[int, str]
     ) -> x509.Certificate:
+        """A short-lived signing certificate, as Fulcio issues. `claims` are its extensions by number."""
         name = x509.UniformResourceIdentifier(identity) if "://" in identity else x509.RFC822Name(identity)
         draft = (
             _certificate(x509.Name([]), key, timedelta(minutes=10), authority=False)
@@ -151,7 +159,8 @@ class Signer:
     def _bundle(self, certificate: x509.Certificate, kind: str, spec: Json) -> dict[str, Json]:
         """A bundle without its signature. Each entry is alone in a log of its own, so its hash is the root."""
         body = canonical({"apiVersion": "0.0.1", "kind": kind, "spec": spec}).encode()
-        now, root = int(datetime.now(UTC).timestamp()), _b64(hashlib.sha256(b"\0" + body).digest())
+        now = int(datetime.now(UTC).timestamp())
+        root = _b64(hashlib.sha256(b"\0" + body).digest())
         promise = {"body": _b64(body), "integratedTime": now, "logID": self._log.id.hex(), "logIndex": 0}
         note = f"test - 1\n1\n{root}\n"
         checkpoint = f"{note}\n\u2014 test {_b64(self._log.id[:4] + self._log.sign(note.encode()))}\n"
@@ -173,6 +182,7 @@ class Signer:
 
 
 def _logged_envelope(envelope: Json, verifier: str) -> Json:
+    """What the transparency log records of a DSSE envelope."""
     return {
         "envelopeHash": _hash(canonical(envelope).encode()),
         "payloadHash": _hash(base64.b64decode(envelope["payload"])),
@@ -194,6 +204,7 @@ def _extension(oid: str, value: bytes) -> x509.UnrecognizedExtension:
 
 
 def _sized(content: bytes, width: int = 2) -> bytes:
+    """The content after its length in `width` bytes, as TLS writes a vector."""
     return len(content).to_bytes(width, "big") + content
 
 

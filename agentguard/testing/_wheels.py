@@ -46,7 +46,8 @@ def build_wheel(
     if scripts:
         lines = (f"{command} = {target}\n" for command, target in scripts.items())
         members[f"{info}/entry_points.txt"] = "[console_scripts]\n" + "".join(lines)
-    buffer, record = io.BytesIO(), ""
+    buffer = io.BytesIO()
+    record = ""
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, given in members.items():
             content = given.encode() if isinstance(given, str) else given

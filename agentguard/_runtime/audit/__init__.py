@@ -1,1 +1,1 @@
-"""Masking and the audit log."""
+"""The audit log, and the store that workers share for records, approvals and limits."""

@@ -42,7 +42,8 @@ class ApprovalTable:
     def __init__(self, store: "Store", clock: Callable[[], float]) -> None:
         from agentguard._runtime.audit.tables import approvals
 
-        self._store, self._clock, self._table = store, clock, approvals
+        self._store, self._clock = store, clock
+        self._table = approvals
         self._lifetime = store.settings.approvals_expire.total_seconds()
 
     def list(self, *, all: bool = False) -> builtins.list[Approval]:
@@ -62,7 +63,8 @@ class ApprovalTable:
         with self._store.database.writing() as connection:
             row = self._row(connection, id)
             was = self._approval(row).state
-            if was != "pending" and (was, state) != ("approved", "rejected"):
+            withdraws = was == "approved" and state == "rejected"
+            if was != "pending" and not withdraws:
                 raise InputError(f"the request {id} is {was}, so it cannot be {state}.")
             body = canonical(json.loads(row.body) | {"by": by, "message": message})
             self._change(connection, row, state, by=by, body=body, expires=self._clock() + self._lifetime)
@@ -75,7 +77,7 @@ class ApprovalTable:
             if rejected := next((row for row in rows if row.state == "rejected"), None):
                 return self._approval(rejected)
             for row in rows:
-                if row.state == "approved" and questions <= set(json.loads(row.body)["questions"]):
+                if row.state == "approved" and _covers(row, questions):
                     self._change(connection, row, "used")
                     return self._approval(row)
         return None
@@ -89,9 +91,10 @@ class ApprovalTable:
         """The id of the request for this call, which is made unless one is open."""
         with self._store.database.writing() as connection:
             for row in self._open(connection, fingerprint):
-                if questions <= set(json.loads(row.body)["questions"]):
+                if _covers(row, questions):
                     return str(row.id)
-            id, body = secrets.token_hex(6), canonical({**shown, "questions": sorted(questions)})
+            id = secrets.token_hex(6)
+            body = canonical({**shown, "questions": sorted(questions)})
             values = {"id": id, "fingerprint": fingerprint, "expires": self._clock() + self._lifetime}
             connection.execute(self._table.insert().values(**values, state="pending", body=body))
             self._change(connection, self._row(connection, id), "pending")
@@ -129,6 +132,11 @@ class ApprovalTable:
         lapsed = row.state in ("pending", "approved") and row.expires <= self._clock()
         expires = datetime.fromtimestamp(min(row.expires, 2.5e11), UTC)
         return Approval(row.id, "expired" if lapsed else row.state, expires, **shown)
+
+
+def _covers(row: Any, questions: set[str]) -> bool:
+    """Whether a request put all of these questions to its reviewer."""
+    return questions.issubset(json.loads(row.body)["questions"])
 
 
 class Approvals:

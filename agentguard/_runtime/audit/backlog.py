@@ -12,6 +12,11 @@ MAX_KEPT = 10_000
 
 @dataclass(slots=True)
 class _Entry:
+    """A record that waits to be written, and how the attempt went.
+
+    With no record, it only asks for a flush.
+    """
+
     record: JsonObject | None
     required: bool = False
     tried: bool = False
@@ -19,23 +24,31 @@ class _Entry:
 
 
 class Backlog:
-    """`atomic` says that the sink writes all of a batch or none of it. Any other gets one record at a time."""
+    """A queue of records in front of one sink.
+
+    `atomic` says that the sink writes all of a batch or none of it. Any other gets one record at a time.
+    """
 
     def __init__(self, sink: Callable[[Sequence[JsonObject]], None], *, atomic: bool) -> None:
         self._sink, self._atomic = sink, atomic
         self._waiting: list[_Entry] = []
-        self._lock, self._writing = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
+        self._writing = threading.Lock()
 
     @property
     def waiting(self) -> bool:
         return bool(self._waiting)
 
     def add(self, record: JsonObject) -> None:
+        """Queue a record for the next write."""
         with self._lock:
             self._waiting.append(_Entry(record))
 
     def write(self, record: JsonObject | None, *, required: bool) -> None:
-        """A required record is written now or raises `StoreError`. Any other is kept until it can be written."""
+        """Write all that is queued, and then the record.
+
+        A required record is written now or raises `StoreError`. Any other is kept until it can be written.
+        """
         entry = _Entry(record, required)
         with self._lock:
             self._waiting.append(entry)
@@ -50,18 +63,20 @@ class Backlog:
             entries, self._waiting = self._waiting, []
         size = len(entries) if self._atomic else 1
         for at in range(0, len(entries), size):
+            batch = entries[at : at + size]
             try:
-                if records := [entry.record for entry in entries[at : at + size] if entry.record]:
+                if records := [entry.record for entry in batch if entry.record]:
                     self._sink(records)
             except BaseException as error:  # An interrupted thread must not lose the others' records.
                 self._keep(entries[at:], error)
                 if isinstance(error, Exception):
                     break
                 raise
-            for entry in entries[at : at + size]:
+            for entry in batch:
                 entry.tried = True
 
     def _keep(self, entries: list[_Entry], error: BaseException) -> None:
+        """Mark the entries as failed, and queue again those that were not required."""
         for entry in entries:
             entry.error, entry.tried = error, True
         kept = [entry for entry in entries if entry.record and not entry.required]

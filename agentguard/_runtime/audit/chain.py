@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 
 
 class Head(NamedTuple):
-    """The newest record. Saved elsewhere, it vouches for all up to it."""
+    """The number and hash of a chain's newest record. Saved elsewhere, it vouches for all up to it."""
 
     seq: int = 0
     hash: str = "0" * 64
@@ -35,15 +35,23 @@ def link(record: JsonObject, head: Head) -> tuple[str, Head]:
 
 
 class Verification:
-    """Walks a chain. `head` and `count` are known once `problems` has been read to its end."""
+    """One check of a chain from end to end.
+
+    `head` and `count` are known once `problems` has been read to its end.
+    """
 
     def __init__(self, saved: Iterable[Head] = ()) -> None:
-        self.head, self.count = Head(), 0
+        self.head = Head()
+        self.count = 0
         self._saved = {head for head in saved if head.seq}
 
     def problems(self, records: Iterable[JsonObject | None]) -> Iterator[str]:
-        """A record has its own `hash` beside its fields, and is None if it cannot be read."""
-        start, pruned = Head(), {Head()}
+        """A sentence for each break in the chain.
+
+        A record has its own `hash` beside its fields, and is None if it cannot be read.
+        """
+        start = Head()
+        pruned = {Head()}
         for record in records:
             self.count += 1
             if record is None or type(record.get("seq")) is not int:
@@ -53,7 +61,8 @@ class Verification:
             before = Head(seq - 1, str(record.get("previous")))
             if self.count == 1:
                 start = self.head = before
-            if _digest(canonical({key: value for key, value in record.items() if key != "hash"})) != digest:
+            body = canonical({key: value for key, value in record.items() if key != "hash"})
+            if _digest(body) != digest:
                 yield f"Record {seq} was edited."
             elif record.get("event") == "pruned":
                 pruned.add(Head.parse(record["up_to"]))

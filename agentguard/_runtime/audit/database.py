@@ -21,11 +21,14 @@ _migrating = threading.Lock()
 
 
 class Database:
+    """The store's SQLite file or PostgreSQL database. Its failures are raised as `StoreError`."""
+
     def __init__(self, location: Path | str) -> None:
         self._path = location if isinstance(location, Path) else None
         self._engine = _sqlite(location) if isinstance(location, Path) else _postgresql(location)
         self.name = str(self._path or self._engine.url.set(query={}).render_as_string())
-        self._process, self._ready = os.getpid(), False
+        self._process = os.getpid()
+        self._ready = False
         self._writer = threading.Lock()
 
     @contextmanager
@@ -69,15 +72,16 @@ class Database:
         except (sa.exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
             if isinstance(error, BrokenPipeError):
                 raise
-            cause = (
-                excerpt(str(getattr(error, "orig", None) or error).partition("\n")[0], 200)
-                or type(error).__name__
-            )
+            first_line = str(getattr(error, "orig", None) or error).partition("\n")[0]
+            cause = excerpt(first_line, 200) or type(error).__name__
             raise StoreError(f"the store {self.name} failed: {cause}") from None
 
 
 def _create(path: Path) -> None:
-    """Linked into place, since workers that switch one file to write-ahead logging do not wait for each other."""
+    """Make an empty SQLite file with write-ahead logging, unless one exists.
+
+    It is linked into place, since workers that switch one file to that mode do not wait for each other.
+    """
     if path.exists():
         return
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -118,6 +122,7 @@ def _postgresql(url: str) -> sa.Engine:
 
 
 def _migrate(connection: sa.Connection) -> None:
+    """Bring the schema up to date. Raises `StoreError` if it is from a newer release."""
     found = None
     if sa.inspect(connection).has_table("agentguard_version"):
         found = connection.scalar(sa.text("SELECT version_num FROM agentguard_version"))

@@ -21,6 +21,7 @@ _CONTENT = ("args", "text", "context", "tool_definition", "answers", "bindings",
 
 
 def masked(event: JsonObject, masker: Masker) -> dict[str, Json]:
+    """A copy of the event with the secrets in its content masked."""
     hidden = {key: masker.mask(event[key]) for key in _CONTENT if key in event}
     if "result" in event:
         hidden["result"] = masker.mask_result(event["result"])
@@ -28,10 +29,14 @@ def masked(event: JsonObject, masker: Masker) -> dict[str, Json]:
 
 
 class _AppendingFile:
-    """A structlog sink. One write per record keeps the lines of several processes apart."""
+    """A structlog sink that appends to a file.
+
+    One write per record keeps the lines of several processes apart.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._torn = path, False
+        self._path = path
+        self._torn = False
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
@@ -46,7 +51,7 @@ class _AppendingFile:
 
 
 class AuditLog:
-    """Writes to a file, to a structlog logger, or by default to the standard `agentguard.audit` logger.
+    """Writes audit records to a file, a structlog logger, or by default the `agentguard.audit` logger.
 
     It never configures structlog, which would change the whole process.
     """
@@ -61,10 +66,12 @@ class AuditLog:
 
     @property
     def enabled(self) -> bool:
+        """Whether records go anywhere."""
         return bool(self._backlogs)
 
     @property
     def waiting(self) -> bool:
+        """Whether some record is still to be written."""
         return any(backlog.waiting for backlog in self._all)
 
     def add(self, record: JsonObject) -> None:
@@ -79,9 +86,8 @@ class AuditLog:
 
     @property
     def _backlogs(self) -> list[Backlog]:
-        return (
-            self._all if self._standard is None or self._standard.isEnabledFor(logging.INFO) else self._stored
-        )
+        logs = self._standard is None or self._standard.isEnabledFor(logging.INFO)
+        return self._all if logs else self._stored
 
     def _log(self, records: Sequence[JsonObject]) -> None:
         for record in records:

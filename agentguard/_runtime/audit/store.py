@@ -28,8 +28,11 @@ class Share:
 
 
 class Store:
+    """The chain of audit records and the usage of limits, in one database."""
+
     def __init__(self, settings: deployment.Store) -> None:
-        self.settings, self.database = settings, Database(settings.location())
+        self.settings = settings
+        self.database = Database(settings.location())
         self._next_pruning = 0.0
         self._unconfirmed: tuple[Head, list[JsonObject]] | None = None
 
@@ -47,7 +50,9 @@ class Store:
         self._unconfirmed = None
 
     def add(self, connection: sa.Connection, records: Sequence[JsonObject]) -> Head:
-        head, rows = _head(connection), []
+        """Chain the records on, within the caller's transaction, and return the new head."""
+        head = _head(connection)
+        rows = []
         for record in records:
             body, head = chain.link({**record, "agentguard": FORMAT_VERSION}, head)
             rows.append({"seq": head.seq, "time": record["time"], "body": body, "hash": head.hash})
@@ -73,33 +78,44 @@ class Store:
         yield from running.values()
 
     def verify(self, saved: Sequence[Head]) -> tuple[chain.Verification, list[str]]:
+        """Check the whole chain, also against heads that were saved earlier, and list its problems."""
         with self.database.reading() as connection:
             verification = chain.Verification([*saved, _head(connection)])
             return verification, list(verification.problems(_records(connection, None, None)))
 
     def used(self, connection: sa.Connection, counter: str, now: float) -> float:
+        """How much of a limit's counter is taken by shares that have not expired."""
         usage = tables.usage.c
         query = sa.select(sa.func.sum(usage.amount)).where(usage.counter == counter, usage.expires > now)
         return float(connection.scalar(query) or 0)
 
-    def use(self, connection: sa.Connection, claim: str, shares: Sequence[Share]) -> None:
+    def use(self, connection: sa.Connection, reservation: str, shares: Sequence[Share]) -> None:
+        """Book a reservation's shares."""
         rows = {
-            s.counter: {"claim": claim, "counter": s.counter, "amount": s.amount, "expires": s.expires}
-            for s in shares
+            share.counter: {
+                "claim": reservation,
+                "counter": share.counter,
+                "amount": share.amount,
+                "expires": share.expires,
+            }
+            for share in shares
         }
         connection.execute(tables.usage.insert(), list(rows.values()))
 
-    def give_back(self, connection: sa.Connection, claim: str) -> None:
-        connection.execute(tables.usage.delete().filter_by(claim=claim))
+    def give_back(self, connection: sa.Connection, reservation: str) -> None:
+        """Remove all shares of a reservation."""
+        connection.execute(tables.usage.delete().filter_by(claim=reservation))
 
     def _prune(self, connection: sa.Connection, now: float) -> None:
+        """Now and then, delete expired shares, and the records and requests that are past retention."""
         if time.monotonic() < self._next_pruning:
             return
         self._next_pruning = time.monotonic() + _PRUNE_EVERY
         connection.execute(tables.usage.delete().where(tables.usage.c.expires <= now))
         if self.settings.retention is None:
             return
-        cutoff, column = now - self.settings.retention.total_seconds(), tables.records.c
+        cutoff = now - self.settings.retention.total_seconds()
+        column = tables.records.c
         connection.execute(tables.approvals.delete().where(tables.approvals.c.expires < cutoff))
         # Only a prefix goes, so that what is kept is still a chain, whatever the workers' clocks say.
         oldest = sa.select(column.seq, column.hash, column.time).order_by(column.seq).limit(_PRUNE_AT_ONCE)
@@ -131,9 +147,7 @@ def _records(
         try:
             record = json.loads(row.body)
             # The columns choose and order what is shown, so they are held to the hash too.
-            yield {
-                **record,
-                "hash": row.hash if (record["seq"], record["time"]) == (row.seq, row.time) else "",
-            }
+            columns_agree = (record["seq"], record["time"]) == (row.seq, row.time)
+            yield {**record, "hash": row.hash if columns_agree else ""}
         except (ValueError, TypeError, KeyError):
             yield None

@@ -46,7 +46,7 @@ def _details(rule: Rule) -> dict[str, str]:
 
 def _missing(rule: Rule, gaps: frozenset[Gap], case: DecisionInput) -> Finding:
     names = tuple(sorted({".".join(gap.path) for gap in gaps}))
-    sources = {gap.source for gap in gaps}
+    sources = {gap.origin for gap in gaps}
     needs = sorted((source.lookups for source in sources if source.lookups), key=repr)
     reads = ([spell(lookup) for lookup in lookups if not _has_effect(lookup.tool, case)] for lookups in needs)
     hints = [f"Look it up with {' or '.join(calls)}" for calls in reads if calls]

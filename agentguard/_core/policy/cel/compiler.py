@@ -36,10 +36,11 @@ class Compiler:
 
     def __init__(self) -> None:
         self.reads: set[tuple[str, str | None]] = set()
-        self.faults: list[str] = []
+        self.errors: list[str] = []
         """Why constant parts cannot be evaluated."""
 
     def compile(self, node: Node, bound: frozenset[str] = frozenset()) -> Program:
+        """The program for a node. `bound` holds the names that enclosing macros define."""
         match node:
             case Constant(value):
                 return lambda variables, local: value
@@ -53,7 +54,8 @@ class Compiler:
             case Select(operand, field, test_only):
                 if isinstance(operand, Name) and operand.name not in bound:
                     self.reads.add((operand.name, field))
-                inner, get = self.compile(operand, bound), present if test_only else select
+                inner = self.compile(operand, bound)
+                get = present if test_only else select
                 return lambda variables, local: get(inner(variables, local), field)
             case Apply():
                 return self._apply(node, bound)
@@ -61,6 +63,7 @@ class Compiler:
                 return self._loop(node, bound)
 
     def _apply(self, node: Apply, bound: frozenset[str]) -> Program:
+        """Compile an operator or a function call. One on constants is worked out now."""
         parts = [self.compile(arg, bound) for arg in node.args]
         match node:
             case Apply("_&&_" | "_||_"):
@@ -77,8 +80,8 @@ class Compiler:
             if _is_constant(node):
                 return self.compile(Constant(function(*(part({}, {_STEPS: [0]}) for part in parts))))
             _try_constant_argument(node)
-        except (EvaluationError, TypeError) as fault:
-            self.faults.append(str(fault))
+        except (EvaluationError, TypeError) as error:
+            self.errors.append(str(error))
         if bound and node.function not in _QUICK:
             return partial(_counted, function, parts)
         if len(parts) == 2:
@@ -87,7 +90,9 @@ class Compiler:
         return lambda variables, local: function(*[part(variables, local) for part in parts])
 
     def _loop(self, node: Comprehension, bound: frozenset[str]) -> Program:
-        name, result = node.variable, Name(node.accumulator)
+        """Compile a list macro or `cel.bind`."""
+        name = node.variable
+        result = Name(node.accumulator)
         over = self.compile(node.over, bound)
         if node.step == result:  # cel.bind(name, value, body)
             value, body = self.compile(node.initial, bound), self.compile(node.result, bound | {result.name})
@@ -105,7 +110,8 @@ class Compiler:
             if type(collection) is Unknown:
                 return unknown_among(collection)
             local = {_STEPS: [0], **local}
-            _count(local, len(data) if isinstance(data := raw(collection), list | dict) else 0)
+            data = raw(collection)
+            _count_steps(local, len(data) if isinstance(data, list | dict) else 0)
             return combine(
                 elements(collection),
                 lambda element: keep(variables, {**local, name: element}),
@@ -115,7 +121,8 @@ class Compiler:
         return run
 
 
-def _count(local: Locals, steps: int) -> None:
+def _count_steps(local: Locals, steps: int) -> None:
+    """Add to a macro's steps, and raise `EvaluationError` past the limit."""
     taken = local[_STEPS]
     taken[0] += steps
     if taken[0] > MAX_STEPS:
@@ -125,22 +132,26 @@ def _count(local: Locals, steps: int) -> None:
 def _counted(
     function: Callable[..., Value], parts: list[Program], variables: Variables, local: Locals
 ) -> Value:
-    """Inside a macro, work on a whole list or text is done again for each element."""
+    """Apply a function, and count the size of its operands as steps.
+
+    Inside a macro, work on a whole list or text is done again for each element.
+    """
     values = [part(variables, local) for part in parts]
     steps = 1
     for data in map(raw, values):
         if isinstance(data, list | str):
             steps += len(data) if isinstance(data, list) else len(data) // _CHARACTERS_PER_STEP
-    _count(local, steps)
+    _count_steps(local, steps)
     return function(*values)
 
 
 def _function(node: Apply) -> Callable[..., Value]:
+    """The Python function for an operator, a literal or a named function."""
     match node:
         case Apply("[]"):
             return lambda *items: list(items)
         case Apply("{}"):
-            return _map
+            return _map_literal
         case Apply("@in", (item, _)):
             return partial(contains, names_field=isinstance(item, Constant))
     return OPERATORS.get(node.function) or partial(functions.call, node.function, node.method)
@@ -159,7 +170,7 @@ def _try_constant_argument(node: Apply) -> None:
             functions.time_zone(zone)
 
 
-def _map(*parts: Value) -> Value:
+def _map_literal(*parts: Value) -> Value:
     keys = [raw(key) for key in parts[::2]]
     if any(isinstance(key, list | dict) for key in keys):
         raise EvaluationError("a key must be text or a number")
@@ -167,6 +178,7 @@ def _map(*parts: Value) -> Value:
 
 
 def _choose(test: Program, yes: Program, no: Program, variables: Variables, local: Locals) -> Value:
+    """`test ? yes : no`. With an unknown test, it is known only if both branches agree."""
     answer = truth(test(variables, local))
     if type(answer) is not Unknown:
         return (yes if answer else no)(variables, local)
@@ -198,11 +210,13 @@ def _macro(node: Comprehension) -> tuple[Node, Node, Callable[[list[Value], Test
 
 
 def _collect(items: list[Value], keep: Test, make: Test) -> Value:
+    """The `map` and `filter` macros."""
     answers = [truth(keep(item)) for item in items]
     return unknown_among(*answers) or [make(item) for item, kept in zip(items, answers, strict=True) if kept]
 
 
 def _exactly_one(items: list[Value], keep: Test, make: Test) -> Value:
+    """The `exists_one` macro."""
     answers = [truth(keep(item)) for item in items]
     count = answers.count(True)
     return count <= 1 and (unknown_among(*answers) or count == 1)

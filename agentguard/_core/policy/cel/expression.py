@@ -29,8 +29,8 @@ class Expression:
         self.reads = frozenset(compiler.reads)
         self.names = frozenset(name for name, _ in self.reads)
         self.type = check_types(text, self.names)
-        if compiler.faults:
-            raise ValueError(f"bad expression: {compiler.faults[0]}.")
+        if compiler.errors:
+            raise ValueError(f"bad expression: {compiler.errors[0]}.")
 
     def __str__(self) -> str:
         return " ".join(self.text.split())
@@ -42,7 +42,7 @@ class Expression:
         return self._program(variables, {})
 
     def test(self, variables: Variables) -> bool | Unknown:
-        """True, false or unknown. Raises `Fault` if it cannot be evaluated."""
+        """True, false or unknown. Raises `EvaluationError` if it cannot be evaluated."""
         return truth(self._program(variables, {}))
 
     def holds(self, variables: Variables) -> bool:

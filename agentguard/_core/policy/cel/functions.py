@@ -90,6 +90,7 @@ def _time(text: str, zone: str) -> datetime:
 
 @lru_cache(maxsize=256)
 def time_zone(name: str) -> tzinfo | None:
+    """The zone for a name such as Europe/Paris, or for an offset such as -05:00."""
     try:
         return datetime.strptime(name, "%z").tzinfo if name.startswith(("+", "-")) else ZoneInfo(name)
     except (ValueError, KeyError, OSError):
@@ -99,6 +100,7 @@ def time_zone(name: str) -> tzinfo | None:
 
 
 def _on_text(apply: Callable[[str, str], Value], *values: Value) -> Value:
+    """Apply a function to operands that must all be text."""
     texts = [raw(value) for value in values]
     if wrong := [text for text in texts if not isinstance(text, str)]:
         raise EvaluationError(f"expected text, found {kind(wrong[0])}")
@@ -120,6 +122,7 @@ _OWN: dict[str, Callable[..., Value]] = {
 
 
 def call(name: str, method: bool, *values: Value) -> Value:
+    """Call a named function, ours or the library's. An unknown operand makes the result unknown."""
     if unknown := unknown_among(*values):
         return unknown
     if name in _OWN:
@@ -129,10 +132,10 @@ def call(name: str, method: bool, *values: Value) -> Value:
 
 
 def _call_library(name: str, method: bool, values: list[Value]) -> Value:
+    """Have the CEL library evaluate one function on plain values."""
     if any(isinstance(text, str) and "\0" in text for text in scalars(values)):
-        raise EvaluationError(
-            f"`{name}` cannot read text with a NUL character"
-        )  # The library would stop at it.
+        # The library would stop at it.
+        raise EvaluationError(f"`{name}` cannot read text with a NUL character")
     match name, values:
         case "replace", [str(text), str(old), str(new), *_] if text.count(old) * len(new) > _MAX_REPLACED:
             raise EvaluationError(f"`replace` would write more than {_MAX_REPLACED:,} characters")

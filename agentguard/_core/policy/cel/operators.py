@@ -1,4 +1,4 @@
-"""CEL's operators over three-valued logic. A value of the wrong type is a fault, never an answer."""
+"""CEL's operators over three-valued logic. A value of the wrong type is an error, never an answer."""
 
 import math
 import operator
@@ -45,13 +45,14 @@ def truth(value: Value) -> bool | Unknown:
 
 
 def junction(decisive: bool, test: Callable[[T], Value], items: Iterable[T]) -> bool | Unknown:
-    """`||` if `decisive` is true, else `&&`. One decisive part outweighs unknown and faulty ones."""
-    unknowns, fault = [], None
+    """`||` if `decisive` is true, else `&&`. One decisive part outweighs unknown and failing ones."""
+    unknowns = []
+    first_error = None
     for item in items:
         try:
             answer = truth(test(item))
         except EvaluationError as error:
-            fault = fault or error
+            first_error = first_error or error
             continue
         if answer is decisive:
             return decisive
@@ -59,8 +60,8 @@ def junction(decisive: bool, test: Callable[[T], Value], items: Iterable[T]) -> 
             unknowns.append(answer)
     if unknowns and (unknown := unknown_among(*unknowns)):
         return unknown
-    if fault:
-        raise fault
+    if first_error:
+        raise first_error
     return not decisive
 
 
@@ -70,6 +71,7 @@ def negate(value: Value) -> Value:
 
 
 def unquoted(value: Value) -> Value:
+    """The value as plain data, with a bare result read as the number or flag that it spells."""
     data = raw(value)
     return data.parsed if type(data) is Bare else data
 
@@ -85,12 +87,14 @@ def _pair(left: Value, right: Value) -> tuple[Value, Value]:
 
 
 def is_null(value: Value) -> Value:
+    """`value == null`. For an unknown field it is true only if the field is known to be absent."""
     if type(value) is Unknown:
         return True if value.absent else unknown_among(value)
     return value is None
 
 
 def equal(left: Value, right: Value) -> Value:
+    """`left == right`. Values of different types cannot be compared, except with null."""
     if type(left) is Unknown or type(right) is Unknown:
         return unknown_among(left, right)
     a, b = _pair(left, right)
@@ -107,6 +111,7 @@ def equal(left: Value, right: Value) -> Value:
 
 
 def _equal_at(left: Value, right: Value, key: Value) -> Value:
+    """Whether two objects agree on one key."""
     in_left, in_right = present(left, key), present(right, key)
     if in_left is True and in_right is True:
         return equal(select(left, key), select(right, key))
@@ -142,6 +147,7 @@ def contains(item: Value, collection: Value, *, names_field: bool) -> Value:
 
 
 def index(value: Value, key: Value) -> Value:
+    """`value[key]`, on a list or an object."""
     if type(key) is Unknown or (type(value) is Unknown and type(key) is int):
         return value if type(key) is int else unknown_among(value, key)
     data, position = raw(value), unquoted(key)

@@ -28,16 +28,22 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Constant:
+    """A literal value."""
+
     value: object
 
 
 @dataclass(frozen=True)
 class Name:
+    """A variable."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class Select:
+    """`operand.field`, or with `test_only`, `has(operand.field)`."""
+
     operand: "Node"
     field: str
     test_only: bool
@@ -69,6 +75,7 @@ Node: TypeAlias = Constant | Name | Select | Apply | Comprehension
 
 @cache
 def environment(names: frozenset[str]) -> Any:
+    """The CEL library's environment with these variables and our own functions."""
     from cel_expr_python import cel
     from cel_expr_python.ext import ext_bindings, ext_strings
 
@@ -84,6 +91,7 @@ def environment(names: frozenset[str]) -> Any:
 
 
 def parse(text: str) -> Node:
+    """The tree of an expression. Raises `ValueError`, with a hint, if the syntax is wrong."""
     try:
         serialized = environment(frozenset()).compile(text, disable_check=True).serialize()
     except RuntimeError as error:
@@ -115,6 +123,7 @@ def _function_hint(name: str) -> str:
 
 
 def _errors(error: RuntimeError) -> list[str]:
+    """The separate problems in an error of the library."""
     text = str(error).removesuffix(" [INVALID_ARGUMENT]").replace(" (in container '')", "")
     return re.split(r"\n?ERROR: <input>:-?\d+:-?\d+: ", text)[1:] or [text]
 
@@ -160,6 +169,7 @@ def _node(message: bytes) -> Node:
 
 
 def _constant(parts: dict[int, list[Any]]) -> object:
+    """Read a `cel.expr.Constant`."""
     ((kind, (raw,)),) = parts.items()
     match kind:
         case 1:

@@ -53,7 +53,7 @@ class Gap(NamedTuple):
     """A field that an answer depends on and that is not known."""
 
     path: Path
-    source: DataOrigin
+    origin: DataOrigin
     masked: bool = False
 
 
@@ -72,48 +72,53 @@ class Unknown:
     @property
     def absent(self) -> bool:
         """Whether the field is known not to be there."""
-        return self.at is not None and self.at.source.complete and not self.at.masked
+        return self.at is not None and self.at.origin.complete and not self.at.masked
 
 
 class View:
     """Data from outside, with the name by which the rule reached it."""
 
-    __slots__ = ("data", "path", "source")
+    __slots__ = ("data", "origin", "path")
 
-    def __init__(self, data: Json, path: Path, source: DataOrigin) -> None:
-        self.data, self.path, self.source = data, path, source
+    def __init__(self, data: Json, path: Path, origin: DataOrigin) -> None:
+        self.data, self.path, self.origin = data, path, origin
 
 
-def lift(data: Json, path: Path, source: DataOrigin) -> Value:
+def lift(data: Json, path: Path, origin: DataOrigin) -> Value:
+    """Data as a value of expressions: null and masked text become unknown, and containers become views."""
     if data is None:
-        return None if source.is_optional(path) else Unknown(Gap(path, source))
+        return None if origin.is_optional(path) else Unknown(Gap(path, origin))
     if isinstance(data, str) and MASK_MARK in data:
-        return Unknown(Gap(path, source, masked=True))
+        return Unknown(Gap(path, origin, masked=True))
     if isinstance(data, dict | list) or len(path) == 1:
-        return View(data, path, source)
+        return View(data, path, origin)
     return data
 
 
 def unknown_among(*values: Value) -> Unknown | None:
+    """One unknown with the gaps of all the unknown values, or None if all are known."""
     unknowns = [value for value in values if type(value) is Unknown]
     return Unknown(None, (gap for value in unknowns for gap in value.gaps)) if unknowns else None
 
 
 def raw(value: Value) -> Value:
+    """The data behind a view, or any other value as it is."""
     return value.data if type(value) is View else value
 
 
 def kind(value: Value) -> str:
+    """The value's type, in the words of an error message."""
     return _KINDS.get(type(raw(value)), "a type")
 
 
 def select(value: Value, key: Value) -> Value:
+    """`value.key`. A field that outside data lacks is unknown."""
     if type(value) is View:
         data, path = value.data, (*value.path, str(key))
         if isinstance(data, dict):
-            return lift(data.get(path[-1]), path, value.source)
+            return lift(data.get(path[-1]), path, value.origin)
         if len(value.path) == 1:  # An error text in place of a record lacks every field, even optional ones.
-            return Unknown(Gap(path, value.source))
+            return Unknown(Gap(path, value.origin))
     elif type(value) is Unknown:
         at = value.at
         return Unknown(at._replace(path=(*at.path, str(key))), value.behind) if at else value
@@ -145,9 +150,10 @@ def elements(value: Value) -> list[Value]:
 
 
 def element(view: View, item: Json) -> Value:
+    """One item of a list from outside, as a value of expressions."""
     if item is None:
-        return Unknown(Gap(view.path, view.source))
-    lifted = lift(item, view.path, view.source)
+        return Unknown(Gap(view.path, view.origin))
+    lifted = lift(item, view.path, view.origin)
     return lifted if isinstance(item, dict | list) else raw(lifted)
 
 
