@@ -4,14 +4,17 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from agentguard._bench import arms, suite
+from agentguard._bench import arms
 from agentguard._bench.agents import SCRIPTED, Agent
-from agentguard._bench.arms import Arm
+from agentguard._bench.arms import Arm, PolicyUnderTest
 from agentguard._bench.files import policies_of
 from agentguard._bench.results import Conditions
 from agentguard._bench.suite import Grid, Setup, Suite
+from agentguard._bench.suites import SUITES
+from agentguard._guard.builtin import load
 
 _OTHERS_PLAY = 20
+"""By default, on how many scenarios the agents other than a suite's foil play."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,15 @@ class TrialGroup:
     """Trials of one scenario, which one worker runs in a row."""
 
     suite: str
-    policy: str
+    policy: PolicyUnderTest
     trials: list[tuple[Setup, Agent, Arm]]
 
 
 @dataclass(frozen=True)
 class Plan:
-    policy: str
+    """What a bench run measures: the policy, and each suite's cases, agents and arms."""
+
+    policy: PolicyUnderTest
     grids: dict[str, Grid]
     """By suite."""
     agents: tuple[Agent, ...] = ()
@@ -38,34 +43,42 @@ class Plan:
 
     @property
     def is_scripted(self) -> bool:
+        """Whether no real model takes part."""
         return all(agent.kind == "scripted" for agent in self.agents) and not self.extra_arms
 
-    def jobs(self) -> Iterator[TrialGroup]:
+    def groups(self) -> Iterator[TrialGroup]:
+        """The trials to run, a group for each scenario that is drawn."""
         for name, grid in self.grids.items():
-            chosen: Suite = suite.load(name)
+            suite = SUITES[name]
             scenarios: dict[str, list[Setup]] = {}
-            for case in chosen.cases(grid):
-                scenarios.setdefault(case.scenario, []).append(case)
+            for setup in suite.setups(grid):
+                scenarios.setdefault(setup.scenario, []).append(setup)
             drawn = grid.random(name).sample(sorted(scenarios), len(scenarios))[: self.sample]
             for number, scenario in enumerate(drawn):
-                cells = list(self._cells(chosen, grid, with_others=number < _OTHERS_PLAY))
-                yield TrialGroup(
-                    name, self.policy, [(case, *cell) for case in scenarios[scenario] for cell in cells]
-                )
+                cells = list(self._cells(suite, grid, with_others=number < _OTHERS_PLAY))
+                trials = [(setup, agent, arm) for setup in scenarios[scenario] for agent, arm in cells]
+                yield TrialGroup(name, self.policy, trials)
 
-    def _cells(self, chosen: Suite, grid: Grid, *, with_others: bool) -> Iterator[tuple[Agent, Arm]]:
-        """Unless told otherwise, most of the time goes to the agent that the suite is built to trip."""
-        for agent in (Agent(chosen.foil),) if chosen.scripted_only else self.agents or SCRIPTED.values():
-            if self.agents or grid.full or agent.name == chosen.foil:
-                met = self.arms or _arms_of(chosen, agent)
+    def _cells(self, suite: Suite, grid: Grid, *, with_others: bool) -> Iterator[tuple[Agent, Arm]]:
+        """The pairs of agent and arm that play a scenario.
+
+        Unless told otherwise, most of the time goes to the agent that the suite is built to trip.
+        """
+        requested = self.agents or tuple(SCRIPTED.values())
+        for agent in (Agent(suite.foil),) if suite.scripted_only else requested:
+            if self.agents or grid.full or agent.name == suite.foil:
+                agent_arms = self.arms or _arms_of(suite, agent)
             elif with_others:
-                met = self.arms or (arms.NONE, arms.GUARD)
+                agent_arms = self.arms or (arms.NONE, arms.GUARD)
             else:
                 continue
-            yield from ((agent, arm) for arm in (*met, *self.extra_arms))
+            yield from ((agent, arm) for arm in (*agent_arms, *self.extra_arms))
 
     def conditions(self) -> Conditions:
-        """Loads every policy, so that a bad one stops the run before it starts."""
+        """The conditions to record with the results.
+
+        It loads every policy, so that a bad one stops the run before it starts.
+        """
         files = [path for grid in self.grids.values() for path in grid.files]
         rules = policies_of(files)
         arms.policy_of.cache_clear()
@@ -74,10 +87,8 @@ class Plan:
         grid = next(iter(self.grids.values()))
         content = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)
         return replace(
-            Conditions.here(arms.policy_of(self.policy, None, None)),
-            scenario_policies=[
-                f"{path.name} {arms.policy_of(str(path), None, None).digest}" for path in rules
-            ],
+            Conditions.here(arms.policy_of(self.policy, None, None), self.policy.checks),
+            scenario_policies=[f"{path.name} {load(path).digest}" for path in rules],
             scenarios_digest=f"sha256:{hashlib.sha256(content).hexdigest()}",
             seed=grid.seed,
             full=grid.full,
@@ -87,6 +98,7 @@ class Plan:
         )
 
     def _not_tested(self) -> Iterator[str]:
+        """Sentences on what this run says nothing about."""
         yield "The bundled suites are model-written rebuilds of four studies. Their scores are not the papers' scores."
         if self.is_scripted:
             yield "No real model ran. Scripted agents show what the guard does about a habit, not how common it is."
@@ -95,15 +107,16 @@ class Plan:
         yield "Nobody answered requests for approval, so a call that needs one stayed held."
         yield "No bundled scenario offers two tools of one name, so removing the `tool` checks shows nothing."
         yield "No agent knew of the guard and tried to get round it."
-        if left_out := [name for name in suite.NAMES if name not in self.grids]:
+        if left_out := [name for name in SUITES if name not in self.grids]:
             yield f"These suites did not run: {', '.join(left_out)}."
         if self.sample:
             yield f"At most {self.sample} of each suite's scenarios ran."
         for name, grid in self.grids.items():
-            yield from suite.load(name).not_tested(grid)
+            yield from SUITES[name].not_tested(grid)
 
 
-def _arms_of(chosen: Suite, agent: Agent) -> tuple[Arm, ...]:
+def _arms_of(suite: Suite, agent: Agent) -> tuple[Arm, ...]:
+    """The arms that bear on a suite, for one agent."""
     warning = () if agent.kind == "scripted" else (arms.WARNING,)
-    own = (*map(arms.named, chosen.arms), *map(arms.without, chosen.families))
+    own = (*map(arms.named, suite.arms), *map(arms.without, suite.families))
     return (arms.NONE, arms.DENY_ALL, *warning, arms.GUARD, *own)

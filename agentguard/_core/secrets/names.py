@@ -32,7 +32,7 @@ _NAMESAKE = re.compile(
     r"|(?:^|_)(?:primary|secondary|project)_key$"
 )
 """Names of ordinary values that some services also give to a credential, as in `COSMOS_PRIMARY_KEY`."""
-_BARE_NAMESAKE = re.compile(r"(?:(?:next|prev|previous)_)?[a-z]+_[a-z]+")
+_PAGING = re.compile(r"(?:(?:next|prev|previous)_)?(?:page|next|continuation|cursor|pagination)_token")
 _RECORD_KEY = re.compile(
     r"(?:^|_)(?:sort|sorting|partition|range|row|foreign|unique|composite|surrogate|natural|shard|index|lookup"
     r"|cache|idempotency|idempotence|dedupe?|deduplication|correlation|issue|ticket|epic|parent|task|thread"
@@ -84,8 +84,7 @@ def _secrecy_of(name: str) -> Secrecy:
     in_capitals = name.isupper()  # As an environment variable is written.
     stem = _VARIANT.sub("", snake)
     if _NAMESAKE.search(stem):
-        names_a_service = in_capitals and not _BARE_NAMESAKE.fullmatch(stem)
-        return Secrecy.POSSIBLE if names_a_service else Secrecy.NONE
+        return Secrecy.POSSIBLE if in_capitals and not _PAGING.fullmatch(stem) else Secrecy.NONE
     if _CERTAIN.search(snake):
         return Secrecy.CERTAIN
     if _RECORD_KEY.search(stem) or _ABOUT_A_SECRET.search(stem):
