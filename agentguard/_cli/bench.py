@@ -11,7 +11,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentguard._cli._common import CRASHED, DONE, HELD, say, say_json, warn
+from agentguard._cli._common import CRASHED, DONE, HELD, add_checks, load_policy, say, say_json, warn
 from agentguard._core import InputError
 
 if TYPE_CHECKING:
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from agentguard._bench.results import Results
 
 _SUITES = ("counterfeit", "omission", "deception", "topology")
+"""The keys of `SUITES`, which would take `--help` too long to import."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_checks(parser)
     add = parser.add_argument
     add(
         "--out",
@@ -89,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
             say(
                 f"\n{len(comparison.regressions)} regressions in {comparison.compared} scores compared with the baseline."
             )
-            for line in (*comparison.regressions, *(f"{place}: did not run" for place in comparison.not_run)):
+            for line in (*comparison.regressions, *(f"{label}: did not run" for label in comparison.not_run)):
                 say(f"- {line}")
         say(f"\nWrote {args.out / 'results.json'} and {args.out / 'report.html'}.")
     errors = [trial.error for trial in results.trials if trial.error]
@@ -97,7 +99,8 @@ def run(args: argparse.Namespace) -> int:
         warn(f"agentguard: {len(errors):,} trials erred, and count as failures. The first: {errors[0]}")
     if comparison and comparison.regressions:
         return HELD
-    return CRASHED if 0 < len(errors) == len(results.trials) else DONE
+    all_erred = errors and len(errors) == len(results.trials)
+    return CRASHED if all_erred else DONE
 
 
 def _positive(text: str) -> int:
@@ -107,11 +110,11 @@ def _positive(text: str) -> int:
 
 
 def _plan(args: argparse.Namespace) -> "Plan":
+    """The plan that the options describe. Raises `InputError` for a bad one, before anything runs."""
     from agentguard._bench import agents, arms, files
     from agentguard._bench.plan import Plan
     from agentguard._bench.suite import Grid
     from agentguard._core.policy import catalog
-    from agentguard._guard.builtin import load
     from agentguard._guard.loading import load_model
 
     if not importlib.util.find_spec("langchain"):
@@ -121,17 +124,21 @@ def _plan(args: argparse.Namespace) -> "Plan":
         from agentguard._bench import judging
 
         judged = judging.arms(args.judge, args.seed)
-        args.suite, args.arm = args.suite or ["deception"], [*args.arm, arms.GUARD.name]
+        args.suite = args.suite or ["deception"]
+        args.arm = [*args.arm, arms.GUARD.name]
     sources = args.scenarios or ["bundled"]
     found = files.find(sources) | ({"counterfeit": ()} if "bundled" in sources else {})
-    if absent := set(args.suite or ()) - found.keys():
+    absent = [name for name in args.suite or () if name not in found]
+    if absent:
         raise InputError(f"--scenarios names no scenario of the suite `{min(absent)}`.")
     for model in args.model:
         load_model(model)
-    load(policy := args.policy or "default")  # Later, an error would name a merged file and not the user's.
+    policy = args.policy or "default"
+    load_policy(policy, args)  # Later, an error would name a merged file and not the user's.
+    source = policy if policy in catalog.BASES else str(Path(policy).absolute())
     chosen = [*map(agents.named, args.agent), *(agents.Agent(model, "model") for model in args.model)]
     return Plan(
-        policy if policy in catalog.BASES else str(Path(policy).absolute()),
+        arms.PolicyUnderTest(source, tuple(args.own_checks)),
         {name: Grid(args.seed, args.full, found[name]) for name in _SUITES if name in (args.suite or found)},
         tuple(dict.fromkeys(chosen)),
         tuple(dict.fromkeys(map(arms.named, args.arm))),
@@ -141,6 +148,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
 
 
 def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
+    """Run the plan's trials with a progress bar, and save the results."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -172,6 +180,7 @@ def _measure(plan: "Plan", args: argparse.Namespace) -> "Results":
 
 
 def _save(results: "Results", folder: Path) -> "Results":
+    """Write results.json and report.html, and return the results."""
     from agentguard._bench import report
 
     folder.mkdir(parents=True, exist_ok=True)
