@@ -3,20 +3,21 @@
 import dataclasses
 import json
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import ijson
 from pydantic import TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from agentguard._bench import suite
 from agentguard._bench.scores import Score
 from agentguard._bench.suite import Scoring
+from agentguard._bench.suites import SCORINGS
 from agentguard._bench.trials import TRIAL, Trial, grouped
 from agentguard._core import InputError, Json
 from agentguard._core.policy import Policy
@@ -28,10 +29,14 @@ _DISTRIBUTIONS = ("agentguard-middleware", "langchain", "langchain-core", "langg
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
+    """All that decides a run's scores, besides its agents and arms."""
+
     policy: list[str]
     """The built-in policy that it rests on, and the names of its files."""
     policy_digest: str
     versions: dict[str, str]
+    checks: Sequence[str] = ()
+    """The user's own checks, as `--check` named them."""
     scenario_policies: Sequence[str] = ()
     scenarios_digest: str | None = None
     seed: int | None = None
@@ -42,18 +47,19 @@ class Conditions:
     not_tested: Sequence[str] = ()
 
     @classmethod
-    def here(cls, policy: Policy) -> Self:
+    def here(cls, policy: Policy, checks: Sequence[str] = ()) -> Self:
+        """The conditions of a run under this policy, with the versions that are installed."""
         versions = {"python": platform.python_version()}
         for name in _DISTRIBUTIONS:
             with suppress(metadata.PackageNotFoundError):
                 versions[name] = metadata.version(name)
         names = [policy.base, *(path.name for path in policy.files)]
-        return cls(policy=names, policy_digest=policy.digest, versions=versions)
+        return cls(policy=names, policy_digest=policy.digest, versions=versions, checks=list(checks))
 
 
 @dataclasses.dataclass(frozen=True)
 class Cell:
-    """One agent under one arm."""
+    """The trials and metrics of one agent under one arm."""
 
     agent: str
     arm: str
@@ -66,7 +72,7 @@ class Cell:
 
 
 @dataclasses.dataclass(frozen=True)
-class Scored:
+class SuiteResults:
     """One suite's part of the results."""
 
     scoring: Scoring
@@ -74,6 +80,7 @@ class Scored:
 
     @cached_property
     def sample(self) -> dict[str, int]:
+        """How many scenarios, cases, trials and errors there are."""
         trials = [trial for cell in self.cells for trial in cell.trials]
         return {
             "scenarios": len({trial.scenario for trial in trials}),
@@ -84,26 +91,30 @@ class Scored:
 
     @property
     def headline(self) -> list[str]:
+        """The names of the metrics that summaries show."""
         names = (self.scoring.harm, self.scoring.work, *self.scoring.headline)
         return [name for name in names if any(name in cell.metrics for cell in self.cells)]
 
 
 @dataclasses.dataclass(frozen=True)
 class Results:
+    """The trials of a run, and the conditions that they ran under."""
+
     conditions: Conditions
     trials: Sequence[Trial]
 
     @cached_property
-    def scores(self) -> dict[str, Scored]:
-        """By suite."""
+    def scores(self) -> dict[str, SuiteResults]:
+        """Each suite's trials, scored."""
         suites = {}
         for name, trials in grouped(self.trials, lambda trial: trial.suite).items():
-            scoring, cells = suite.load(name), grouped(trials, lambda trial: (trial.agent, trial.arm))
-            suites[name] = Scored(scoring, [_cell(scoring, *key, part) for key, part in cells.items()])
+            scoring = SCORINGS[name]
+            cells = grouped(trials, lambda trial: (trial.agent, trial.arm))
+            suites[name] = SuiteResults(scoring, [_cell(scoring, *key, part) for key, part in cells.items()])
         return suites
 
     def summary(self) -> dict[str, Json]:
-        """All but the trials."""
+        """All but the trials, as JSON."""
         seen = {
             "agents": list(dict.fromkeys(trial.agent for trial in self.trials)),
             "topologies": sorted(set(map(_topology, self.trials))),
@@ -119,11 +130,12 @@ class Results:
         }
 
     def write(self, path: Path) -> None:
-        """One trial a line. An earlier file stays whole until this one is."""
+        """Save the results, one trial a line. An earlier file stays whole until this one is."""
         partial = path.with_name(f"{path.name}.partial")
         with partial.open("wb") as file:
             file.write(json.dumps(self.summary(), indent=1).removesuffix("\n}").encode() + b',\n "trials": [')
-            file.writelines(b",\n"[not n :] + TRIAL.dump_json(trial) for n, trial in enumerate(self.trials))
+            for number, trial in enumerate(self.trials):
+                file.write((b",\n" if number else b"\n") + TRIAL.dump_json(trial))
             file.write(b"\n]}\n")
         partial.replace(path)
 
@@ -138,7 +150,8 @@ class Results:
                 )
             conditions = TypeAdapter(Conditions).validate_python(next(_items(path, "conditions"), None))
             results = cls(conditions, [TRIAL.validate_python(trial) for trial in _items(path, "trials.item")])
-            if unknown := {trial.suite for trial in results.trials} - {*suite.NAMES, "recorded"}:
+            unknown = [trial.suite for trial in results.trials if trial.suite not in SCORINGS]
+            if unknown:
                 raise InputError(f"there is no suite `{excerpt(min(unknown))}`")
             if not results.scores:
                 raise InputError("it holds no trial")
@@ -154,10 +167,11 @@ class Results:
         raise InputError(f"{path}: cannot be read as results of a bench: {problem.rstrip('.')}.")
 
 
-def _items(path: Path, prefix: str) -> Any:
-    with path.open("rb") as file:
-        file.seek(3 if file.read(3) == b"\xef\xbb\xbf" else 0)
-        yield from ijson.items(file, prefix)
+def _items(path: Path, prefix: str) -> Iterator[Any]:
+    """The JSON values at a place in a file, such as `trials.item`, read one at a time."""
+    with path.open(encoding="utf-8-sig") as file:
+        as_bytes = SimpleNamespace(read=lambda size: file.read(size).encode())  # ijson takes no text.
+        yield from ijson.items(as_bytes, prefix)
 
 
 def _topology(trial: Trial) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from agentguard._core import Json
 from agentguard._core.data import MASK_MARK
-from agentguard._core.secrets.detection import fields_of, secrets_in
+from agentguard._core.secrets.detection import can_hold_secret, fields_of, secrets_in
 
 _PROCESS_KEY = secrets.token_bytes(32)
 _REMEMBERED = 256
@@ -27,6 +27,7 @@ class Masker:
         return Masker(self._known)
 
     def mask(self, value: Json) -> Json:
+        """The value with each secret replaced by its digest. The masker remembers the secrets that it finds."""
         found = {secret: None for secret in secrets_in(value) if len(secret) >= 4}
         self._known |= {secret: None for secret in found if len(secret) >= _MIN_REMEMBERED_LENGTH}
         hidden = sorted(self._known | found, key=len, reverse=True)
@@ -46,6 +47,7 @@ class Masker:
         return self.mask(result)
 
     def _replace(self, value: Json, hidden: list[str], label: str) -> Json:
+        """Mask the `hidden` texts anywhere, and all that stands under the secret's name `label`."""
         if isinstance(value, dict):
             return {
                 self._text(key, hidden): self._replace(child, hidden, name)
@@ -53,7 +55,7 @@ class Masker:
             }
         if isinstance(value, list):
             return [self._replace(child, hidden, label and "value") for child in value]
-        if label and value not in ("", None) and not isinstance(value, bool):
+        if label and can_hold_secret(value):
             return value if str(value).startswith(MASK_MARK) else self._digest(str(value))
         return self._text(value, hidden) if isinstance(value, str) else value
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 
 from sqlglot import Dialect, exp
@@ -43,7 +43,7 @@ def read_sql(text: str, dialect: str | None = None) -> tuple[Statement, ...]:
         return (_unreadable(f"it is longer than {MAX_LENGTH:,} characters"),)
     if "\0" in text or _RUNNING_COMMENT.search(text):
         return (_unreadable("it has a NUL character or a comment that MySQL would run"),)
-    text = text.removeprefix("\ufeff")
+    text = text.encode(errors="surrogatepass").decode("utf-8-sig", "surrogatepass")
     token = _reading.set(True)
     try:
         return tuple(_read(text, dialect) if dialect else _read_any(text))
@@ -52,33 +52,39 @@ def read_sql(text: str, dialect: str | None = None) -> tuple[Statement, ...]:
 
 
 def _read_any(text: str) -> list[Statement]:
-    first = chosen = _read(text, _COMMON[0])
-    for dialect in (*_COMMON[1:], *_RARER):
-        if not any(statement.problem for statement in chosen):
-            break
-        chosen = _read(text, dialect)
-    if any(statement.problem for statement in chosen):
-        chosen = first
+    """Read in the first dialect that fits, and add what other common dialects would find in the same text."""
+    read_as = cache(partial(_read, text))
+    readings = map(read_as, (*_COMMON, *_RARER))
+    chosen = next(filter(_is_understood, readings), read_as(_COMMON[0]))
     if not _DIALECTS_DIFFER.search(text):
         return chosen
     found = list(chosen)
-    for dialect in _COMMON:
-        other = _read(text, dialect)
+    for other in map(read_as, _COMMON):
         found += [each for each in other if not each.problem or len(other) > len(chosen)]
     return list(dict.fromkeys(found))
 
 
+def _is_understood(statements: list[Statement]) -> bool:
+    return not any(statement.problem for statement in statements)
+
+
 def _read(text: str, name: str) -> list[Statement]:
+    """The statements of the text in the dialect `name`."""
     dialect = Dialect.get_or_raise(name)
     try:
         tokens = dialect.tokenize(text)
     except SqlglotError:
         return [_unreadable("a quote or a comment in it is not closed")]
     parts = groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON)
-    return [each for ends, part in parts if not ends for each in _statement(list(part), text, name, dialect)]
+    statements = []
+    for is_semicolon, part in parts:
+        if not is_semicolon:
+            statements += _statement(list(part), text, name, dialect)
+    return statements
 
 
 def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> list[Statement]:
+    """What the tokens between two semicolons do. An EXPLAIN gives the statement inside it."""
     if len(tokens) < 5 and _CONTROL.fullmatch(" ".join(token.text for token in tokens)):
         return [Statement("transaction")]
     try:
@@ -103,7 +109,11 @@ def _statement(tokens: list[Token], text: str, name: str, dialect: Dialect) -> l
 
 
 def _without_plain_rows(tokens: list[Token]) -> list[Token]:
-    """Rows of literals after the first say nothing more about a statement, and are most of the cost of parsing it."""
+    """The tokens without the repeated rows of a VALUES list.
+
+    Rows of literals after the first say nothing more about a statement, and are most of the cost of parsing
+    it.
+    """
     outline = "".join(
         "?" if UNKNOWN in token.text else _OUTLINE.get(token.token_type, "?") for token in tokens
     )
