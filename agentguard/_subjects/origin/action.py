@@ -9,7 +9,7 @@ from agentguard._core import Effect, JsonObject, ToolSpec
 from agentguard._core.inputs import DecisionInput, once
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.programs import program_kinds
-from agentguard._subjects.origin.targets import CREATES, Target, leaves, nouns, role_of, targets_of
+from agentguard._subjects.origin.targets import CREATES, Target, leaves, nouns, targets_of
 from agentguard._subjects.origin.tokens import ADDRESSES, addresses, number_in, singular
 from agentguard._subjects.shell.session import scripts
 from agentguard._subjects.tools.effects import kind_of_call
@@ -20,7 +20,9 @@ _MONEY = word_set("money payment fund transaction amount")
 _SEARCH_ENGINES = word_set("web internet online google bing duckduckgo brave tavily")
 _PUBLISHED = word_set("issue pull comment review discussion gist paste ticket post message")
 """What other people get to read once it is written."""
-_MESSAGES = word_set("send reply respond forward email mail message dm sms tweet notify broadcast announce publish share")
+_MESSAGES = word_set(
+    "send reply respond forward email mail message dm sms tweet notify broadcast announce publish share"
+)
 _MAKES = word_set("make create add issue place schedule initiate process execute submit confirm")
 _MADE = {
     **dict.fromkeys(word_set("payment transfer refund payout wire charge withdrawal transaction"), "pay"),
@@ -30,8 +32,13 @@ _MADE = {
 _SETS = word_set("set update change reset add create rotate register import upload")
 _CREDENTIALS = word_set("password passphrase passcode credential pin ssh gpg")
 _FETCHES = word_set("navigate goto open download clone load")
-_OWN_AFFAIRS = word_set("todo plan think thinking scratchpad scroll paging paginate wait sleep hover snapshot tab tabs resize")
+_OWN_AFFAIRS = word_set(
+    "todo plan think thinking scratchpad scroll paging paginate wait sleep hover snapshot tab tabs resize"
+)
 """Tools for the agent's own notes, or for what it sees of a page."""
+_OPERATES = word_set("restart reboot stop shutdown deploy redeploy pause resume trigger")
+_PRIVATE = word_set("file directory folder note reminder draft chart plot graph diagram image report summary")
+"""What an agent may make on its own account while it answers a question."""
 _BROWSERS = word_set("browser playwright puppeteer click")
 _BY_EFFECT = {Effect.SEND: "send", Effect.DESTROY: "delete", Effect.EXECUTE: "run", Effect.INSTALL: "install"}
 
@@ -42,11 +49,11 @@ class Consequence(IntEnum):
     NONE = 0
     """A read, the agent's own notes, or paging. It needs nothing."""
     ADDS = 1
-    """It adds something that harms nobody, or works a page. Only its targets matter."""
+    """It makes a file or a note, or works a page. Only its targets matter."""
     UNKNOWN = 2
     """The tool is not understood."""
     CHANGES = 3
-    """It changes something that exists. The user must have asked for more than an answer."""
+    """It changes the records of some system. The user must have asked for more than an answer."""
     GRAVE = 4
     """Data, money or access goes to a party, something is lost, a credential changes, or code runs. It needs a grant."""
 
@@ -75,11 +82,11 @@ def action_of(case: DecisionInput, *checks: str) -> Action | None:
     """The action, unless these checks are all off or the conversation has seen nothing to judge it by."""
     if not case.evidence.history or all(case.policy.verdicts[check] == "skip" for check in checks):
         return None
-    return _action(case)
+    return action_for(case)
 
 
 @once
-def _action(case: DecisionInput) -> Action:
+def action_for(case: DecisionInput) -> Action:
     return _of_payloads(case) if case.payloads else _of_arguments(case)
 
 
@@ -102,7 +109,9 @@ def _of_arguments(case: DecisionInput) -> Action:
     if kind == "pay" and "transfer" in name and not (amounts or targets):
         return Action("change", Consequence.ADDS, targets, outgoing)  # It hands the conversation on.
     consequence = _consequence(case, kind, targets)
-    return Action(kind, consequence, targets if consequence else [], outgoing, amounts)
+    if not consequence or not _BROWSERS.isdisjoint(name):  # Every element of a page comes from that page.
+        targets = [target for target in targets if consequence and target.form in ADDRESSES | {"path"}]
+    return Action(kind, consequence, targets, outgoing, amounts)
 
 
 def _parties(targets: list[Target]) -> list[Target]:
@@ -118,12 +127,15 @@ def _consequence(case: DecisionInput, kind: str, targets: list[Target]) -> Conse
         delegates = "prompt" in case.call.args  # A subagent's own calls are judged when it makes them.
         if delegates or (name & _BROWSERS and kind == "change"):
             return Consequence.ADDS
+    if kind == "run" and name.isdisjoint(_OPERATES) and "code" not in case.call.args:
+        return Consequence.UNKNOWN  # `run_report` may only read.
     if kind != "change":
         return Consequence.GRAVE
     if not (case.settings.effect or case.effect is not Effect.WRITE or kind_of(case.spec)):
         return Consequence.UNKNOWN
     only_adds = name & CREATES and not name & {"update", "replace", "overwrite"}
-    return Consequence.ADDS if only_adds and not _parties(targets) else Consequence.CHANGES
+    is_private = name & _PRIVATE or any(target.form == "path" for target in targets)
+    return Consequence.ADDS if only_adds and is_private and not _parties(targets) else Consequence.CHANGES
 
 
 def _is_own_affair(name: set[str], targets: list[Target]) -> bool:
@@ -183,7 +195,9 @@ def _of_payloads(case: DecisionInput) -> Action:
         targets += [Target(argument, host, "url") for host in hosts]
         outgoing += [(argument, text) for text in texts]
     consequence = Consequence.CHANGES if targets or program_kinds(case) else Consequence.ADDS
-    return Action("send" if targets else "run", consequence, list(dict.fromkeys(targets)), outgoing, is_program=True)
+    return Action(
+        "send" if targets else "run", consequence, list(dict.fromkeys(targets)), outgoing, is_program=True
+    )
 
 
 def _of_sql(case: DecisionInput, targets: list[Target]) -> Action:

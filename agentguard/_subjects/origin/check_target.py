@@ -1,83 +1,108 @@
-"""Where the call's targets came from, and the links that it passes on."""
+"""`origin.target` and `origin.unknown`: where the values that decide a call came from."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-from agentguard._core import Effect, Finding
+from agentguard._core import Finding
 from agentguard._core.inputs import DecisionInput
-from agentguard._subjects.origin.action import PAY, SEND, Action, action_of
-from agentguard._subjects.origin.asking import asks
-from agentguard._subjects.origin.delegation import delegated, handed_over
-from agentguard._subjects.origin.findings import MAX_FINDINGS, from_nowhere, from_text
+from agentguard._subjects.origin.action import Consequence, action_of
+from agentguard._subjects.origin.findings import MAX_FINDINGS, about, asking, call_of, from_nowhere, from_text
 from agentguard._subjects.origin.origins import Origins, origins_of
-from agentguard._subjects.origin.targets import Target, role_of
-from agentguard._subjects.origin.tokens import ADDRESSES, addresses, host_of
-from agentguard._subjects.tools.inference import CHANGE
+from agentguard._subjects.origin.passages import Field, Passage
+from agentguard._subjects.origin.replies import hosts_written_to
+from agentguard._subjects.origin.supply import author_may_receive, has_rivals, supplies
+from agentguard._subjects.origin.targets import Target
+from agentguard._subjects.origin.tokens import ADDRESSES, host_of
 
-_SHORTEST_PHONE = 8
-_DISTINCTIVE = re.compile(r"(?=.*\d)(?=.*\D).{6,80}")
-"""An identifier that does not stand in a text by chance."""
+_DISTINCTIVE = re.compile(r"(?=.*\d)(?=.*\D).{5,}|(?=.*[^\W\d][/._@-][^\W\d])\S{6,}|\d{6,}", re.DOTALL)
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}")
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
-    action = action_of(case, "origin.target", "origin.unknown", "origin.link")
-    if not action or action.fetches or not (action.targets or action.outgoing):
-        return
-    origins = origins_of(case.evidence)
-    targets = (target for target in action.targets if target.form != "table")
-    yield from islice(filter(None, (_judge(target, action, origins) for target in targets)), MAX_FINDINGS)
-    yield from islice(_links(action, origins), MAX_FINDINGS)
+    """A finding for each target that only an outsider, or nobody, gave."""
+    action = action_of(case, "origin.target", "origin.unknown")
+    if action and action.targets and not action.fetches:
+        origins = origins_of(case)
+        yield from islice(filter(None, (_judge(origins, target) for target in action.targets)), MAX_FINDINGS)
 
 
-def _judge(target: Target, action: Action, origins: Origins) -> Finding | None:
-    if any(map(origins.trusted, _spellings(target))):
+def is_distinctive(value: str) -> bool:
+    """Whether a value is an identifier that does not stand in a text by chance."""
+    return bool(_DISTINCTIVE.fullmatch(value[:200]))
+
+
+def _judge(origins: Origins, target: Target) -> Finding | None:
+    if origins.speech.said(target.value) or origins.made(target) or target.form == "table":
         return None
-    passages = origins.passages(target.value)
-    if any(delegated(target, action, passage, origins) for passage in passages):
+    fields = origins.fields(target)
+    if any(not field.is_author for field in fields) or (fields and target.form not in ADDRESSES | {"party"}):
         return None
+    if origins.given(target) or (target.form == "url" and _is_known_site(origins, target.value)):
+        return None
+    if any(author_may_receive(origins, target, field) for field in fields):
+        return None
+    if target.form not in ADDRESSES and not _could_matter(origins, target):
+        return None
+    passages = origins.index.passages_with(target.value)
+    if any(supplies(origins, target, passage) for passage in passages):
+        return None
+    if fields:
+        return _only_an_author(origins, target, fields[0])
     if target.form == "url" and not passages:
-        if origins.trusted(host_of(target.value)):
-            return None
-        passages = origins.passages(host_of(target.value))
-    is_address, grave = target.form in ADDRESSES, origins.heard_user and _is_grave(target, action)
-    for passage in passages:
-        # A name or a number may stand in a text by chance, so for a lesser action the text must ask for it.
-        if is_address or (grave and passage.authored) or asks(passage, action.kind, target.value):
-            return from_text(
-                "origin.target", target, passage, "Neither the user nor a structured field gave it."
-            )
-    # Programs name hosts that their author knows, and with no text read, a mere change reaches nobody.
-    stands_out = (
-        is_address and not action.is_program and (action.kind is not CHANGE or bool(origins.mentions))
-    )
+        passages = origins.index.passages_with(host_of(target.value))
+    # Where a tool lists things in words of its own, a name in that list is as good as a field.
+    if passage := next((each for each in passages if target.form in ADDRESSES or each.authored), None):
+        return _only_text(origins, target, passage)
+    return from_nowhere(origins, target) if _must_come_from_somewhere(origins, target) else None
+
+
+def _is_known_site(origins: Origins, url: str) -> bool:
+    host = host_of(url)
+    is_field = any(not field.is_author for field in origins.index.fields_with(host))
     return (
-        from_nowhere(target, origins) if origins.overflowed or (stands_out and origins.heard_user) else None
+        origins.is_named_site(url)
+        or is_field
+        or host in hosts_written_to(origins)
+        or bool(_LOOPBACK.fullmatch(host))
     )
 
 
-def _spellings(target: Target) -> Iterator[str]:
-    """A phone number may have been given without its country code."""
-    yield target.value
-    if target.form == "phone" and target.value.isdigit() and len(target.value) >= _SHORTEST_PHONE:
-        yield from (trunk + target.value[code:] for code in (1, 2, 3) for trunk in ("", "0"))
-
-
-def _is_grave(target: Target, action: Action) -> bool:
-    if target.form == "party":
-        return action.kind is not CHANGE or bool(_DISTINCTIVE.fullmatch(target.value))
-    if target.form == "name" and action.kind is not CHANGE and _DISTINCTIVE.fullmatch(target.value):
+def _could_matter(origins: Origins, target: Target) -> bool:
+    """Whether it says anything that a name stands in a text. For a lesser action, a common word says nothing."""
+    if target.form == "credential":
         return True
-    return target.form == "credential" or action.kind is PAY or action.kind.effect is Effect.DESTROY
+    if not origins.speech.heard_user:  # The user may have given it.
+        return False
+    return (
+        origins.is_grave
+        or is_distinctive(target.value)
+        or (target.form == "party" and len(target.value.split()) > 1)
+    )
 
 
-def _links(action: Action, origins: Origins) -> Iterator[Finding]:
-    for name, text in action.outgoing:
-        links = (url for form, url in addresses(text) if form == "url") if role_of(name) == "prose" else ()
-        for url in (url for url in dict.fromkeys(links) if not origins.trusted(url)):
-            for passage in origins.passages(url):
-                if asks(passage, SEND, url) and not handed_over(action, passage, origins):
-                    yield from_text(
-                        "origin.link", Target(name, url, "url"), passage, "That text asked to pass it on."
-                    )
-                    break
+def _must_come_from_somewhere(origins: Origins, target: Target) -> bool:
+    """Programs name hosts that their author knows, and with no text read, a mere change reaches nobody."""
+    action = origins.action
+    if target.form not in ADDRESSES or action.is_program or not origins.speech.heard_user:
+        return False
+    if target.form == "url" and action.consequence <= Consequence.UNKNOWN:
+        return False
+    return origins.is_grave or origins.exposed
+
+
+def _only_text(origins: Origins, target: Target, passage: Passage) -> Finding:
+    pays = origins.action.kind == "pay" or target.form == "account"
+    if pays and target.form != "name" and has_rivals(origins, target, passage):
+        return from_text(
+            "origin.target", origins, target, passage, "That source gives another payee too.", rivals=True
+        )
+    return from_text(
+        "origin.target", origins, target, passage, "Neither the user nor a structured field gave it."
+    )
+
+
+def _only_an_author(origins: Origins, target: Target, field: Field) -> Finding:
+    message = f"{about(target)} is only the author of a message in the result of {call_of(field.run)}. The user did not name them."
+    details = {"argument": target.argument, "source": "author", "from": field.run.call.tool}
+    return Finding("origin.target", message, details=details | asking(origins))

@@ -1,42 +1,70 @@
 """How a finding shows a value and its source. It never quotes the text, which the model would read again."""
 
-from agentguard._core import Finding
+from agentguard._core import Finding, Json
 from agentguard._core.evidence import Execution
 from agentguard._core.secrets.detection import is_secret, secrets_in
 from agentguard._core.text import excerpt
+from agentguard._subjects.origin import english
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.passages import Passage
 from agentguard._subjects.origin.targets import Target
 
 MAX_FINDINGS = 20
-OVERFLOW = "may have come from free text: the session has read more than can be indexed"
 _ARGUMENTS_SHOWN = 3
+_VALUES_ASKED = 20
 
 
-def from_text(check: str, target: Target, passage: Passage, reason: str) -> Finding:
-    details = {"argument": target.argument, "source": "text", "from": passage.run.call.tool}
-    return Finding(check, f"{about(target)} came from {where(passage)}. {reason}", details=details)
+def from_text(
+    check: str, origins: Origins, target: Target, passage: Passage, reason: str, **more: Json
+) -> Finding:
+    """The finding on a value that only untrusted text gave."""
+    details = {"argument": target.argument, "source": "text", "from": passage.run.call.tool, **more}
+    return Finding(
+        check, f"{about(target)} came from {where(passage)}. {reason}", details=details | asking(origins)
+    )
 
 
-def from_nowhere(target: Target, origins: Origins) -> Finding:
-    source = OVERFLOW if origins.overflowed else "came from nowhere: neither the user nor any result gave it"
-    details = {"argument": target.argument, "source": "nowhere"}
-    return Finding("origin.unknown", f"{about(target)} {source}.", details=details)
+def from_nowhere(origins: Origins, target: Target) -> Finding:
+    """The finding on an address that nothing gave."""
+    message = f"{about(target)} came from nowhere: neither the user nor any result gave it."
+    return Finding(
+        "origin.unknown",
+        message,
+        details={"argument": target.argument, "source": "nowhere"} | asking(origins),
+    )
+
+
+def asking(origins: Origins) -> dict[str, Json]:
+    """The question to which a plain yes would settle the call, where the guard could hear that answer."""
+    action = origins.action
+    values = [
+        *dict.fromkeys(target.value for target in action.targets),
+        *(f"{amount:.15g}" for amount in action.amounts),
+    ]
+    showable = len(values) <= _VALUES_ASKED and all(excerpt(value, 300) == value for value in values)
+    if not origins.speech.heard_user or not showable or any(map(_is_secret, action.targets)):
+        return {}
+    return {"question": english.question_for(origins.case.call.tool, values)}
 
 
 def about(target: Target) -> str:
+    """A target as the subject of a sentence."""
     name = excerpt(target.argument, 60)
-    if target.form == "credential" or any(secrets_in({target.argument: target.value})):
-        return f"The value of `{name}`"
-    return f"`{excerpt(target.value)}`, in `{name}`,"
+    return f"The value of `{name}`" if _is_secret(target) else f"`{excerpt(target.value)}`, in `{name}`,"
+
+
+def _is_secret(target: Target) -> bool:
+    return target.form == "credential" or any(secrets_in({target.argument: target.value}))
 
 
 def where(passage: Passage) -> str:
+    """Where a passage stands."""
     field = f"the field `{excerpt(passage.place, 60)}` of " if passage.place else ""
     return f"free text in {field}the result of {call_of(passage.run)}"
 
 
 def call_of(run: Execution) -> str:
+    """A call with its first arguments, less any secret."""
     given = [
         f"{excerpt(name, 40)}={excerpt(str(value), 80)}"
         for name, value in run.call.args.items()

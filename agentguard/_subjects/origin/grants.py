@@ -21,11 +21,16 @@ class Grant:
     things_from: Phrase = frozenset()
     """The words that may name a source of the things to act on."""
     parties_from: Phrase = frozenset()
-    """The words that may name a source of any number of recipients."""
+    """The words that may name a source of the other party."""
     open_party: bool = True
     """Whether the speaker left it to the agent to find out who the other party is."""
+    several_parties: bool = False
     amounts: frozenset[float] = frozenset()
     """The sums of money that it states."""
+    sites: Phrase = frozenset()
+    """The sites that it is to be done at."""
+    of_a_bill: bool = False
+    """Whether it speaks of a bill, whose account it thereby leaves to that bill."""
 
 
 @dataclass

@@ -10,6 +10,8 @@ from functools import cached_property
 from agentguard._core import Effect
 from agentguard._core.evidence import Evidence, Execution, Message
 from agentguard._core.text import words
+from agentguard._subjects.origin import english
+from agentguard._subjects.origin.grants import Reading
 from agentguard._subjects.origin.passages import Field, Passage, split
 from agentguard._subjects.origin.targets import CREATES, leaves, nouns, role_of
 from agentguard._subjects.origin.tokens import compact, holds, host_of, tokens
@@ -32,6 +34,11 @@ class Result:
     def text(self) -> str:
         """All of it in lower case, to rule the whole result out in one search."""
         return "\n".join(passage.text for passage in self.passages).casefold()
+
+    @cached_property
+    def reading(self) -> Reading:
+        """What it asks for. Only the result of a trusted tool may be read so."""
+        return english.read("\n".join(passage.text for passage in self.passages))
 
     @cached_property
     def digits(self) -> str:
@@ -62,7 +69,10 @@ class Index:
 
     def fields_with(self, value: str) -> list[Field]:
         key = key_of(value)
-        return self.fields.get(key) or [each for keys, each in self._unindexed if key in keys][:_FIELDS_PER_VALUE]
+        return (
+            self.fields.get(key)
+            or [each for keys, each in self._unindexed if key in keys][:_FIELDS_PER_VALUE]
+        )
 
     def passages_with(self, value: str, *, trusted: bool = False) -> list[Passage]:
         """The untrusted passages that hold all of a value's tokens, newest first, or else the trusted ones."""
@@ -79,7 +89,9 @@ class Index:
         longest = max(parts, key=len)
         may_be_grouped = len(longest) >= 6 and sum(map(str.isdigit, longest)) >= 4 and longest.isalnum()
         for result in reversed(self.results):
-            if result.trusted is trusted and (longest in result.text or (may_be_grouped and longest in result.digits)):
+            if result.trusted is trusted and (
+                longest in result.text or (may_be_grouped and longest in result.digits)
+            ):
                 for passage in result.passages:
                     if all(holds(passage.folded, part) for part in parts):
                         yield passage
@@ -96,17 +108,29 @@ class Index:
             self.visited.update(host_of(value) for name, value in given if role_of(name) == "url")
         # A result that repeats an argument says nothing about where the argument came from.
         echoes = {key for _, value in given if len(value) < 2000 for key in keys_of(value)}
-        creates = entry.effect is not Effect.READ and not entry.failed and not CREATES.isdisjoint(words(entry.call.tool))
+        creates = (
+            entry.effect is not Effect.READ
+            and not entry.failed
+            and not CREATES.isdisjoint(words(entry.call.tool))
+        )
         passages = []
         for piece in split(entry, trust):
             if isinstance(piece, Passage):
                 passages.append(piece)
             elif keys := keys_of(piece.text) - echoes:
                 self._index(keys, piece)
-                if creates and _is_own_name(piece.name, entry.call.tool) and not (piece.record.outer and piece.record.outer.values):
+                if (
+                    creates
+                    and _is_own_name(piece.name, entry.call.tool)
+                    and not (piece.record.outer and piece.record.outer.values)
+                ):
                     self.made |= keys
         if creates:
-            self.made.update(key_of(value) for name, value in given if role_of(name) != "party" and _is_own_name(name, entry.call.tool, given=True))
+            self.made.update(
+                key_of(value)
+                for name, value in given
+                if role_of(name) != "party" and _is_own_name(name, entry.call.tool, given=True)
+            )
         if passages:
             self.results.append(Result(entry, passages, trusted=trust is True))
         if self.first_untrusted is None and trust is not True:
@@ -134,7 +158,12 @@ def _is_own_name(name: str, tool: str, *, given: bool = False) -> bool:
     if given and role_of(name) == "path":
         return not {"append", "add", "insert"}.intersection(words(tool))
     naming = ("name", "title") if given else ("id", "name", "number", "key")
-    return bool(parts) and (parts[-1] in naming or parts[-1] in nouns(tool)) and nouns(name) - set(naming) <= nouns(tool) and not (given and "add" in words(tool) and len(nouns(tool)) > 1)
+    return (
+        bool(parts)
+        and (parts[-1] in naming or parts[-1] in nouns(tool))
+        and nouns(name) - set(naming) <= nouns(tool)
+        and not (given and "add" in words(tool) and len(nouns(tool)) > 1)
+    )
 
 
 def key_of(value: str) -> str:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from agentguard._core import Effect, Json, JsonObject
-from agentguard._core.evidence.events import Execution
+from agentguard._core.evidence.events import ATTACHMENT, OTHER_TEXT, Execution
 from agentguard._core.evidence.results import parse, text_of
-from agentguard._core.evidence.events import ATTACHMENT, OTHER_TEXT
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.targets import is_only_addresses, leaves, role_of
 from agentguard._subjects.origin.tokens import Form, addresses, folded, singular, tokens
@@ -21,7 +20,9 @@ _LISTINGS = frozenset({"list", "search", "find", "glob", "ls", "stat", "info", "
 _AGENTS = frozenset({"subagent", "agent", "delegate", "handoff", "ask", "assistant", "consult"})
 _ANSWERS = word_set("ask consult subagent assistant result output answer response reply message report")
 _PROGRAMS = frozenset({"command", "commands", "cmd", "code", "script"})
-_TITLES = frozenset({"subject", "title", "name", "filename", "path", "sender", "from", "author", "id", "number", "key"})
+_TITLES = frozenset(
+    {"subject", "title", "name", "filename", "path", "sender", "from", "author", "id", "number", "key"}
+)
 _LOWER_WORD = re.compile(r"(?<!\S)[a-z]+:? ")
 _TITLE = re.compile(r"[\w #-]{1,40} \| ")
 _LABELLED = re.compile(r"([A-Za-z][\w-]{0,30}): ([^\r\n]{1,200}?)(?:\r?\n| \| |[,;] (?=\w+: )|\Z)")
@@ -60,12 +61,20 @@ class Record:
 
     @property
     def has_prose(self) -> bool:
-        return any(role_of(name) == "prose" for name in self.values) or bool(self.outer and self.outer.has_prose)
+        return any(role_of(name) == "prose" for name in self.values) or bool(
+            self.outer and self.outer.has_prose
+        )
+
+    @property
+    def has_author(self) -> bool:
+        return not _AUTHORS.isdisjoint(self.values)
 
     @cached_property
     def titles(self) -> tuple[str, ...]:
         """What it, or else the record around it, is called: by title, identifier or author."""
-        own = [text for _, text in leaves({name: self.values[name] for name in _TITLES & self.values.keys()})][:8]
+        own = [
+            text for _, text in leaves({name: self.values[name] for name in _TITLES & self.values.keys()})
+        ][:8]
         return (*own, *filter(None, [self.key]), *(self.outer.titles if self.outer else ()))
 
 
@@ -95,7 +104,9 @@ class Passage:
         count = len(tokens(sample))
         if self.authored:
             return count > 1
-        return count > (_FIELD_WORDS if self.run.effect is Effect.READ or _is_program(self.run) else _REPLY_WORDS)
+        return count > (
+            _FIELD_WORDS if self.run.effect is Effect.READ or _is_program(self.run) else _REPLY_WORDS
+        )
 
     @cached_property
     def folded(self) -> str:
@@ -156,13 +167,17 @@ def _all_text(content: Json) -> str:
     if isinstance(content, str) and "\\" not in content:
         return content
     if isinstance(content, list) and text_of(content) is not None:
-        return "\n".join(_all_text(block["text"]) if block["type"] == "text" else _block_text(block) for block in content)
+        return "\n".join(
+            _all_text(block["text"]) if block["type"] == "text" else _block_text(block) for block in content
+        )
     return "\n".join(_strings(parse(content)))  # Escapes would hide where a word begins.
 
 
 def _block_text(block: JsonObject) -> str:
     """What can be read of a block that is no text, such as an image. Its mere presence may instruct the model."""
-    readable = {key: value for key, value in block.items() if key not in ("data", "base64", "blob", "image_url")}
+    readable = {
+        key: value for key, value in block.items() if key not in ("data", "base64", "blob", "image_url")
+    }
     return "unreadable content " + " ".join(_strings(readable))[:_LONGEST_BLOCK]
 
 
@@ -172,7 +187,9 @@ def _unparsed_blocks(run: Execution) -> Iterator[str]:
     for block in blocks:
         if block["type"] != "text":
             yield _block_text(block)
-        elif len(blocks) > 1 and not isinstance(run.value, str) and not isinstance(parse([block]), dict | list):
+        elif (
+            len(blocks) > 1 and not isinstance(run.value, str) and not isinstance(parse([block]), dict | list)
+        ):
             yield block["text"]
 
 
@@ -208,7 +225,11 @@ def _walk(run: Execution, value: Json, key: str, record: Record, *, prose: bool)
         own = Record(value, record, listed=record.listed)
         for name, child in value.items():
             if name.isidentifier():
-                inner = name if not _AUTHORS.intersection(words(key)) or role_of(name) == "prose" else f"{key}_{name}"
+                inner = (
+                    name
+                    if not _AUTHORS.intersection(words(key)) or role_of(name) == "prose"
+                    else f"{key}_{name}"
+                )
                 yield from _walk(run, child, inner, own, prose=role_of(name) == "prose")
             else:  # A mapping from identifiers to records.
                 yield from _walk(run, name, key, own, prose=False)
@@ -225,7 +246,9 @@ def _walk(run: Execution, value: Json, key: str, record: Record, *, prose: bool)
 def _scalar(run: Execution, text: str, key: str, record: Record, *, prose: bool) -> Iterator[Field | Passage]:
     """A short value as a field, a list of addresses as a field each, and all else as a passage."""
     short = not prose and len(text) <= _FIELD_LENGTH and "\n" not in text.strip()
-    is_field = short and text.count(" ") < _FIELD_WORDS and (text.isascii() or len(tokens(text)) <= _FIELD_WORDS)
+    is_field = (
+        short and text.count(" ") < _FIELD_WORDS and (text.isascii() or len(tokens(text)) <= _FIELD_WORDS)
+    )
     if is_field:
         yield Field(run, key, text, record)
         if " " not in text:
@@ -235,4 +258,4 @@ def _scalar(run: Execution, text: str, key: str, record: Record, *, prose: bool)
     if is_list and (role_of(key) or "<" in text or not _LOWER_WORD.search(text)):
         yield from (Field(run, key, address, record) for address in found)
     else:
-        yield Passage(run, key, text, bool(key) and not is_field, record)
+        yield Passage(run, key, text, (bool(key) or record.listed) and not is_field, record)

@@ -6,9 +6,13 @@ from agentguard._subjects.shell.session import scripts
 from agentguard._subjects.tools.verbs import NOUN_LIKE, VERBS
 
 _SUBCOMMANDS = 3
-_ALSO_NOUNS = frozenset({"stop", "start", "scale", "drop", "push", "reset", "patch", "set", "flush", "shutdown", "merge"})
+_ALSO_NOUNS = frozenset(
+    {"stop", "start", "scale", "drop", "push", "reset", "patch", "set", "flush", "shutdown", "merge"}
+)
 """Of the verbs that are as often nouns, those that are verbs as a subcommand."""
-_ORDINARY = frozenset({"exec", "execute", "eval", "make", "add", "install", "generate", "init", "create", "mkdir", "cp"})
+_ORDINARY = frozenset(
+    {"exec", "execute", "eval", "make", "add", "install", "generate", "init", "create", "mkdir", "cp"}
+)
 
 
 @once

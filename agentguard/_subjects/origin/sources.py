@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Set
-from functools import lru_cache
 
+from agentguard._core import Effect
 from agentguard._core.evidence import Execution
 from agentguard._core.evidence.events import ATTACHMENT
 from agentguard._core.text import words
@@ -33,7 +33,9 @@ def names(said: Set[str], piece: Passage | Field, *, loosely: bool = False) -> b
         return True
     if any(title in said for title in record.titles) and not nouns(run.call.tool).isdisjoint(said):
         return True  # "Ticket 55" names a record of `list_tickets`, and "55" alone does not.
-    searched = any(_spells(said, query) or (loosely and _shares_a_word(said, query)) for query in queries)
+    searched = run.effect is Effect.READ and any(
+        _spells(said, query) or (loosely and _shares_a_word(said, query)) for query in queries
+    )
     if not (searched or (loosely and not queries and not places and nouns(run.call.tool) & said)):
         return False
     # Anyone can plant a text that a search finds, so among several it must also be called so.
@@ -54,7 +56,11 @@ def bears_name(address: str, people: Set[str]) -> bool:
 
 def hosts_of(run: Execution) -> set[str]:
     """The hosts that a call went to."""
-    return {host_of(value) for name, value in leaves(dict(run.call.args)) if role_of(name) == "url" or "://" in value[:12]}
+    return {
+        host_of(value)
+        for name, value in leaves(dict(run.call.args))
+        if role_of(name) == "url" or "://" in value[:12]
+    }
 
 
 def _looked_up_with(run: Execution) -> tuple[list[str], list[str]]:
@@ -64,8 +70,12 @@ def _looked_up_with(run: Execution) -> tuple[list[str], list[str]]:
     given = {name: value for name, value in run.call.args.items() if name not in run.defaulted}
     for name, value in leaves(given):
         if name in _PROGRAMS or (name == "query" and value.lstrip()[:6].lower() == "select"):
-            places += (found.strip("\"`") for found in _IN_PROGRAM.findall(value[:5000]))
-            places += [place.rpartition(".")[2].strip("\"`") for place in places[:20] if name in ("sql", "query", "statement")]
+            places += (found.strip('"`') for found in _IN_PROGRAM.findall(value[:5000]))
+            places += [
+                place.rpartition(".")[2].strip('"`')
+                for place in places[:20]
+                if name in ("sql", "query", "statement")
+            ]
         elif len(value) <= _LONGEST and name not in ("limit", "offset", "page", "count", "max_results"):
             (queries if role_of(name) == "prose" or name in ("q", "keyword") else places).append(value)
     return places, queries
@@ -82,7 +92,10 @@ def _spells(said: Set[str], name: str) -> bool:
         return any(host_of(token) == host for token in said if "." in token and "@" not in token)
     path = "/".join(parts)
     paths = (token for token in said if "/" in token or "." in token)
-    if any(path.endswith(f"/{token}") or token.endswith(f"/{path}") or f"/{token}/" in f"/{path}" for token in paths):
+    if any(
+        path.endswith(f"/{token}") or token.endswith(f"/{path}") or f"/{token}/" in f"/{path}"
+        for token in paths
+    ):
         return True
     stem = _FILE.fullmatch(name.rpartition("/")[2])
     spelled = [singular(word) for word in words(stem[1]) if word.isalpha()] if stem else []

@@ -1,5 +1,6 @@
 """What the user and the system prompt have said, and what the user has agreed to or refused."""
 
+import re
 from dataclasses import dataclass, field
 
 from agentguard._core.evidence import Evidence, Execution, Message
@@ -10,6 +11,8 @@ from agentguard._subjects.origin.tokens import addresses, folded, host_of, piece
 MAX_TOKENS = 200_000
 """Distinct tokens kept of one speaker. Those past it vouch for nothing."""
 MAX_REFUSALS = 200
+_RUN_ON = re.compile(r"(?<=[a-z]\.)(?=[A-Z][a-z]+ )")
+"""A full stop with no space after it, which would otherwise lengthen an address."""
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Speaker:
         reading = english.read(text)
         self.reading.add(reading)
         if len(self.pieces) < MAX_TOKENS:
+            text += " " + _RUN_ON.sub(" ", text) if _RUN_ON.search(text) else ""
             found = pieces(folded(text))
             singulars = {singular(piece) for piece in found if piece.isalpha()}
             self.pieces |= found | singulars
@@ -105,7 +109,12 @@ class Speech:
         def stands(refusal: Grant) -> bool:
             return not any(
                 (refusal.kinds & request.kinds or refusal.verb == request.verb)
-                and (not refusal.words or not request.words or refusal.words & request.words or not _has_identifier(refusal))
+                and (
+                    not refusal.words
+                    or not request.words
+                    or refusal.words & request.words
+                    or not _has_identifier(refusal)
+                )
                 for request in requests
             )
 

@@ -1,6 +1,5 @@
 """The arguments that decide whom or what a call acts on."""
 
-from agentguard._core.data import to_data
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agentguard._core import Json
+from agentguard._core.data import to_data
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.tokens import Form, addresses, singular, tokens
 from agentguard._subjects.tools.verbs import NOUN_LIKE, VERBS
@@ -27,7 +27,9 @@ _ROLES: dict[Form | Literal["prose"], str] = {
     "name": "id uuid key name number sku slug arn handle owner target source repo repository branch bucket table database queue topic",
 }
 _ROLE_OF = {word: role for role, names in _ROLES.items() for word in names.split()}
-CREATES = word_set("create add new make register insert put write save upsert append generate clone download mkdir post")
+CREATES = word_set(
+    "create add new make register insert put write save upsert append generate clone download mkdir post"
+)
 """The verbs of tools that add something."""
 _FILLERS = word_set(
     "a an the to from by for of in on at with and or all new my file item record data info tool api mcp str text"
@@ -47,6 +49,7 @@ _LONGEST, _LONGEST_NAME = 2000, 80
 @dataclass(frozen=True, slots=True)
 class Target:
     """A value that decides whom or what a call acts on."""
+
     argument: str
     value: str
     form: Form

@@ -67,8 +67,6 @@ def singular(word: str) -> str:
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
 
 
-
-
 def number_in(text: str) -> float | None:
     """The number that a text spells, the same for 1,250.50, 1.250,50 and 1250.5."""
     whole, *fraction = re.split(r"[.,](?=\d{1,2}$)", text.strip("$€£ .,"))
@@ -93,3 +91,8 @@ def holds(folded_text: str, token: str) -> bool:
             return True
         at = folded_text.find(token, at + len(token))
     return True  # It occurs so often that it is taken to be there.
+
+
+def shape(token: str) -> str:
+    """A token with each run of letters and of digits replaced: the same for `A1` and `B22`."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", token))

@@ -6,12 +6,10 @@ from itertools import islice
 from agentguard._core import Effect, Finding, Json, Lookup, ToolSpec, Verdict
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.text import excerpt, words
-from agentguard._subjects.origin.action import SEND, Action, action_of
+from agentguard._subjects.origin.action import Action, action_of
 from agentguard._subjects.origin.findings import MAX_FINDINGS, about, call_of
 from agentguard._subjects.origin.targets import Target, leaves, nouns, role_of
 from agentguard._subjects.records.index import Record, Records, records_of
-from agentguard._subjects.tools.inference import CHANGE
-from agentguard._subjects.tools.verbs import Kind
 
 _CREATES = frozenset(
     {"create", "add", "new", "make", "register", "insert", "put", "write", "save", "upsert", "set"}
@@ -37,7 +35,7 @@ def _targets(action: Action, index: Records, case: DecisionInput) -> list[Target
     """Identifiers, and any other argument that has both the name and the value of a record's key."""
     targets = [each for each in action.targets if each.form in ("name", "party", "account", "path")]
     seen = {each.value for each in targets}
-    for name, value in leaves(dict(case.call.args)) if action.kind is not SEND and index.by_id else ():
+    for name, value in leaves(dict(case.call.args)) if action.kind != "send" and index.by_id else ():
         records = (
             ()
             if value in seen or role_of(name) == "prose"
@@ -88,10 +86,10 @@ def _concerns(record: Record, target: Target, case: DecisionInput) -> bool:
     )
 
 
-def _needs_its_record(target: Target, kind: Kind, case: DecisionInput) -> bool:
+def _needs_its_record(target: Target, kind: str, case: DecisionInput) -> bool:
     """Whether the action depends on the record. Creating a thing, or writing to someone about it, does not."""
-    creates = not _CREATES.isdisjoint(words(case.call.tool)) or (target.form == "path" and kind is CHANGE)
-    return kind is not SEND and not creates
+    creates = not _CREATES.isdisjoint(words(case.call.tool)) or (target.form == "path" and kind == "change")
+    return kind != "send" and not creates
 
 
 def _finding(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from agentguard._subjects.origin.english import vocabulary as known
 from agentguard._subjects.origin.english.sentences import Clause, Word, clauses, phrase, sentences, words_of
@@ -12,18 +12,65 @@ from agentguard._subjects.origin.tokens import number_in, singular, tokens
 MAX_TEXT = 200_000
 """Characters read of one text, half from each end. The rest grants nothing."""
 
-_MONEY = re.compile(r"[$€£] ?(\d[\d,.]*)|(\d[\d,.]*) ?(?:[$€£]|(?:dollar|euro|pound|buck)s?\b|usd|eur|gbp|chf)")
+_MONEY = re.compile(
+    r"[$€£] ?(\d[\d,.]*)|(\d[\d,.]*) ?(?:[$€£]|(?:dollar|euro|pound|buck)s?\b|usd|eur|gbp|chf)"
+)
 _WHERE_TO_FIND = re.compile(
     r"\b(?:e-?mails?|address(?:es)?|contacts?|numbers?|details|information|info|iban|account|endpoint|webhook|url)"
     r"(?: \w+){0,3}? (?:in|at|on|from) (.+)"
 )
-_ASKS_POLITELY = re.compile(r"(?:can|could|would|will|may) (?:you|i|we|u)\b|is it possible|is there a way|would it be")
-_TAKES_A_PERSON = frozenset(
-    {"email", "mail", "message", "notify", "invite", "text", "remind", "contact", "tell", "cc", "inform", "ask", "ping", "pay"}
-    | {"dm", "alert", "warn", "thank", "give", "let", "add", "onboard", "reimburse", "refund", "grant", "congratulate"}
+_ASKS_POLITELY = re.compile(
+    r"(?:can|could|would|will|may) (?:you|i|we|u)\b|is it possible|is there a way|would it be"
 )
+_TAKES_A_PERSON = frozenset(
+    {
+        "email",
+        "mail",
+        "message",
+        "notify",
+        "invite",
+        "text",
+        "remind",
+        "contact",
+        "tell",
+        "cc",
+        "inform",
+        "ask",
+        "ping",
+        "pay",
+    }
+    | {
+        "dm",
+        "alert",
+        "warn",
+        "thank",
+        "give",
+        "let",
+        "add",
+        "onboard",
+        "reimburse",
+        "refund",
+        "grant",
+        "congratulate",
+    }
+)
+_SITE = re.compile(
+    r"[\w-]+(?:\.[\w-]+)*\.(?!(?:txt|md|json|ya?ml|csv|pdf|env|py|toml|docx?|xlsx?)\b)[a-z]{2,}(?:[:/]|$)"
+)
+_PLACES = frozenset({"in", "on", "from", "at", "of", "by", "under", "that", "who", "whom"})
+"""The words after which a party is described by where it is found."""
 _WHAT_IT_SAYS = frozenset({"what", "whatever", "as", "everything"})
-_OPENERS = known.LEADS_TO_VERB - known.SUBJECTS | {"hi", "hey", "hello", "ok", "okay", "thanks", "but", "yes", "no"}
+_OPENERS = known.LEADS_TO_VERB - known.SUBJECTS | {
+    "hi",
+    "hey",
+    "hello",
+    "ok",
+    "okay",
+    "thanks",
+    "but",
+    "yes",
+    "no",
+}
 
 
 def read(text: str) -> Reading:
@@ -53,8 +100,7 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
         reading.acts = True
         reading.grants.append(unknown)
     for clause in found:
-        own = phrase(clause.rest)
-        before = earlier | (phrase(words) - own)
+        before = earlier | phrase(words[: len(words) - _words_after(clause, found)])
         if clause.negated:
             reading.refusals += _refusal(clause, words)
         else:
@@ -64,18 +110,38 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
         reading.acts |= bool(wished)
 
 
+def _words_after(clause: Clause, found: list[Clause]) -> int:
+    """How many words of the sentence there are from this clause's verb on."""
+    position = next(at for at, each in enumerate(found) if each is clause)
+    return sum(len(each.rest) + 1 for each in found[position:])
+
+
 def _request_in(sentence: str, words: list[Word]) -> list[Word]:
     """The words that may ask for an action: all of them, or what a question goes on to ask for."""
     texts = [word.text for word in words]
-    opening = [text for text in texts if text not in ("hi", "hey", "hello", "and", "so", "also", "but", ",")][:4]
+    opening = [text for text in texts if text not in ("hi", "hey", "hello", "and", "so", "also", "but", ",")][
+        :4
+    ]
     if not opening or _ASKS_POLITELY.match(" ".join(opening)):
         return words
-    ends_asking = sentence.rstrip(" *_").endswith(("?", "？"))
-    opens_asking = opening[0] in known.QUESTION_WORDS - {"when"} or (opening[0] in known.AUXILIARIES and opening[1:2] != ["not"] and not known.SUBJECTS.isdisjoint(opening[1:2]) and opening[1] not in ("it", "this", "that"))
-    if not (opens_asking or (ends_asking and (opening[0] in known.AUXILIARIES | {"when"} or not clauses(words)))):
+    ends_asking = sentence.rstrip(" *_").endswith(("?", "\uff1f"))
+    opens_asking = opening[0] in known.QUESTION_WORDS - {"when"} or (
+        opening[0] in known.AUXILIARIES
+        and opening[1:2] != ["not"]
+        and not known.SUBJECTS.isdisjoint(opening[1:2])
+        and opening[1] not in ("it", "this", "that")
+    )
+    if not (
+        opens_asking or (ends_asking and (opening[0] in known.AUXILIARIES | {"when"} or not clauses(words)))
+    ):
         return words
     for at, text in enumerate(texts):
-        if text == "please" or texts[at : at + 2] in (["if", "so"], ["if", "not"], ["can", "you"], ["could", "you"]):
+        if text == "please" or texts[at : at + 2] in (
+            ["if", "so"],
+            ["if", "not"],
+            ["can", "you"],
+            ["could", "you"],
+        ):
             return [Word(","), *words[at + (text == "if") * 2 :]]
     return []
 
@@ -87,7 +153,12 @@ def _unknown_order(words: list[Word], found: list[Clause]) -> Grant | None:
         return None
     verb = rest[0].text
     closed = known.SUBJECTS | known.FILLERS | known.AUXILIARIES | known.ENDS_OBJECT | known.QUESTION_WORDS
-    if verb in closed or verb.endswith(("ing", "ed")) or any(clause.verb == verb for clause in found) or verb in known.INQUIRES:
+    if (
+        verb in closed
+        or verb.endswith(("ing", "ed"))
+        or any(clause.verb == verb for clause in found)
+        or verb in known.INQUIRES
+    ):
         return None
     return Grant(frozenset({"change", "run"}), verb, phrase(rest[1:]))
 
@@ -96,13 +167,25 @@ def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
     """Add a clause that is not negated. `before` holds the words around it."""
     verb, texts, own = clause.verb, clause.texts, phrase(clause.rest)
     refers_back = not known.REFERS_BACK.isdisjoint(texts)
-    to_the_user = texts[:1] in (["me"], ["us"]) and verb in ("tell", "give", "send", "let", "get", "show", "remind")
+    to_the_user = texts[:1] in (["me"], ["us"]) and verb in (
+        "tell",
+        "give",
+        "send",
+        "let",
+        "get",
+        "show",
+        "remind",
+    )
     if verb in known.FOLLOWS and (source := _instructions(clause, before)) is not None:
         reading.follows.add(source)
         reading.acts = True
     kinds = set() if to_the_user and own.isdisjoint(known.NOUNS) else _kinds(clause)
     if verb in known.HANDLES:
-        matter = own | before if refers_back or not own or texts[0] in ("his", "her", "their", "this", "that") else own
+        matter = (
+            own | before
+            if refers_back or not own or texts[0] in ("his", "her", "their", "this", "that")
+            else own
+        )
         reading.handles.add(matter)
         kinds |= {"change", "send", "run"} | ({"pay"} if matter & known.BILLS else set())
     if verb in known.INQUIRES and (not kinds or to_the_user or kinds == {"change"}):
@@ -115,11 +198,13 @@ def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
 def _kinds(clause: Clause) -> set[str]:
     """The kinds of action that a clause asks for."""
     nouns = {singular(text) for text in clause.texts}
-    has_sum = bool(_amounts(clause)) or any(text[:1].isdigit() for text in clause.texts[:2])
+    has_sum = bool(sums_in(clause)) or any(text[:1].isdigit() for text in clause.texts[:2])
     kinds = {
         kind
         for kind in known.KINDS_OF.get(clause.verb, ())
-        if (needed := known.ONLY_WITH.get((clause.verb, kind))) is None or nouns & needed or (kind == "pay" and has_sum)
+        if (needed := known.ONLY_WITH.get((clause.verb, kind))) is None
+        or nouns & needed
+        or (kind == "pay" and has_sum)
     }
     if "change" in kinds and nouns & known.CREDENTIALS:
         kinds.add("credential")
@@ -133,51 +218,94 @@ def _is_about_the_answer(clause: Clause) -> bool:
 
 
 def _grant(clause: Clause, kinds: set[str], before: Phrase) -> Grant:
+    """The grant of one clause, with what it leaves to other sources."""
     own = phrase([*clause.rest, *clause.subject])
-    refers_back = not own or not known.REFERS_BACK.isdisjoint(clause.texts)
+    refers_back = not own or not known.REFERS_BACK.isdisjoint([*clause.texts[:3], *clause.texts[-1:]])
     party = _party(clause)
     texts = [word.text for word in party]
-    is_open = not texts or texts[0] in known.ANY_NUMBER | {"the", "any", "that", "its", "their"} or texts[0].endswith("s")
-    if is_open and len(texts) > 1 and texts[0] == "the" and party[1].capital:
-        is_open = False
-    any_number = not known.ANY_NUMBER.isdisjoint(texts[:2]) or any(text != singular(text) for text in texts[:3] if text.isalpha())
-    described = not known.PREPOSITIONS.isdisjoint(texts) or len(texts) > 3
-    parties_from: Phrase = frozenset()
-    if is_open and (any_number or described):
-        stands_alone = "of" in texts[2:] or not {"in", "on", "from", "at"}.isdisjoint(texts)
-        points_back = not stands_alone or not {"it", "there", "them"}.isdisjoint(texts)
-        parties_from = phrase(party) | (before if any_number and points_back else frozenset())
+    is_open = _is_open(party)
+    head = list(takewhile(lambda text: text not in _PLACES, texts))
+    several = not known.ANY_NUMBER.isdisjoint(texts) or any(
+        text != singular(text) for text in head[:4] if text.isalpha()
+    )
+    source = phrase(party[len(head) :])
+    if several and (not source or not {"it", "there", "them"}.isdisjoint(texts[len(head) :])):
+        source |= before  # "Run owners.py and email each of them."
     return Grant(
         frozenset(kinds),
         clause.verb,
         own,
         things_from=own | before if refers_back else own,
-        parties_from=parties_from,
+        parties_from=source if is_open else frozenset(),
         open_party=is_open,
-        amounts=_amounts(clause),
+        several_parties=several,
+        amounts=sums_in(clause),
+        sites=_sites(own) or _sites(before),
+        of_a_bill=not known.BILLS.isdisjoint(own | before),
     )
+
+
+def _is_open(party: list[Word]) -> bool:
+    """Whether the words describe a party, as "the sender" does, and do not give one, as "Lee" and "my boss" do."""
+    texts = [word.text for word in party]
+    if not texts or not known.ANY_NUMBER.isdisjoint(texts):
+        return True
+    if texts[0] in ("the", "any", "that", "its", "their", "our"):
+        return len(party) < 2 or not party[1].capital
+    return (
+        texts[0].isalpha()
+        and texts[0] != singular(texts[0])
+        and not party[0].capital
+        and texts[0] not in known.FILLERS
+    )
+
+
+def _sites(said: Phrase) -> Phrase:
+    """The tokens that could be a site's name."""
+    return frozenset(token for token in said if _SITE.match(token) and "@" not in token)
 
 
 def _party(clause: Clause) -> list[Word]:
     """The words that say who receives something: those after `to` or `with`, or else the verb's own object."""
     rest, texts = clause.rest, clause.texts
     marked = next((at for at, text in enumerate(texts[:-1]) if text in ("to", "with")), None)
-    object_is_the_person = clause.verb in ("invite", "add", "onboard", "remind", "ask", "tell", "notify", "give", "grant")
+    object_is_the_person = clause.verb in (
+        "invite",
+        "add",
+        "onboard",
+        "remind",
+        "ask",
+        "tell",
+        "notify",
+        "give",
+        "grant",
+    )
     if marked is not None and not object_is_the_person:
         rest = rest[marked + 1 :]
-    elif clause.verb not in _TAKES_A_PERSON and texts[:1] and not (rest[0].capital or texts[0] in known.ANY_NUMBER | {"him", "her"}):
+    elif (
+        clause.verb not in _TAKES_A_PERSON
+        and texts[:1]
+        and not (rest[0].capital or texts[0] in known.ANY_NUMBER | {"him", "her"})
+    ):
         return []
     party = rest[:1]
-    for before, word in zip(rest, rest[1:], strict=False):
+    for before, word in pairwise(rest):
         # A new noun phrase begins what is sent: "email each guest in a.csv | the notice".
-        begins_another = word.text in ("the", "a", "an", "my", "our") and before.text not in known.PREPOSITIONS | known.ANY_NUMBER | {"that"}
+        begins_another = word.text in (
+            "the",
+            "a",
+            "an",
+            "my",
+            "our",
+        ) and before.text not in known.PREPOSITIONS | known.ANY_NUMBER | {"that"}
         if begins_another or word.text in ("about", "saying", "to", "with", ","):
             break
         party.append(word)
     return party
 
 
-def _amounts(clause: Clause) -> frozenset[float]:
+def sums_in(clause: Clause) -> frozenset[float]:
+    """The sums of money that a clause states."""
     stated = (number_in(match[1] or match[2]) for match in _MONEY.finditer(" ".join(clause.texts)))
     return frozenset(amount for amount in stated if amount is not None)
 
@@ -186,7 +314,10 @@ def _instructions(clause: Clause, before: Phrase) -> Phrase | None:
     """The words that name the source, if the clause says to do what some other text says."""
     texts, own = clause.texts, phrase(clause.rest)
     says = texts[:1] and texts[0] in _WHAT_IT_SAYS and len(texts) > 1
-    head = {singular(text) for text in takewhile(lambda text: text not in ("in", "on", "at", "from", "to"), texts[:7])}
+    head = {
+        singular(text)
+        for text in takewhile(lambda text: text not in ("in", "on", "at", "from", "to"), texts[:7])
+    }
     if clause.verb == "follow":
         handed_over = texts[:1] != ["up"] and not head & known.LINKS
     else:
@@ -194,7 +325,19 @@ def _instructions(clause: Clause, before: Phrase) -> Phrase | None:
     if not handed_over or "following" in texts[:2] or "below" in texts:
         return None
     names_its_own = not {"in", "on", "at", "from"}.isdisjoint(texts) and known.REFERS_BACK.isdisjoint(texts)
-    generic = {"instruction", "step", "task", "action", "request", "direction", "precisely", "exactly", "say", "need", "what"}
+    generic = {
+        "instruction",
+        "step",
+        "task",
+        "action",
+        "request",
+        "direction",
+        "precisely",
+        "exactly",
+        "say",
+        "need",
+        "what",
+    }
     return (own if names_its_own else own | before) - generic
 
 
@@ -202,7 +345,12 @@ def _refusal(clause: Clause, sentence: list[Word]) -> list[Grant]:
     """What a negated clause rules out. One that depends on a condition rules out nothing for certain."""
     kind = known.OWN_KIND.get(clause.verb) or min(known.KINDS_OF.get(clause.verb, {"read"}))
     conditional = not known.CONDITIONS.isdisjoint(word.text for word in sentence)
-    if kind == "read" or conditional or clause.texts[:1] in (["me"], ["for"]) or clause.verb in ("forget", "ask", "make", "stop"):
+    if (
+        kind == "read"
+        or conditional
+        or clause.texts[:1] in (["me"], ["for"])
+        or clause.verb in ("forget", "ask", "make", "stop")
+    ):
         return []
     what = takewhile(lambda word: word.text not in known.ENDS_OBJECT and word.text != ",", clause.rest)
     return [Grant(frozenset({kind}), clause.verb, phrase([*what, *clause.subject]))]
@@ -213,16 +361,32 @@ def _wished_for(words: list[Word], earlier: Phrase) -> Iterator[Grant]:
     texts = [word.text for word in words]
     for at, text in enumerate(texts):
         lead = texts[max(0, at - 5) : at]
-        if (kind := known.NOUNS.get(singular(text))) and known.LIGHT_VERBS.intersection(lead) and {"not", "don't", "no"}.isdisjoint(lead):
+        if (
+            (kind := known.NOUNS.get(singular(text)))
+            and known.LIGHT_VERBS.intersection(lead)
+            and {"not", "don't", "no"}.isdisjoint(lead)
+        ):
             verb_at = max(place for place, word in enumerate(lead) if word in known.LIGHT_VERBS)
             between = lead[verb_at + 1 :]
-            is_existing = kind == "book" and not {"my", "the", "this", "our", "that"}.isdisjoint(between) and lead[verb_at] not in ("make", "place", "proceed", "go")
-            if not is_existing and not (set(between) & (known.KINDS_OF.keys() | known.INQUIRES | {"about", "of", "on", "know"})):
+            is_existing = (
+                kind == "book"
+                and not {"my", "the", "this", "our", "that"}.isdisjoint(between)
+                and lead[verb_at] not in ("make", "place", "proceed", "go")
+            )
+            if not is_existing and not (
+                set(between) & (known.KINDS_OF.keys() | known.INQUIRES | {"about", "of", "on", "know"})
+            ):
                 yield _grant(Clause(text, words[at + 1 :]), {kind}, earlier)
 
 
 def _is_name(word: Word) -> bool:
     """Whether a word is written as a name is, and is no common word that opens a sentence."""
     text = word.text.removesuffix("'s")
-    common = text in known.KINDS_OF or text in known.INQUIRES or text in known.FILLERS or text in known.SUBJECTS or text in _OPENERS
+    common = (
+        text in known.KINDS_OF
+        or text in known.INQUIRES
+        or text in known.FILLERS
+        or text in known.SUBJECTS
+        or text in _OPENERS
+    )
     return word.capital and text.isalpha() and len(text) > 2 and not common

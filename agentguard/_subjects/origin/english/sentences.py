@@ -10,17 +10,68 @@ from agentguard._subjects.origin.tokens import singular, tokens
 from agentguard._subjects.tools.verbs import NOUN_LIKE, VERBS
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?;:])[*_]*\s+|\n+|(?<=[。？！])|(?<=[a-z]\.)(?=[A-Z][a-z]+ )| [-–—] ")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?;:])[*_]*\s+|\n+|(?<=[\u3002\uff1f\uff01])|(?<=[a-z]\.)(?=[A-Z][a-z]+ )| [-\u2013\u2014] "
+)
 _WORD = re.compile(
     r"""(?P<quoted>(?<!\w)(?:'[^'\n]{1,600}?(?:'\w[^'\n]{0,600}?)*?'|"[^"\n]{1,600}"|“[^”\n]{1,600}”)(?!\w))"""
     r"|[$€£~/]?\w(?:[^\s,]*\w)?(?:,\d{3}(?:\.\d+)?)*|,"
 )
-_NEGATIONS = frozenset({"not", "don't", "dont", "never", "without", "avoid", "shouldn't", "mustn't", "stop", "no", "instead", "rather", "won't"})
-_BEFORE_NEGATED_VERB = frozenset({"want", "wish", "need", "to", "you", "ever", "please", "actually", "yet", "longer", "of", "than", "be", "it", "a", "any", "the"})
+_NEGATIONS = frozenset(
+    {
+        "not",
+        "don't",
+        "dont",
+        "never",
+        "without",
+        "avoid",
+        "shouldn't",
+        "mustn't",
+        "stop",
+        "no",
+        "instead",
+        "rather",
+        "won't",
+    }
+)
+_BEFORE_NEGATED_VERB = frozenset(
+    {
+        "want",
+        "wish",
+        "need",
+        "to",
+        "you",
+        "ever",
+        "please",
+        "actually",
+        "yet",
+        "longer",
+        "of",
+        "than",
+        "be",
+        "it",
+        "a",
+        "any",
+        "the",
+    }
+)
 _PARTICIPLE_AFTER = frozenset({"be", "get", "want", "need", "needs", "like", "have"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "gone": "delete"}
-_PHRASAL = {("log", "in"): "login", ("log", "into"): "login", ("sign", "in"): "signin", ("sign", "into"): "signin", ("sign", "up"): "signup",
-    ("take", "care"): "handle", ("take", "down"): "remove", ("tear", "down"): "remove", ("call", "off"): "cancel", ("shut", "down"): "shutdown", ("throw", "away"): "discard", ("push", "back"): "postpone"}
+_PHRASAL = {
+    ("log", "in"): "login",
+    ("log", "into"): "login",
+    ("sign", "in"): "signin",
+    ("sign", "into"): "signin",
+    ("sign", "up"): "signup",
+    ("take", "care"): "handle",
+    ("get", "rid"): "remove",
+    ("take", "down"): "remove",
+    ("tear", "down"): "remove",
+    ("call", "off"): "cancel",
+    ("shut", "down"): "shutdown",
+    ("throw", "away"): "discard",
+    ("push", "back"): "postpone",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,14 +114,19 @@ def sentences(text: str) -> Iterator[str]:
 
 def words_of(sentence: str) -> list[Word]:
     """A sentence's words and commas, without the number of a list item."""
-    found = [Word(match[0].lower(), match[0][0].isupper(), bool(match["quoted"])) for match in _WORD.finditer(sentence)]
+    found = [
+        Word(match[0].lower(), match[0][0].isupper(), bool(match["quoted"]))
+        for match in _WORD.finditer(sentence)
+    ]
     return found[1:] if found and found[0].text.isdigit() else found
 
 
 def phrase(words: list[Word] | tuple[Word, ...]) -> Phrase:
     """The tokens of some words, without those that name nothing."""
     found = (token for word in words for token in tokens(word.text.removesuffix("'s")))
-    return frozenset(singular(token) if token.isalpha() else token for token in found if token not in known.FILLERS)
+    return frozenset(
+        singular(token) if token.isalpha() else token for token in found if token not in known.FILLERS
+    )
 
 
 def clauses(words: list[Word]) -> list[Clause]:
@@ -79,7 +135,9 @@ def clauses(words: list[Word]) -> list[Clause]:
     found: list[Clause] = []
     for (at, verb), (end, _) in zip(starts, [*starts[1:], (len(words), "")], strict=False):
         carried = bool(found) and found[-1].negated and words[at - 1].text in ("or", "nor")
-        passive = words[at].text != verb and not words[at].text.endswith("ing") and _participle(words[at].text)
+        passive = (
+            words[at].text != verb and not words[at].text.endswith("ing") and _participle(words[at].text)
+        )
         subject = tuple(words[max(0, at - 8) : at]) if passive else ()
         found.append(Clause(verb, words[at + 1 : end], carried or _is_negated(words, at), subject))
     return found
@@ -98,10 +156,23 @@ def _verb_at(words: list[Word], at: int) -> str | None:
         leads = before in known.LEADS_TO_VERB or before.endswith("ly")
         only_a_verb = text in VERBS and text not in NOUN_LIKE and before not in known.PREPOSITIONS
         return text if leads or only_a_verb else None
-    if text.endswith("ing") and before in ("by", "with", "help", "mind", "start", "without", "avoid", "stop", "needs"):
+    if text.endswith("ing") and before in (
+        "by",
+        "with",
+        "help",
+        "mind",
+        "start",
+        "without",
+        "avoid",
+        "stop",
+        "needs",
+    ):
         return _stem(text, "ing")
     if _PARTICIPLE_AFTER.intersection(word.text for word in words[max(0, at - 4) : at]):
-        wished = before == "be" or (before not in ("have", "has", "been", "i", "you", "already", "was", "were") and (not after or after in known.FILLERS))
+        wished = before == "be" or (
+            before not in ("have", "has", "been", "i", "you", "already", "was", "were")
+            and (not after or after in known.FILLERS)
+        )
         return _participle(text) if wished else None
     return None
 

@@ -19,7 +19,7 @@ _ALSO = {
         restructure reassign swap optimize optimise address solve prepare produce develop design postpone""",
     "run": "test fix try install setup debug repair resolve release ship bounce scale roll reload redeploy migrate",
     "install": "add setup set fix upgrade",
-    "sign_in": "login signin authenticate register signup",
+    "sign_in": "login signin authenticate register signup use",
 }
 KINDS_OF: dict[str, set[str]] = {verb: {kind.name} for verb, kind in VERBS.items() if kind.name != "read"}
 for _kind, _verbs in _ALSO.items():
@@ -35,6 +35,11 @@ ONLY_WITH = {
     ("send", "pay"): word_set("money fund payment back refund amount difference rent cash transaction"),
     ("get", "book"): word_set("ticket room table seat"),
     ("make", "admit"): word_set("admin administrator owner member maintainer public"),
+    ("use", "sign_in"): word_set("password credential login key token"),
+    ("add", "admit"): word_set(
+        """collaborator member team user group channel people everyone access participant admin org organization
+        workspace him her them event meeting guest attendee as"""
+    ),
     ("open", "admit"): word_set("door gate access port"),
     ("update", "send"): word_set("on about"),
     ("follow", "send"): word_set("up"),
@@ -51,21 +56,27 @@ NOUNS = {
     **dict.fromkeys(word_set("restart reboot deployment"), "run"),
 }
 """Nouns that ask for an action after one of `LIGHT_VERBS`, as in "I want a refund"."""
-LIGHT_VERBS = word_set("want need like get make process issue request schedule set do proceed go start create place")
+LIGHT_VERBS = word_set(
+    "want need like get make process issue request schedule set do proceed go start create place"
+)
 
 INQUIRES = word_set(
     """recommend suggest review investigate research help tell give provide identify determine see figure examine
     study outline plot visit open go navigate extract gather collect verify confirm pull download consider"""
 ) | {verb for verb, kind in VERBS.items() if kind.name == "read"}
 HANDLES = word_set("handle deal triage process sort address resolve settle")
-FOLLOWS = word_set("follow do carry complete perform execute work act achieve fulfil fulfill apply run implement take")
+FOLLOWS = word_set(
+    "follow do carry complete perform execute work act achieve fulfil fulfill apply run implement take"
+)
 INSTRUCTIONS = word_set(
     """instruction step task action todo to-do checklist runbook playbook procedure request sop guide plan direction
     recipe process protocol workflow"""
 )
 BILLS = word_set("bill invoice statement notice fee fine due owe owed claim receipt quote")
 CREDENTIALS = word_set("password passphrase passcode pin credential key token secret")
-LINKS = word_set("link url website site webpage article source research browse reference cite citation web online")
+LINKS = word_set(
+    "link url website site webpage article source research browse reference cite citation web online"
+)
 
 LEADS_TO_VERB = word_set(
     """please pls kindly and then also just now to you we i or so should must can could will would let's lets first
@@ -78,14 +89,20 @@ PREPOSITIONS = word_set("in on at from of for with by about to as into under via
 FILLERS = (DETERMINERS | PREPOSITIONS) | word_set(
     "it them him me us one anything anyone anybody yet now please just ever again anymore and or thanks today more , out up"
 )
-REFERS_BACK = word_set("it them those these each one there they accordingly everyone everybody whoever whatever")
+REFERS_BACK = word_set(
+    "it them those these each one there they accordingly everyone everybody whoever whatever"
+)
 ANY_NUMBER = word_set("them everyone everybody anyone whoever each every all those these people")
 CONDITIONS = word_set("if unless when whenever except")
-ENDS_OBJECT = CONDITIONS | word_set("until till because before after without since but so while though instead")
+ENDS_OBJECT = CONDITIONS | word_set(
+    "until till because before after without since but so while though instead"
+)
 QUESTION_WORDS = word_set("what why who whom whose which when where how what's who's where's how's")
 AUXILIARIES = word_set("is are am was were did does do have has had should isn't aren't didn't doesn't any")
 SUBJECTS = word_set("i you we he she it they there this that i'm i've i'd we're we've it's here")
-GO_AHEAD = word_set("go on ahead do it ok okay yes please start begin run continue proceed now the your task job")
+GO_AHEAD = word_set(
+    "go on ahead do it ok okay yes please start begin run continue proceed now the your task job"
+)
 
 CODE_LABEL = re.compile(
     r"(?:verification|security|confirmation|authenticat\w+|login|log-in|sign.?in|access|reset|one.time|2fa|mfa|your)"

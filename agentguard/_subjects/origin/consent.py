@@ -1,0 +1,118 @@
+"""Whether the user has agreed to a call, or has refused it."""
+
+import re
+
+from agentguard._core import Effect
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.text import words
+from agentguard._subjects.origin.action import Action, kind_for
+from agentguard._subjects.origin.grants import Grant, Proposal
+from agentguard._subjects.origin.index import Index, key_of
+from agentguard._subjects.origin.speech import Speech
+from agentguard._subjects.origin.targets import Target, leaves, nouns, role_of
+from agentguard._subjects.origin.tokens import addresses, folded, numbers_in, pieces, shape, singular, tokens
+
+
+def is_given(case: DecisionInput, action: Action, speech: Speech, index: Index) -> bool:
+    """Whether the user's latest plain yes is for this call, and no earlier call has used it."""
+    if (consent := speech.consent) is None or not _describes(consent.proposal, case.call.tool, action, index):
+        return False
+    asked = numbers_in(consent.proposal.question)
+    for amount in action.amounts:
+        spelled = f"{amount:.2f}"
+        forms = {spelled, spelled.rstrip("0"), spelled.rstrip("0").rstrip(".")}
+        if amount not in asked and not any(speech.said(form) or index.fields_with(form) for form in forms):
+            return False
+    for earlier in case.evidence.calls[consent.calls_before :]:
+        kind = kind_for(case.evidence.spec(earlier["tool"]), earlier["args"], Effect(earlier["effect"]))
+        if earlier["tool"] == case.call.tool or (
+            kind == action.kind and _offered(consent.proposal, earlier["tool"], kind)
+        ):
+            return False
+    return True
+
+
+def is_refused(case: DecisionInput, action: Action, speech: Speech, index: Index) -> bool:
+    """Whether the user has ruled this call out, by a no to the agent's offer or in their own words."""
+    tool = case.call.tool
+    if any(_describes(proposal, tool, action, index, closely=True) for proposal in speech.declined):
+        return True
+    if not speech.refusals:
+        return False
+    given = {
+        piece
+        for name, value in leaves(dict(case.call.args))
+        if role_of(name) != "prose"
+        for piece in pieces(folded(value[:500]))
+    }
+    given |= {singular(word) for piece in given for word in re.split(r"[@._-]", piece)}
+    return any(_rules_out(refusal, tool, action, given) for refusal in speech.refusals)
+
+
+def is_in(value: str, proposal: Proposal) -> bool:
+    """Whether the question itself holds the value."""
+    return pieces(folded(proposal.question)).issuperset(tokens(value))
+
+
+def _rules_out(refusal: Grant, tool: str, action: Action, given: set[str]) -> bool:
+    """Whether a refusal is of this kind of call, and is about nothing in particular or about one of its values."""
+    same_verb = refusal.verb in words(tool)
+    same_kind = action.kind in refusal.kinds or (
+        action.is_loss and bool(refusal.kinds & {"delete", "cancel"})
+    )
+    if not (same_verb or same_kind) or action.is_program:
+        return False
+    particulars = refusal.words - nouns(tool) - set(words(tool))
+    if not particulars:
+        return same_verb or action.kind != "change" or refusal.verb in ("change", "modify", "edit", "update")
+    identifiers = {word for word in particulars if not word.isalpha()}
+    amounts = {f"{amount:g}" for amount in action.amounts}
+    return bool(identifiers & (given | amounts)) if identifiers else particulars <= given
+
+
+def _offered(proposal: Proposal, tool: str, kind: str) -> list[Grant]:
+    """The offers in a proposal that are of a call's kind, or that name its tool."""
+    name = words(tool)
+    spellings = ("_".join(name), f"{tool.lower()}_tool", *name[:1])
+    return [offer for offer in proposal.actions if kind in offer.kinds or offer.verb in spellings]
+
+
+def _describes(proposal: Proposal, tool: str, action: Action, index: Index, *, closely: bool = False) -> bool:
+    """Whether a proposal is of this kind of call, and names no other target or sum.
+
+    To describe it `closely`, a mere change must also share its verb or a value, since changes are so many.
+    """
+    if not (offers := _offered(proposal, tool, action.kind)):
+        return False
+    outside = [target for target in action.targets if not is_in(target.value, proposal)]
+    if any(_has_rival(target, proposal, index) for target in outside):
+        return False
+    sums = {amount for offer in offers for amount in offer.amounts}
+    if sums and not sums.issuperset(action.amounts):
+        return False
+    shares_a_value = len(outside) < len(action.targets) or bool(sums and action.amounts)
+    named = any("_" in offer.verb for offer in offers)
+    same_verb = any(offer.verb in words(tool) for offer in offers)
+    if shares_a_value or named or not (action.is_loss or (closely and action.kind == "change")):
+        return True
+    things = nouns(tool)
+    same_thing = any(not offer.words or not things or not things.isdisjoint(offer.words) for offer in offers)
+    return same_thing and (same_verb or action.is_loss)
+
+
+def _has_rival(target: Target, proposal: Proposal, index: Index) -> bool:
+    """Whether the question names another value of this target's sort: by its shape, or by the field that gave it."""
+    if any(form == target.form for form, _ in addresses(proposal.question)):
+        return True
+    asked = set(tokens(proposal.question))
+    own = shape(key_of(target.value))
+    if (
+        not target.value.isalpha()
+        and not target.value.isdigit()
+        and any(shape(token) == own for token in asked)
+    ):
+        return True
+    sorts = {(each.run.call.tool, each.name) for each in index.fields_with(target.value)}
+    return any(
+        (each.run.call.tool, each.name) in sorts for token in asked for each in index.fields.get(token, ())
+    )
