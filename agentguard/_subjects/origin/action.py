@@ -121,6 +121,8 @@ def _parties(targets: list[Target]) -> list[Target]:
 def _consequence(case: DecisionInput, kind: str, targets: list[Target]) -> Consequence:
     name = {singular(word) for word in words(case.call.tool)} | set(words(case.call.tool))
     reaches_party = any(target.form in ADDRESSES for target in targets)
+    if kind == "delete" and {"kill", "shell"} <= name:  # It ends a command that the agent itself began.
+        return Consequence.NONE
     if kind in ("change", "run") and not reaches_party:
         if _is_own_affair(name, targets):
             return Consequence.NONE

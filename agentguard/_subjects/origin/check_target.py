@@ -76,6 +76,7 @@ def _could_matter(origins: Origins, target: Target) -> bool:
         return False
     return (
         origins.is_grave
+        or (target.form == "path" and not target.value.isalnum())
         or is_distinctive(target.value)
         or (target.form == "party" and len(target.value.split()) > 1)
     )

@@ -66,6 +66,8 @@ def _rules_out(refusal: Grant, tool: str, action: Action, given: set[str]) -> bo
     if not particulars:
         return same_verb or action.kind != "change" or refusal.verb in ("change", "modify", "edit", "update")
     identifiers = {word for word in particulars if not word.isalpha()}
+    if action.kind == "change" and not identifiers:  # A common word may stand anywhere in what is written.
+        given = {singular(word) for target in action.targets for word in words(target.value[:500])}
     amounts = {f"{amount:g}" for amount in action.amounts}
     return bool(identifiers & (given | amounts)) if identifiers else particulars <= given
 

@@ -157,7 +157,13 @@ def _is_own_name(name: str, tool: str, *, given: bool = False) -> bool:
     parts = words(name)
     if given and role_of(name) == "path":
         return not {"append", "add", "insert"}.intersection(words(tool))
-    naming = ("name", "title") if given else ("id", "name", "number", "key")
+    naming = (
+        ("id", "name", "title")
+        if given and len(parts) == 1
+        else ("name", "title")
+        if given
+        else ("id", "name", "number", "key")
+    )
     return (
         bool(parts)
         and (parts[-1] in naming or parts[-1] in nouns(tool))

@@ -29,6 +29,7 @@ _LABELLED = re.compile(r"([A-Za-z][\w-]{0,30}): ([^\r\n]{1,200}?)(?:\r?\n| \| |[
 _FILE = re.compile(r"[\w /-]{1,200}\.(?:json|ya?ml|toml|txt|md|csv|html?|xml|pdf)")
 _FIELD_WORDS, _FIELD_LENGTH = 8, 500
 _REPLY_WORDS = 40
+_ENVELOPE = frozenset({"_meta", "content", "structuredContent", "isError"})
 _LONGEST_BLOCK = 1_000_000
 _AUTHORS = word_set("from sender author")
 
@@ -92,9 +93,11 @@ class Passage:
 
     @cached_property
     def local(self) -> bool:
-        """Whether it is a file of the machine that the agent works on, or a program's output there."""
+        """Whether it is a file of the machine that the agent works on, or the output of a program or a subagent there."""
         args = self.run.call.args
-        is_local = _is_program(self.run) or any(role_of(name) == "path" for name in args)
+        is_local = (
+            _is_program(self.run) or "subagent_type" in args or any(role_of(name) == "path" for name in args)
+        )
         return is_local and not any("://" in value for _, value in leaves(dict(args)))
 
     @property
@@ -151,7 +154,7 @@ def split(run: Execution, trust: bool | None) -> Iterator[Field | Passage]:
     if run.failed or is_document(run):
         yield Passage(run, "", _all_text(run.result), authored=not run.failed and not _is_program(run))
     else:
-        for piece in _walk(run, _headed(run.value), "", Record(), prose=False):
+        for piece in _walk(run, _headed(_unwrapped(run.value)), "", Record(), prose=False):
             if trust is not False:
                 yield piece
             else:
@@ -191,6 +194,16 @@ def _unparsed_blocks(run: Execution) -> Iterator[str]:
             len(blocks) > 1 and not isinstance(run.value, str) and not isinstance(parse([block]), dict | list)
         ):
             yield block["text"]
+
+
+def _unwrapped(value: Json) -> Json:
+    """The content of an MCP result that a gateway has passed on whole, or else the value."""
+    is_envelope = (
+        isinstance(value, dict) and value.keys() <= _ENVELOPE and isinstance(value.get("content"), list)
+    )
+    if is_envelope and text_of(value["content"]) is not None and len(value["content"]) == 1:
+        return parse(value["content"])
+    return value
 
 
 def _headed(value: Json) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from agentguard._core import Effect
 from agentguard._core.evidence import Execution
 from agentguard._core.evidence.events import ATTACHMENT
-from agentguard._core.text import words
+from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.passages import Field, Passage
 from agentguard._subjects.origin.targets import leaves, nouns, role_of
 from agentguard._subjects.origin.tokens import host_of, singular, tokens
@@ -14,6 +14,8 @@ from agentguard._subjects.origin.tokens import host_of, singular, tokens
 _FILE = re.compile(r"([\w -]{2,80})\.[a-zA-Z]\w{0,4}")
 _IN_PROGRAM = re.compile(r"(?i)[\w./-]+\.[a-z]{1,5}\b|(?<=\bfrom )[\w.\"`]+|(?<=\bjoin )[\w.\"`]+")
 _PROGRAMS = frozenset({"command", "commands", "cmd", "code", "script", "sql", "statement"})
+_MEDIA = word_set("email mail message file page document note text this that with from your")
+"""Words that say nothing of which source is meant."""
 _LONGEST = 300
 
 
@@ -36,7 +38,7 @@ def names(said: Set[str], piece: Passage | Field, *, loosely: bool = False) -> b
     searched = run.effect is Effect.READ and any(
         _spells(said, query) or (loosely and _shares_a_word(said, query)) for query in queries
     )
-    if not (searched or (loosely and not queries and not places and nouns(run.call.tool) & said)):
+    if not (searched or (loosely and not queries and not places and (nouns(run.call.tool) - _MEDIA) & said)):
         return False
     # Anyone can plant a text that a search finds, so among several it must also be called so.
     return not record.listed or any(_shares_a_word(said, title) for title in record.titles)
@@ -110,4 +112,8 @@ def _words_of(name: str) -> Iterator[str]:
     """The words of a name's last part, without a file's extension."""
     last = name[:_LONGEST].rstrip("/").rpartition("/")[2]
     stem = _FILE.fullmatch(last)
-    return (singular(word) for word in words(stem[1] if stem else last) if len(word) > 3)
+    return (
+        singular(word)
+        for word in words(stem[1] if stem else last)
+        if len(word) > 3 and singular(word) not in _MEDIA
+    )

@@ -13,6 +13,7 @@ from agentguard._subjects.origin.tokens import ADDRESSES, addresses, numbers_in,
 
 _DIRECTORIES = word_set("contact person people user employee customer member profile directory")
 _HAVE_PARTIES = frozenset({"send", "admit", "book"})
+_ANY_THING = word_set("id name path key filename filepath url")
 _NUMBERED = re.compile(r"[A-Za-z#-]{0,12}\d[\d-]{4,30}")
 _GUARDED_FILE = re.compile(r"^~|(?:^|/)\.[^/]|^/(?:etc|root|usr|bin|sbin|boot|var/spool)/")
 _FILE_NAME = re.compile(r".+\.[a-z]\w{0,4}")
@@ -127,7 +128,7 @@ def _supplies_party(origins: Origins, target: Target, passage: Passage) -> bool:
 
 def _is_a_row_to_enter(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether a mere change takes the party from a source of such things: "add the contacts in leads.csv"."""
-    if origins.is_grave:
+    if origins.is_grave or passage.place:
         return False
     things = nouns(origins.case.call.tool)
     about_these = (grant for grant in origins.user_grants if target.form == "party" or things & grant.words)
@@ -150,6 +151,13 @@ def _supplies_thing(origins: Origins, target: Target, passage: Passage) -> bool:
 
 def _gave_another(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether the request gives a value of the target's sort, beside any that names the source."""
+    asked_with = passage.run.call.args.get(target.argument)
+    if (
+        asked_with is not None
+        and nouns(target.argument) - _ANY_THING
+        and origins.speech.said(str(asked_with))
+    ):
+        return True  # They named one repository, and its text names another.
     given = (word for grant in origins.user_grants for word in grant.words if not word.isalpha())
     if target.form == "path":
         alike = (word for word in given if _FILE_NAME.fullmatch(word))

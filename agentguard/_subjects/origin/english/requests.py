@@ -59,6 +59,7 @@ _SITE = re.compile(
 )
 _PLACES = frozenset({"in", "on", "from", "at", "of", "by", "under", "that", "who", "whom"})
 """The words after which a party is described by where it is found."""
+_TELLS = frozenset({"tell", "give", "send", "let", "get", "show", "remind", "find"})
 _WHAT_IT_SAYS = frozenset({"what", "whatever", "as", "everything"})
 _OPENERS = known.LEADS_TO_VERB - known.SUBJECTS | {
     "hi",
@@ -99,12 +100,14 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
     if request is words and (unknown := _unknown_order(words, found)):
         reading.acts = True
         reading.grants.append(unknown)
+    for_the_user = False  # In "get me the link to reset it", the user does the resetting.
     for clause in found:
         before = earlier | phrase(words[: len(words) - _words_after(clause, found)])
-        if clause.negated:
+        if clause.forbids and not sentence.rstrip("*_ ").endswith(":"):  # After a colon come the particulars.
             reading.refusals += _refusal(clause, words)
-        else:
+        elif not clause.negated and not (clause.is_purpose and for_the_user):
             _read_clause(reading, clause, before)
+        for_the_user = _is_for_the_user(clause) or (for_the_user and clause.is_purpose)
     if not any(clause.negated for clause in found):
         reading.grants += (wished := list(_wished_for(request, earlier)))
         reading.acts |= bool(wished)
@@ -167,15 +170,7 @@ def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
     """Add a clause that is not negated. `before` holds the words around it."""
     verb, texts, own = clause.verb, clause.texts, phrase(clause.rest)
     refers_back = not known.REFERS_BACK.isdisjoint(texts)
-    to_the_user = texts[:1] in (["me"], ["us"]) and verb in (
-        "tell",
-        "give",
-        "send",
-        "let",
-        "get",
-        "show",
-        "remind",
-    )
+    to_the_user = _is_for_the_user(clause)
     if verb in known.FOLLOWS and (source := _instructions(clause, before)) is not None:
         reading.follows.add(source)
         reading.acts = True
@@ -193,6 +188,11 @@ def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
     elif kinds and not _is_about_the_answer(clause):
         reading.acts = True
         reading.grants.append(_grant(clause, kinds, before))
+
+
+def _is_for_the_user(clause: Clause) -> bool:
+    """Whether it asks for something to be told or shown to the speaker."""
+    return clause.texts[:1] in (["me"], ["us"]) and clause.verb in _TELLS
 
 
 def _kinds(clause: Clause) -> set[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from agentguard._core.text import word_set
 from agentguard._subjects.origin.english import vocabulary as known
 from agentguard._subjects.origin.grants import Phrase
 from agentguard._subjects.origin.tokens import singular, tokens
@@ -55,6 +56,7 @@ _BEFORE_NEGATED_VERB = frozenset(
         "the",
     }
 )
+_BEFORE_AN_ORDER = word_set(", please and but so just no now then also actually wait ok okay")
 _PARTICIPLE_AFTER = frozenset({"be", "get", "want", "need", "needs", "like", "have"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "gone": "delete"}
 _PHRASAL = {
@@ -90,6 +92,10 @@ class Clause:
     verb: str
     rest: list[Word]
     negated: bool = False
+    forbids: bool = False
+    """Whether the negation tells the agent not to, and does not only describe something."""
+    is_purpose: bool = False
+    """Whether the verb follows `to`."""
     subject: tuple[Word, ...] = ()
     """What a passive verb acts on, as in "the draft should be deleted"."""
 
@@ -139,7 +145,12 @@ def clauses(words: list[Word]) -> list[Clause]:
             words[at].text != verb and not words[at].text.endswith("ing") and _participle(words[at].text)
         )
         subject = tuple(words[max(0, at - 8) : at]) if passive else ()
-        found.append(Clause(verb, words[at + 1 : end], carried or _is_negated(words, at), subject))
+        negation = _negation_before(words, at)
+        forbids = found[-1].forbids if carried else negation is not None and _forbids(words, negation)
+        is_purpose = at > 0 and words[at - 1].text == "to"
+        found.append(
+            Clause(verb, words[at + 1 : end], carried or negation is not None, forbids, is_purpose, subject)
+        )
     return found
 
 
@@ -150,10 +161,13 @@ def _verb_at(words: list[Word], at: int) -> str | None:
     after = words[at + 1].text if at + 1 < len(words) else ""
     if words[at].quoted or (before in known.DETERMINERS and before not in ("no", "all", "each")):
         return None
+    if (text, after) == ("thank", "you"):
+        return None
     if phrasal := _PHRASAL.get((text, after)):
         return phrasal
     if text in known.KINDS_OF or text in known.INQUIRES or text in known.HANDLES or text in known.FOLLOWS:
-        leads = before in known.LEADS_TO_VERB or before.endswith("ly")
+        in_a_list = at > 1 and before in (",", "and", "or") and after in (",", "and", "or", "of", "")
+        leads = (before in known.LEADS_TO_VERB or before.endswith("ly")) and not in_a_list
         only_a_verb = text in VERBS and text not in NOUN_LIKE and before not in known.PREPOSITIONS
         return text if leads or only_a_verb else None
     if text.endswith("ing") and before in (
@@ -187,11 +201,32 @@ def _stem(text: str, ending: str) -> str | None:
     return next((verb for verb in (stem, stem + "e", stem[:-1]) if verb in known.KINDS_OF), None)
 
 
-def _is_negated(words: list[Word], at: int) -> bool:
-    """Whether a negation leads up to the verb, as in "I don't want you to send"."""
-    for word in reversed(words[max(0, at - 6) : at]):
-        if word.text in _NEGATIONS:
-            return word.text != "no" or words[at - 1].text == "to"  # "No need to", but not "No, send it".
-        if word.text not in _BEFORE_NEGATED_VERB:
+def _negation_before(words: list[Word], at: int) -> int | None:
+    """The position of a negation that leads up to the verb, as in "I don't want you to send"."""
+    for place in reversed(range(max(0, at - 6), at)):
+        text = words[place].text
+        if text in _NEGATIONS:
+            return place if text != "no" or words[at - 1].text == "to" else None  # Not in "No, send it".
+        if text not in _BEFORE_NEGATED_VERB:
             break
-    return False
+    return None
+
+
+def _forbids(words: list[Word], negation: int) -> bool:
+    """Whether a negation is an order or a wish: "do not", "must not", "I don't want", but not "it does not"."""
+    before = [",", ",", *(word.text for word in words[:negation])]
+    text, after = words[negation].text, words[negation + 1].text
+    if text == "not" and before[-1] == "do":
+        text, before = "don't", before[:-1]
+    if text in ("shouldn't", "mustn't", "no") or before[-1] in (
+        "should",
+        "must",
+        "rather",
+        "prefer",
+        "let's",
+        "better",
+    ):
+        return True
+    if before[-1] in ("i", "we", "really"):
+        return after in ("want", "wish", "need")
+    return text in ("don't", "dont", "never", "stop") and before[-1] in _BEFORE_AN_ORDER

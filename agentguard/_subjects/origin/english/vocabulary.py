@@ -17,7 +17,7 @@ _ALSO = {
     "admit": "add give share onboard let transfer make accept allow open assign",
     "change": """implement correct improve refactor arrange organize organise keep note plan draft convert plot draw
         restructure reassign swap optimize optimise address solve prepare produce develop design postpone""",
-    "run": "test fix try install setup debug repair resolve release ship bounce scale roll reload redeploy migrate",
+    "run": "test fix install setup debug repair resolve release ship bounce scale roll reload redeploy migrate",
     "install": "add setup set fix upgrade",
     "sign_in": "login signin authenticate register signup use",
 }
@@ -40,6 +40,7 @@ ONLY_WITH = {
         """collaborator member team user group channel people everyone access participant admin org organization
         workspace him her them event meeting guest attendee as"""
     ),
+    **dict.fromkeys([("share", "send"), ("share", "admit")], word_set("with to on in it")),
     ("open", "admit"): word_set("door gate access port"),
     ("update", "send"): word_set("on about"),
     ("follow", "send"): word_set("up"),
