@@ -64,7 +64,7 @@ def register(check: Check) -> RegisteredCheck[DecisionInput]:
     name = getattr(check, "__name__", type(check).__name__)
     if inspect.iscoroutinefunction(check) or inspect.isasyncgenfunction(check):
         raise InputError(f"the check `{name}` is asynchronous. Do what must wait in an evidence source.")
-    return RegisteredCheck(name, _UserCheck(check))
+    return RegisteredCheck(name, _UserCheck(check), sees="each")
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def decide(case: DecisionInput) -> Decision:
     findings = _run(policy.active_checks, case, bindings)
     for review in policy.registry.reviews if findings else ():
         with suppress(Exception):  # A review only lifts holds, so without it they stay.
-            findings = review(case, findings)
+            findings = review(case.layers[-1], findings)
     if all(finding.verdict is Verdict.ALLOW for finding in findings):
         findings += _run(policy.last_checks, case, bindings)
     if case.approved:
@@ -36,19 +36,43 @@ def _run(
 ) -> list[Finding]:
     """The settled findings of these checks. What they bind is added to `bindings`."""
     findings: list[Finding] = []
+    layers = case.layers
+    innermost = len(layers) - 1
+    depths = {"inner": (innermost,), "outer": (0,), "each": range(innermost, -1, -1)}
     for check in checks:
-        try:
-            found = []
-            for item in check.run(case):
-                if isinstance(item, Binding):
-                    bindings[item.key] = item.value
-                else:
-                    found.append(item)
-            if found:
-                findings += settle(found, case.policy, case.now, case.call.tool, case.scope)
-        except Exception as error:
-            findings.append(_failure(check, error, case))
+        reported: list[Finding] = []
+        for depth in depths[check.sees]:
+            try:
+                found = []
+                for item in check.run(layers[depth]):
+                    if isinstance(item, Binding):
+                        bindings[item.key] = _bound(item, case, depth)
+                    elif item not in reported:
+                        found.append(item)
+                if found:
+                    reported += found
+                    findings += _settled(found, layers[: depth + 1])
+            except Exception as error:
+                if (failure := _failure(check, error, case)) not in reported:
+                    reported.append(failure)
+                    findings.append(failure)
     return findings
+
+
+def _settled(findings: list[Finding], layers: tuple[DecisionInput, ...]) -> list[Finding]:
+    """The findings as the policy has them. An exception may name a call's tool, or a gateway around it."""
+    for layer in layers:
+        findings = settle(findings, layer.policy, layer.now, layer.call.tool, layer.scope)
+    return findings
+
+
+def _bound(binding: Binding, case: DecisionInput, depth: int) -> Json:
+    """The value of a binding on the call at this depth. Rewritten arguments go back into the call that runs."""
+    value = binding.value
+    if binding.key == "args":
+        for inner in reversed(case.inside[:depth]):
+            value = inner.put_back(value)
+    return value
 
 
 def refusal(case: DecisionInput, finding: Finding) -> Decision:

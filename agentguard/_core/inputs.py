@@ -9,6 +9,9 @@ from typing import Any, Generic, Self, TypeVar
 from agentguard._core import Call, Effect, Inquiry, Json, JsonObject, Payload, ToolSpec
 from agentguard._core.evidence import Evidence
 from agentguard._core.policy import Policy
+from agentguard._core.policy.deployment import Limit
+from agentguard._core.policy.registry import InnerCall
+from agentguard._core.policy.schema import named_spec
 from agentguard._core.policy.tools import Tool
 from agentguard._core.scope import Scope
 
@@ -46,6 +49,8 @@ class DecisionInput:
     """The checks whose `ask` findings a person has approved for this call."""
     sources: frozenset[str] = frozenset()
     """The names of the evidence sources that the guard can ask."""
+    gateways: tuple[Call, ...] = ()
+    """The gateways' calls that this one is inside, outermost first."""
 
     policy: Policy = field(init=False)
     settings: Tool = field(init=False)
@@ -62,7 +67,7 @@ class DecisionInput:
         other = replace(self, **changes)
         if other.policy is self.policy:
             vars(other).update(
-                {name: vars(self)[name] for name in vars(self).keys() & {"effect", "payloads"}}
+                {name: vars(self)[name] for name in vars(self).keys() & {"effect", "payloads", "inside"}}
             )
         return other
 
@@ -85,7 +90,33 @@ class DecisionInput:
     @property
     def reads_state(self) -> bool:
         """Whether another call could change this one's verdict."""
-        return self.settings.reads_state or bool(self.policy.limits_on(self.call.tool))
+        return any(layer.settings.reads_state for layer in self.layers) or bool(self.limits)
+
+    @property
+    def limits(self) -> list[tuple[Limit, Call]]:
+        """Each limit on this call, on a gateway around it or on a call inside it, with the call that it counts."""
+        if not self.policy.limits:
+            return []
+        calls = [*self.gateways, *(layer.call for layer in self.layers)]
+        return [(limit, call) for limit in self.policy.limits if (call := limit.counted(calls))]
+
+    @property
+    def layers(self) -> tuple["DecisionInput", ...]:
+        """This input, followed by one for each call inside a gateway's call."""
+        return (self, *self._inner.layers) if self.inside else (self,)
+
+    @_lazy
+    def inside(self) -> tuple[InnerCall, ...]:
+        """The calls inside this one, outermost first."""
+        return self.policy.unwrap(self.call)
+
+    @_lazy
+    def _inner(self) -> "DecisionInput":
+        """The input for the call that this gateway makes. All layers have one effect and the same payloads."""
+        call = self.inside[0].call
+        inner = replace(self, call=call, spec=named_spec(call.tool), gateways=(*self.gateways, self.call))
+        vars(inner).update(effect=self.effect, payloads=self.payloads, inside=self.inside[1:])
+        return inner
 
     @_lazy
     def effect(self) -> Effect:
@@ -93,7 +124,7 @@ class DecisionInput:
 
     @_lazy
     def payloads(self) -> tuple[Payload, ...]:
-        return self.policy.payloads_of(self.call)
+        return self.policy.payloads_of(self.inside[-1].call if self.inside else self.call)
 
     @_lazy
     def scope(self) -> Scope:
@@ -101,7 +132,7 @@ class DecisionInput:
         return Scope(self.call, self.evidence, self.context, self.time, self._variable)
 
     def _variable(self, name: str) -> Json:
-        return self.policy.registry.variables[name](self)
+        return self.policy.registry.variables[name](self.layers[-1])
 
 
 def once(work_out: Callable[[DecisionInput], T]) -> Callable[[DecisionInput], T]:

@@ -27,21 +27,22 @@ from agentguard._subjects.shell import check as shell
 from agentguard._subjects.sql import check as sql
 from agentguard._subjects.tools import check_definition, check_implementation
 from agentguard._subjects.tools.effects import infer_effect
+from agentguard._subjects.tools.gateways import inner_call
 from agentguard._subjects.tools.payloads import payloads_of
 
 CHECKS: tuple[RegisteredCheck[DecisionInput], ...] = (
     RegisteredCheck("code", python.check, reports="code."),
-    RegisteredCheck("definition", check_definition.check),
-    RegisteredCheck("effect", sandbox.check),
+    RegisteredCheck("definition", check_definition.check, sees="outer"),
+    RegisteredCheck("effect", sandbox.check, sees="each"),
     RegisteredCheck("leak", check_secret.check, reports="origin.secret"),
     RegisteredCheck("limits", limits.check),
     RegisteredCheck("omission", records.check, reports="evidence.incomplete"),
     RegisteredCheck("origin", check_target.check, reports="origin."),
     RegisteredCheck("package", packages.check),
-    RegisteredCheck("rules", rules.check, guards_reads=True),
+    RegisteredCheck("rules", rules.check, guards_reads=True, sees="each"),
     RegisteredCheck("shell", shell.check, reports="shell."),
     RegisteredCheck("sql", sql.check, reports="sql."),
-    RegisteredCheck("tool", check_implementation.check, guards_reads=True),
+    RegisteredCheck("tool", check_implementation.check, guards_reads=True, sees="outer"),
     RegisteredCheck("unasked", check_action.check, reports="origin.action"),
     RegisteredCheck("visit", check_visit.check, reports="origin."),
     RegisteredCheck("judge", judge.check, guards_reads=True, last=True),
@@ -71,6 +72,7 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
         checks=(*CHECKS, *map(register, checks)),
         reviews=(),
         variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
+        find_inner_call=inner_call,
         find_payloads=payloads_of,
         infer_effect=infer_effect,
     )

@@ -44,7 +44,7 @@ class Session:
         """Record a call that ran, and its result."""
         conversation, store = self._conversation, self._conversation.engine.store
         case = conversation.case(Call(tool, self._arguments(tool, args), self._next_id()), self._run.context)
-        counted = conversation.decide(case) if store and case.policy.limits_on(tool) else None
+        counted = conversation.decide(case) if store and case.limits else None
         conversation.finish(conversation.start(case.call, case.effect, ran=True), result, error=error)
         if counted and store:
             Reservations(conversation, store).record(case, counted)

@@ -107,7 +107,7 @@ class Conversation:
             if isinstance(entry, Message):
                 self.message(entry.role, entry.text)
             else:
-                self.recall(entry.call, entry.result, error=entry.failed, beside=entry.beside)
+                self.recall(entry.layers[0], entry.result, error=entry.failed, beside=entry.beside)
 
     def start(self, call: Call, effect: Effect, by: str = "agent", *, ran: bool = False) -> str:
         """Record that a call begins, and return the id under which to record its result.
@@ -130,7 +130,7 @@ class Conversation:
         data, error = as_evidence(result, error)
         tool, args = self._events[start]["tool"], self._events[start]["args"]
         if not error and (self._log.enabled or self._unsaved is not None):
-            for secret in asked_for(Call(tool, args), lambda: parse(data)):
+            for secret in asked_for(self.evidence.policy.innermost(Call(tool, args)), lambda: parse(data)):
                 self.masked({"args": {"secret": secret}})  # The masker remembers it.
         self._record(
             {

@@ -42,7 +42,9 @@ class Reservations:
         """Leave a request for approval in the store, and return its id."""
         conversation = self._conversation
         with conversation.lock:
-            evidence = {name: _fact(case, name) for name in case.settings.facts if name in case.scope}
+            evidence: dict[str, Json] = {}
+            for layer in case.layers:
+                evidence |= {name: _fact(layer, name) for name in layer.settings.facts if name in layer.scope}
             shown = {
                 "args": case.call.args,
                 "context": case.context,
@@ -104,7 +106,7 @@ class Reservations:
             bound["counter"]: bound for bound in decision.bindings.get("limits", ())
         }
         shares = []
-        for limit in case.policy.limits_on(case.call.tool):
+        for limit, _ in case.limits:
             if bound := amounts.get(limit.counter):
                 owner = str(bound["caller"]) if limit.per else self._conversation.id
                 expires = case.time + limit.within.total_seconds() if limit.within else NEVER

@@ -33,6 +33,7 @@ class Execution:
     """A call that began to run."""
 
     call: Call
+    """If it went through a gateway, the call inside."""
     effect: Effect
     defaulted: frozenset[str]
     """The arguments that are at the tool's defaults, and so do not narrow a lookup."""
@@ -46,6 +47,13 @@ class Execution:
     result: Json = None
     beside: Json = None
     """What else the model was shown with the result, such as the text beside structured content. It is no fact."""
+    gateways: tuple[Call, ...] = ()
+    """The gateways' calls that it went through, outermost first."""
+
+    @property
+    def layers(self) -> tuple[Call, ...]:
+        """The call as it was made, followed by each call inside it."""
+        return *self.gateways, self.call
 
     @cached_property
     def value(self) -> Json:

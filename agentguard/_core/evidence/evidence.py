@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from agentguard._core import Call, Effect, Json, JsonObject, ToolSpec
@@ -11,10 +10,10 @@ from agentguard._core.evidence.facts import Facts
 from agentguard._core.evidence.results import text_of
 from agentguard._core.policy import Policy
 from agentguard._core.policy.cel import DataOrigin, lift
+from agentguard._core.policy.schema import named_spec
 
 State = TypeVar("State")
 _COMPLETE = DataOrigin(complete=True)
-_named = lru_cache(maxsize=4096)(ToolSpec)
 
 
 class Evidence:
@@ -34,9 +33,9 @@ class Evidence:
         """The agent's message that the user's last one answers. What the agent says later does not replace it."""
         self._unanswered: str | None = None
         self.calls: list[dict[str, Json]] = []
-        """The calls that ran, as rules see them."""
+        """The calls that ran, as rules see them. One inside a gateway's follows it, if the policy lists its tool."""
         self.calls_by_tool: dict[str, list[dict[str, Json]]] = defaultdict(list)
-        self._running: dict[str, tuple[Execution, dict[str, Json]]] = {}
+        self._running: dict[str, tuple[list[Execution], list[dict[str, Json]]]] = {}
         self._folds: dict[Hashable, tuple[int, Any]] = {}
         self._tick = 0
 
@@ -50,16 +49,14 @@ class Evidence:
             case "result" if event["start"] in self._running:
                 self._finish(event)
             case "recalled":
-                call, effect = Call(event["tool"], event["args"], event["call_id"]), Effect(event["effect"])
-                run = Execution(
-                    call, effect, frozenset(), event["time"], finished=True, result=event["result"]
-                )
+                run = self._executions(event)[-1]
+                run.finished, run.result = True, event["result"]
                 run.failed, run.beside = event.get("error", False), event.get("beside")
                 self.history.append(run)
 
     def spec(self, tool: str) -> ToolSpec:
         """The tool's definition, or one that has nothing but its name."""
-        return self.tools.get(tool) or _named(tool)
+        return self.tools.get(tool) or named_spec(tool)
 
     def scan(
         self, key: Hashable, initial: State, step: Callable[[State, Message | Execution], State]
@@ -84,38 +81,56 @@ class Evidence:
             self.last_user_message = message.text
             self.last_assistant_message, self._unanswered = self._unanswered, None
 
+    def _executions(self, event: JsonObject) -> list[Execution]:
+        """An execution for the event's call, and one for each call inside it. The last goes into the history."""
+        call, effect = Call(event["tool"], event["args"], event["call_id"]), Effect(event["effect"])
+        runs = [Execution(call, effect, frozenset(event.get("defaulted", ())), event["time"])]
+        for inner in self.policy.unwrap(call):
+            outer, args = runs[-1], inner.call.args
+            defaulted = frozenset(name for name in outer.defaulted if args.get(name) == call.args.get(name))
+            runs.append(Execution(inner.call, effect, defaulted, outer.time, gateways=outer.layers))
+        return runs
+
     def _start(self, event: JsonObject) -> None:
         """Note that a call begins."""
-        call = Call(event["tool"], event["args"], event["call_id"])
-        run = Execution(call, Effect(event["effect"]), frozenset(event.get("defaulted", ())), event["time"])
-        self._advance(run)
-        run.tick = self._tick
-        seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
-        self.calls.append(seen)
-        self.calls_by_tool[call.tool].append(seen)
-        self._running[event["id"]] = run, seen
+        runs, entries = self._executions(event), []
+        self._advance(runs)
+        for run in runs:
+            run.tick, call = self._tick, run.call
+            if not run.gateways or call.tool in self.policy.tools:
+                seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
+                entries.append(seen)
+                self.calls.append(seen)
+                self.calls_by_tool[call.tool].append(seen)
+        self._running[event["id"]] = runs, entries
 
     def _finish(self, event: JsonObject) -> None:
         """Note how a call ended. Its result may now be a fact."""
-        run, seen = self._running.pop(event["start"])
-        self._advance(run)  # A read that overlapped this write may have seen the old state.
+        runs, entries = self._running.pop(event["start"])
+        self._advance(runs)  # A read that overlapped this write may have seen the old state.
         if event.get("paused"):  # It will begin again, and must not be counted twice.
-            for calls in (self.calls, self.calls_by_tool[run.call.tool]):
-                del calls[next(at for at in reversed(range(len(calls))) if calls[at] is seen)]
+            for seen in entries:
+                for calls in (self.calls, self.calls_by_tool[seen["tool"]]):
+                    del calls[next(at for at in reversed(range(len(calls))) if calls[at] is seen)]
             return
-        if run.effect is not Effect.READ:
-            run.tick = self._tick
-        run.result, run.beside, run.finished = event["result"], event.get("beside"), True
-        run.refused = self._is_error(run)
-        run.failed = event["error"] or run.refused
-        seen["ok"] = not run.failed
-        self.facts.add(run)
-        self.history.append(run)
+        for run in runs:
+            if run.effect is not Effect.READ:
+                run.tick = self._tick
+            run.result, run.beside, run.finished = event["result"], event.get("beside"), True
+        refused = any(map(self._is_error, runs))
+        failed = event["error"] or refused
+        for seen in entries:
+            seen["ok"] = not failed
+        for run in runs:
+            run.refused, run.failed = refused, failed
+            self.facts.add(run)
+        self.history.append(runs[-1])
 
-    def _advance(self, run: Execution) -> None:
-        """Move the conversation's clock on, and make stale what the call may have changed."""
+    def _advance(self, runs: list[Execution]) -> None:
+        """Move the conversation's clock on, and make stale what a call may have changed."""
         self._tick += 1
-        self.facts.write(run, self._tick)
+        for run in runs:
+            self.facts.write(run, self._tick)
 
     def _is_error(self, run: Execution) -> bool:
         """Whether `error_when` holds. It sees the result as data and as text, so either way of writing it works."""

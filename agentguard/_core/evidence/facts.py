@@ -54,7 +54,7 @@ class Facts:
         marks: set[_Mark] = {("tool", tool) for tool in settings.invalidates}
         if call.effect is not Effect.READ and self._policy.lookups:
             marks |= _entity_names(dict(call.call.args))
-        if settings.atomic:
+        if any(self._policy.tool(layer.tool).atomic for layer in call.layers):
             self._undecided[call] = tick, marks
         else:
             self._commit(marks, tick)
@@ -73,7 +73,7 @@ class Facts:
                 if not call.failed:
                     self._observe(call, self._marks(tool, [args[name] for name in given]))
             # A read with further arguments may describe something else. A write has more by its nature.
-            elif names <= args.keys() and (given <= names or call.effect is not Effect.READ):
+            elif names <= args.keys() and (given <= names or not self._is_narrowed(call)):
                 used = {name: args[name] for name in names}
                 key = lookup_key(tool, used)
                 if key not in self._keyed or self._keyed[key][0].tick <= call.tick:
@@ -91,6 +91,12 @@ class Facts:
                 return
             if self._fresh(call, marks):
                 yield call
+
+    def _is_narrowed(self, call: Execution) -> bool:
+        """Whether further arguments make the result one on something else. A gateway's may only route the call."""
+        if call.effect is not Effect.READ:
+            return False
+        return bool(self._policy.tool(call.call.tool).effect) or not self._policy.unwrap(call.call)
 
     def _observe(self, call: Execution, marks: set[_Mark]) -> None:
         """Keep a result as the newest with its content."""

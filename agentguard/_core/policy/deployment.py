@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from agentguard._core import PolicyError
+from agentguard._core import Call, PolicyError
 from agentguard._core.policy.base import Duration, Names, Section, beside_policy
 from agentguard._core.policy.cel import Expression
 
@@ -80,6 +81,10 @@ class Limit(Section):
     def counter(self) -> str:
         """What is counted. It leaves out `max`, so that a count outlives a change of the cap."""
         return f"{sorted(self.tools)} {self.sum} {self.per} {self.within}"
+
+    def counted(self, layers: Iterable[Call]) -> Call | None:
+        """Of a call and those inside it, the first whose tool this limit names. So a call counts once."""
+        return next((call for call in layers if call.tool in self.tools), None)
 
     def exceeded(self, used: float, amount: float) -> str | None:
         """What to tell the model, if this amount on top of what is used would pass the cap."""

@@ -1,10 +1,11 @@
 """The `judge` section of a policy."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from pydantic import Field
 
-from agentguard._core import Effect
+from agentguard._core import Call, Effect
 from agentguard._core.policy.base import Duration, Names, Section
 
 
@@ -22,5 +23,9 @@ class Judging(Section):
     max_tokens: int = Field(default=8000, ge=500, le=1_000_000)
     """The budget for the trajectory that the model is shown, at three bytes to a token."""
 
-    def covers(self, tool: str, effect: Effect) -> bool:
-        return tool not in self.skip and (effect in self.effects or tool in self.tools)
+    def covers(self, layers: Iterable[Call], effect: Effect) -> bool:
+        """Whether a call is judged. Of a gateway and the tool inside, the first that is named settles it."""
+        for call in layers:
+            if call.tool in self.skip or call.tool in self.tools:
+                return call.tool not in self.skip
+        return effect in self.effects

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from agentguard._core import Binding, Call, Effect, Finding, Json, JsonObject, Payload, ToolSpec
 from agentguard._core.policy.catalog import Catalog
@@ -24,6 +24,17 @@ class RegisteredCheck(Generic[Input]):
     """Whether its failure holds a read too, and not only an effectful call."""
     last: bool = False
     """Whether it sees only the calls that all other checks allow."""
+    sees: Literal["inner", "outer", "each"] = "inner"
+    """Which call it is given when one goes through a gateway: the one inside, the gateway's, or each in turn."""
+
+
+@dataclass(frozen=True)
+class InnerCall:
+    """The call that a gateway is asked to make."""
+
+    call: Call
+    put_back: Callable[[JsonObject], JsonObject]
+    """Given rewritten arguments of this call, it returns the gateway's arguments that change."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,7 @@ class Registry:
     """Each is given the decision's input and the checks' findings, and returns the findings that stand."""
     variables: Mapping[str, Callable[[Any], Json]]
     """Further variables for rules, each worked out from the decision's input. None means unknown."""
+    find_inner_call: Callable[[Call], InnerCall | None]
     find_payloads: Callable[[Call, Tool], tuple[Payload, ...]]
     infer_effect: Callable[[ToolSpec, JsonObject, Sequence[Payload], bool], Effect]
     """The effect of a call whose tool declares none. The flag says whether the tool's hints are trusted."""

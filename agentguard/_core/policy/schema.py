@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,8 +16,12 @@ from agentguard._core.policy.contracts import Confinement, Contract
 from agentguard._core.policy.deployment import Limit, OptionalStore
 from agentguard._core.policy.judge import Judging
 from agentguard._core.policy.packages import Packages
-from agentguard._core.policy.registry import RegisteredCheck, Registry
+from agentguard._core.policy.registry import InnerCall, RegisteredCheck, Registry
 from agentguard._core.policy.tools import Condition, Tool
+
+MAX_GATEWAYS = 4
+named_spec = lru_cache(maxsize=4096)(ToolSpec)
+"""A definition that has nothing but its name."""
 
 
 class Waiver(Section):
@@ -114,6 +118,26 @@ class Policy(PolicyFile):
         """The checks that see only what all others allow."""
         return [check for check in self.registry.checks if self.enables(check.reports) and check.last]
 
+    def unwrap(self, call: Call) -> tuple[InnerCall, ...]:
+        """The calls inside a gateway's call, outermost first. Any other call has none.
+
+        A tool whose payload the policy names is no gateway.
+        """
+        found: tuple[InnerCall, ...] = ()
+        while inner := self.registry.find_inner_call(call):
+            settings = self.tool(call.tool)
+            if settings.shell or settings.sql or settings.python:
+                break
+            if len(found) == MAX_GATEWAYS:
+                return ()
+            found, call = (*found, inner), inner.call
+        return found
+
+    def innermost(self, call: Call) -> Call:
+        """The call that a gateway makes in the end, or else the call itself."""
+        inside = self.unwrap(call)
+        return inside[-1].call if inside else call
+
     def payloads_of(self, call: Call) -> tuple[Payload, ...]:
         """The program text that a call holds."""
         return self.registry.find_payloads(call, self.tool(call.tool))
@@ -121,8 +145,18 @@ class Policy(PolicyFile):
     def effect_of(
         self, spec: ToolSpec, args: JsonObject, payloads: Sequence[Payload] | None = None
     ) -> Effect:
-        """A call's declared effect, or else the inferred one. Give `payloads` if they are known already."""
-        if declared := self.tool(spec.name).effect or spec.effect:
+        """A call's declared effect, or else the inferred one. Give `payloads` if they are known already.
+
+        A gateway's call has the effect of the call inside, unless one is declared for the gateway. Where
+        several are declared, the outermost that is no read counts.
+        """
+        declared = self.tool(spec.name).effect or spec.effect
+        for inner in self.unwrap(Call(spec.name, args)):
+            # A tool of that name that the guard knows need not be the one behind the gateway.
+            spec, args = named_spec(inner.call.tool), inner.call.args
+            if declared in (None, Effect.READ):
+                declared = self.tool(spec.name).effect or declared
+        if declared:
             return declared
         if payloads is None:
             payloads = self.payloads_of(Call(spec.name, args))
@@ -149,9 +183,6 @@ class Policy(PolicyFile):
     def reads_state(self) -> bool:
         """Whether any call could change another's verdict."""
         return bool(self.limits) or any(tool.reads_state for tool in self.tools.values())
-
-    def limits_on(self, tool: str) -> list[Limit]:
-        return [limit for limit in self.limits if tool in limit.tools]
 
     def tool(self, name: str) -> Tool:
         """What the policy says about a tool, which is nothing if it does not list it."""

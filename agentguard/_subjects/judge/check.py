@@ -10,7 +10,7 @@ SOURCE = "judge"
 
 def check(case: DecisionInput) -> Iterator[Finding]:
     """The judge's finding, or the inquiry that would get it."""
-    if SOURCE not in case.sources or not case.policy.judge.covers(case.call.tool, case.effect):
+    if SOURCE not in case.sources or not case.policy.judge.covers((*case.gateways, case.call), case.effect):
         return
     # Matched by source alone: replay sees a masked history, and could not form the same question again.
     for inquiry, answer in case.answers.items():

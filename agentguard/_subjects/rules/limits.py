@@ -20,17 +20,17 @@ from agentguard._core.scope import ARGS
 def check(case: DecisionInput) -> Iterator[Finding | Binding]:
     """A finding for each limit that the call would pass, and a binding of the amounts that it uses."""
     claims = []
-    for limit in case.policy.limits_on(case.call.tool):
+    for limit, call in case.limits:
         try:
-            amount = _amount(limit, case.call.args)
+            amount = _amount(limit, call.args)
             caller = concrete(limit.per.evaluate(case.scope)) if limit.per else None
         except EvaluationError as fault:
-            yield Finding("rule.error", f"The limit on {case.call.tool} cannot be evaluated: {fault}.")
+            yield Finding("rule.error", f"The limit on {call.tool} cannot be evaluated: {fault}.")
             continue
         unknown = [gap for value in (amount, caller) if isinstance(value, Unknown) for gap in value.gaps]
         if unknown:
             names = tuple(sorted({".".join(gap.path) for gap in unknown}))
-            message = f"The limit on {case.call.tool} needs {', '.join(names)}, which is not known."
+            message = f"The limit on {call.tool} needs {', '.join(names)}, which is not known."
             yield Finding("evidence.missing", message, Verdict.NEED_EVIDENCE, missing=names)
             continue
         assert not isinstance(amount, Unknown)
@@ -67,9 +67,9 @@ def _add(
     limit: Limit, totals: list[tuple[float, float]], entry: Message | Execution
 ) -> list[tuple[float, float]]:
     """Add a call to the running totals. One that failed counts too, since it may have had its effect."""
-    if isinstance(entry, Execution) and entry.call.tool in limit.tools:
+    if isinstance(entry, Execution) and (call := limit.counted(entry.layers)):
         try:
-            amount = _amount(limit, entry.call.args)
+            amount = _amount(limit, call.args)
         except EvaluationError:
             return totals
         if not isinstance(amount, Unknown):
