@@ -3,13 +3,13 @@
 import ast
 import json
 import re
-import warnings
 from datetime import date, datetime
 
 import yaml
 
 from agentguard._core import InputError, Json
 from agentguard._core.data import MAX_DEPTH, Bare, to_data
+from agentguard._core.syntax import parse_expression
 
 MAX_PARSED = 5_000_000
 """Longer text stays text, so a rule finds none of its fields."""
@@ -85,8 +85,7 @@ def _python(body: str) -> Json:
         body = "Model(" + _MODEL_FIELD.sub(lambda match: match[0].strip() or ", ", body) + ")"
     if not _REPR.match(body):
         return None
-    with warnings.catch_warnings(action="ignore"):
-        return _literal(ast.parse(re.sub(r"<\w+\.\w+: ('[^']*'|\d+)>", r"\1", body), mode="eval").body)
+    return _literal(parse_expression(re.sub(r"<\w+\.\w+: ('[^']*'|\d+)>", r"\1", body)))
 
 
 def _literal(node: ast.expr) -> Json:

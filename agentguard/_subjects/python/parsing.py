@@ -2,11 +2,11 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 
 from agentguard._core import InputError
 from agentguard._core.data import MASK_MARK
+from agentguard._core.syntax import parse_python
 
 MAX_LENGTH = 1_000_000
 MAX_FRAGMENT_LINES = 20_000
@@ -53,8 +53,7 @@ def parse(text: str) -> tuple[ast.Module, list[tuple[int, str]]]:
 
 def _parsed(text: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        return parse_python(text)
     except (RecursionError, MemoryError):
         raise InputError("it is nested too deeply") from None
     except (SyntaxError, ValueError):

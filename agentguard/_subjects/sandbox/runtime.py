@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentguard._core import InputError
+from agentguard._core.syntax import parse_python
 
 SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh"})
 LAUNCHERS = SHELLS | {"env", "nice", "nohup", "stdbuf"}
@@ -182,7 +183,7 @@ def _add_local_modules(runtime: Runtime, folder: Path, names: set[str]) -> None:
 
 def _imports(source: str) -> Iterator[str]:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        for node in ast.walk(ast.parse(source)):
+        for node in ast.walk(parse_python(source)):
             if isinstance(node, ast.Import):
                 yield from (alias.name.partition(".")[0] for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

@@ -71,8 +71,9 @@ def compare(cli, site, index, write):
             *([] if text else ["--format", "json"]),
         ]
         status, out, err = cli("compare", *names, *options, *(["--", *command] if command else []))
-        if text or status > 1:
+        if text:
             return status, out + err
+        assert status in (0, 1), f"compare exited with {status}:\n{out}{err}"
         report = json.loads(out)
         assert status == (report["chosen"] is None)
         candidates = {each["name"]: each for each in report["candidates"]}

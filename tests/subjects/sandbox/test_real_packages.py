@@ -30,9 +30,8 @@ def repack(name, probe="", version=None):
     own = [file for file in distribution.files if not file.parts[0].endswith((".dist-info", "..", "bin"))]
     files = {str(file): file.read_binary() for file in own}
     if probe:
-        files = {
-            path: content for path, content in files.items() if not path.endswith(".so")
-        }  # They would win.
+        # A compiled module would be imported in place of the source that holds the probe.
+        files = {path: content for path, content in files.items() if not path.endswith(".so")}
         files[f"{name}.py" if f"{name}.py" in files else f"{name}/__init__.py"] += (
             f"\n{probe}note()\n".encode()
         )

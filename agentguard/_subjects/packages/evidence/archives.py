@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from agentguard._core import AgentGuardError
+from agentguard._core.syntax import parse_python
 from agentguard._core.text import excerpt
 from agentguard._subjects.packages.evidence.fetch import MIB
 from agentguard._subjects.packages.evidence.model import Data
@@ -115,7 +116,7 @@ def is_namespace_stub(content: bytes) -> bool:
     if len(content) > MAX_NAMESPACE_STUB:
         return False
     try:
-        body = ast.parse(content).body
+        body = parse_python(content).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     declarations = {

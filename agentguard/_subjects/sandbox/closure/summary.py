@@ -2,9 +2,9 @@
 
 import ast
 import sys
-import warnings
 from typing import TypeAlias, TypedDict
 
+from agentguard._core.syntax import parse_python
 from agentguard._subjects.sandbox.closure import sinks
 from agentguard._subjects.sandbox.closure.scopes import IMPORT, Scopes, literal
 from agentguard._subjects.sandbox.closure.sinks import Sink
@@ -28,8 +28,7 @@ def opaque(sink: Sink) -> ModuleSummary:
 def summarize(source: bytes) -> ModuleSummary:
     """Turn uses of the standard library into sites, and drop the names that lead nowhere."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            file = Scopes(ast.parse(source))
+        file = Scopes(parse_python(source))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return opaque(sinks.UNREADABLE)
     summary: ModuleSummary = {"aliases": dict(file.aliases), "references": {}, "sites": {}}

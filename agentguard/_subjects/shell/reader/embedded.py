@@ -3,9 +3,9 @@
 import ast
 import re
 import shlex
-import warnings
 from collections.abc import Iterator
 
+from agentguard._core.syntax import parse_python
 from agentguard._subjects.shell.reader.model import Code
 from agentguard._subjects.shell.reader.options import names
 from agentguard._subjects.shell.reader.paths import UNKNOWN
@@ -38,8 +38,7 @@ def shell_in_python(source: str) -> Iterator[str]:
     if len(source) > _MAX_LENGTH:
         return
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+        tree = parse_python(source)
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         return
     modules = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
