@@ -7,6 +7,7 @@ import tomllib
 import pytest
 from packaging.pylock import Pylock
 
+from agentguard._subjects.packages.evidence import archives, pages
 from agentguard.testing import build_wheel
 
 OLD = {"demo": "1.0", "leaf": "1.0"}
@@ -30,6 +31,67 @@ def test_includes_and_constraints_are_followed_however_the_file_was_saved(vet, w
     write("demo \\\n  >=1  # why\n-c limits.txt\n-r ../needs.txt", "deep/more.txt")
     write("leaf<2\nunused==1", "deep/limits.txt")
     assert vet("-r", "needs.txt").versions == OLD
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(("name", "text"), [("needs.txt", "leaf==1.0"), ("pylock.toml", pylock("{}"))])
+def test_a_file_with_a_bom_reads(vet, tmp_path, name, text, encoding):
+    (tmp_path / name).write_text(f"\ufeff{text}\n# Zoë\n", encoding)
+    assert vet("-r", name).versions == {"leaf": "1.0"}
+
+
+def test_a_file_in_another_encoding_names_the_fix(cli, policy, tmp_path):
+    (tmp_path / "needs.txt").write_text("leaf  # Zoë\n", "cp1252")
+    status, _, err = cli("vet", "-r", "needs.txt", "--policy", policy())
+    assert status == 2 and "Save it as UTF-8" in err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pylock(),
+        pylock("{}"),
+        pylock("{}").replace("'leaf'", "'Leaf'"),
+        pylock("{}").replace("version = '1.0'\nwheels", "wheels"),
+        pylock("{}, upload-time = '2024-05-15'"),
+        pylock("{}") + "\nsdist = {path = 'leaf-1.0.tar.bz2'}",
+        "extras = ['Some_Extra']\nenvironments = []\n" + pylock("{}"),
+        pylock("{}") + "\n[[packages]]\nname = 'demo'\nversion = '1.0'\nmarker = \"os_name == 'none'\"",
+    ],
+    ids=range(8),
+)
+def test_a_lock_reads_without_what_only_the_standard_needs(vet, write, text):
+    report = vet("-r", write(text, "pylock.toml"))
+    assert (report.versions, report.held) == ({"leaf": "1.0"}, {})
+
+
+@pytest.mark.parametrize(
+    ("origin", "shown"),
+    [
+        ("vcs = {type = 'git', url = 'file:///own', commit-id = 'abc'}", "`git+file:///own@abc` is not"),
+        ("vcs = {url = 'file:///own'}", "`file:///own` is not"),
+        ("archive = {path = 'own.zip'}", "/own.zip` is not"),
+        ("directory = {path = 'own', editable = true}", "/own` is an editable"),
+    ],
+)
+def test_a_lock_names_what_is_not_from_an_index(vet, write, origin, shown):
+    lock = write(f"{pylock()}\n[[packages]]\nname = 'own'\n{origin}", "pylock.toml")
+    assert shown in vet("-r", lock).message("package.direct")
+
+
+@pytest.mark.parametrize(
+    "more",
+    [b"", b"Author: Zo\xeb\r\n", b"Requires-Python: <3\r\n", b"Content-Type: message/rfc822\r\n"],
+)
+def test_metadata_reads_as_installers_accept_it(more):
+    file = pages._file("demo", {"filename": "demo-1.0-py3-none-any.whl", "url": ""}, None, "")
+    headers = (
+        "\ufeffName: Demo\r\nVersion: 1.0\r\nRequires-Python: >=3.6.*\r\nRequires-Dist: leaf\r\n  >=1\r\n"
+    )
+    metadata = archives.parse_metadata(headers.encode() + more + b"\r\nRequires-Dist: prose", file)
+    assert (metadata.requires, metadata.requires_python) == (("leaf >=1",), ">=3.6.*")
+    with pytest.raises(archives.ArchiveError, match="calls itself Demo other"):
+        archives.parse_metadata(f"{headers}Name: other".encode(), file)
 
 
 def test_a_pinned_hash_binds(vet, write, wheels):
@@ -59,7 +121,9 @@ def test_an_index_that_a_person_names_is_compared(vet, write, other):
         ("needs.txt", "demo==1.0 --hash=sha512:00", "no sha256"),
         ("pylock.toml", pylock("{sha512 = '00'}"), "no sha256"),
         ("pylock.toml", pylock("{}", f"{{sha256 = '{'0' * 64}'}}"), "several files"),
-        ("pylock.toml", "lock-version = '2.0'\npackages = []", "lock-version"),
+        ("pylock.toml", "lock-version = '2.0'\npackages = []", "version 2.0 is not supported"),
+        ("pylock.toml", pylock("{sha256 = 1}"), "must be strings in 'packages[0].wheels[0].hashes'"),
+        ("pylock.toml", pylock("{}").replace("leaf-", "other-"), "not consistent with package name"),
         ("pylock.toml", "lock-version = '1.0'\n[[packages]]\nversion = '1'", "lacks 'name'"),
         ("pylock.toml", "lock-version = '1.0'\nrequires-python = '<3'\npackages = []", "another platform"),
         ("pylock.toml", "[", "no valid TOML"),

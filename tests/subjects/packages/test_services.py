@@ -152,11 +152,12 @@ def test_a_login_page_does_not_hand_a_private_name_to_another_index(demo, other,
     assert vet("demo", private_indexes=[other.url]).held == {"package.unavailable": "need_evidence"}
 
 
-def test_retry_after_is_waited_for(index, demo, vet, monkeypatch):
+@pytest.mark.parametrize(("header", "pause"), [("2", 2), ("Wed, 21 Oct 2015 07:28:00 GMT", 0), ("soon", 0.1)])
+def test_retry_after_is_waited_for(index, demo, vet, monkeypatch, header, pause):
     pauses = []
     monkeypatch.setattr("agentguard._subjects.packages.evidence.fetch.sleep", pauses.append)
-    intercept(index, "simple", HttpResponse(status=503, headers={"retry-after": "2"}), None)
-    assert (vet("demo").held, pauses) == ({}, [2])
+    intercept(index, "simple", HttpResponse(status=503, headers={"retry-after": header}), None)
+    assert (vet("demo").held, pauses) == ({}, [pause])
 
 
 def test_a_silent_server_times_out(index, vet):

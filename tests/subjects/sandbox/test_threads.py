@@ -19,7 +19,8 @@ def interrupted():
     """Whenever a collection inside a parse could let another thread in, do as it might: parse something else."""
 
     def parse_another(phase, info):
-        if sys._getframe(1).f_code is ast.parse.__code__:
+        frame = sys._getframe(1)
+        if frame.f_code is ast.parse.__code__ and frame.f_back.f_globals["__name__"].startswith("agentguard"):
             ast.parse("1")
 
     thresholds = gc.get_threshold()

@@ -8,10 +8,10 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from email.parser import HeaderParser
 from pathlib import Path
 from typing import IO
 
+from packaging.metadata import parse_email
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -87,13 +87,15 @@ def wheel_metadata(archive: zipfile.ZipFile, file: File) -> Metadata:
 
 
 def parse_metadata(content: bytes, file: File) -> Metadata:
+    """Read a METADATA or PKG-INFO file. Raises `ArchiveError` if it names another release than `file`.
+
+    Its fields are not validated, since installers accept many that the specification does not.
+    """
     text = content.decode("utf-8-sig", errors="replace")
-    headers = HeaderParser().parsestr(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])
-
-    def values(key: str) -> tuple[str, ...]:
-        return tuple(" ".join(value.split()) for value in headers.get_all(key, ()))
-
-    name, version = " ".join(values("Name")), " ".join(values("Version"))
+    headers = re.split(r"\r?\n\r?\n", text, maxsplit=1)[0]  # The description can be megabytes long.
+    fields, repeated = parse_email(headers)
+    name = " ".join(_unfolded(repeated.get("name") or [fields.get("name", "")]))
+    version = " ".join(_unfolded(repeated.get("version") or [fields.get("version", "")]))
     try:
         matches = canonicalize_name(name) == file.name and Version(version).public == file.version.public
     except ValueError:
@@ -102,8 +104,17 @@ def parse_metadata(content: bytes, file: File) -> Metadata:
         raise ArchiveError(
             f"calls itself {excerpt(f'{name} {version}'.strip() or 'nothing')} in its metadata"
         )
-    python = next(iter(values("Requires-Python")), None)
-    return Metadata(requires=values("Requires-Dist"), requires_python=python, extras=values("Provides-Extra"))
+    python, *_ = _unfolded(repeated.get("requires-python") or [fields.get("requires_python", "")])
+    return Metadata(
+        requires=_unfolded(fields.get("requires_dist", [])),
+        requires_python=python or None,
+        extras=_unfolded(fields.get("provides_extra", [])),
+    )
+
+
+def _unfolded(values: list[str]) -> tuple[str, ...]:
+    """Header values, each on one line."""
+    return tuple(" ".join(value.split()) for value in values)
 
 
 def module_of(path: str) -> str | None:

@@ -8,8 +8,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from http.client import responses
 from pathlib import Path
 from time import monotonic, sleep
@@ -19,7 +17,7 @@ from urllib.request import getproxies, proxy_bypass, url2pathname
 
 import certifi
 import urllib3
-from urllib3.exceptions import HTTPError, ReadTimeoutError
+from urllib3.exceptions import HTTPError, InvalidHeader, ReadTimeoutError
 from urllib3.exceptions import TimeoutError as TimedOut
 
 from agentguard._core import AgentGuardError, Json
@@ -137,7 +135,7 @@ class Fetcher:
                 url = urljoin(url, urllib3.util.parse_url(location).url)
             elif status in {429, 502, 503, 504} and retries < MAX_RETRIES:
                 retries += 1
-                pause = _retry_after(response.headers.get("retry-after"), default=0.1 * retries)
+                pause = _retry_after(response, default=0.1 * retries)
                 if pause > min(self._timeout, stop - monotonic()):
                     self._dead[_origin(url)] = (
                         f"answered {status} and asks to be left alone for {pause:.0f} s"
@@ -209,12 +207,13 @@ def _login(url: str, source: Index) -> dict[str, str]:
     return urllib3.make_headers(basic_auth=":".join(credentials)) if credentials else {}
 
 
-def _retry_after(header: str | None, default: float) -> float:
-    if header and header.strip().isdecimal():
-        return float(header)
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(header or "") - datetime.now(UTC)).total_seconds())
-    return default
+def _retry_after(response: urllib3.BaseHTTPResponse, default: float) -> float:
+    """The seconds that a response asks us to wait, or `default` if it names none that can be read."""
+    try:
+        seconds = urllib3.Retry().get_retry_after(response)
+    except (InvalidHeader, ValueError):
+        return default
+    return default if seconds is None else seconds
 
 
 def _limited(chunks: Iterator[bytes], shown: str, limit: int, stop: float) -> Iterator[bytes]:

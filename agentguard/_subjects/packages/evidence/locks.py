@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+from packaging.pylock import Package, Pylock, PylockValidationError
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from agentguard._core import InputError, Json
 from agentguard._core.policy.packages import Publisher
@@ -14,6 +16,9 @@ from agentguard._core.text import excerpt
 from agentguard._subjects.packages.evidence.model import InstallRequest
 from agentguard._subjects.packages.evidence.pages import split_filename
 from agentguard._subjects.packages.evidence.wanted import Wanted, parse_toml, read_text
+
+_NO_HASH = {"": ""}
+"""Stands for the hashes of a file that has none, which `packaging.pylock` does not allow."""
 
 
 def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
@@ -29,7 +34,7 @@ def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallReques
 
 
 def locked_publishers(path: Path) -> dict[str, tuple[Publisher, ...]]:
-    """Every name in a pylock.toml, with the publishers that it records."""
+    """Every name in a pylock.toml, with the publishers that it records. The rest of it is not validated."""
     document = parse_toml(read_text(path), path)
     with understanding(path):
         return _publishers(document)
@@ -55,7 +60,14 @@ def understanding(path: Path) -> Iterator[None]:
         yield
     except KeyError as error:
         raise InputError(f"{path} cannot be read: an entry lacks {error}.") from None
-    except (ValueError, TypeError, AttributeError, RecursionError, ExceptionGroup) as error:
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        ExceptionGroup,
+        PylockValidationError,
+    ) as error:
         raise InputError(f"{path} cannot be read: {excerpt(str(error), 200)}") from None
 
 
@@ -77,29 +89,72 @@ def _publisher(identity: Json) -> Publisher:
 
 
 def _pylock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
-    if str(document["lock-version"]).partition(".")[0] != "1":
-        raise InputError(f"its lock-version is {document['lock-version']}, and only 1 is understood")
-    fits = any(map(wanted.applies, document.get("environments") or [None]))
-    if not (fits and wanted.target.accepts(document.get("requires-python"))):
+    """Add the packages of a pylock.toml that apply to the target, with the request's extras and groups."""
+    lock = Pylock.from_dict(_conforming_lock(document))
+    fits_platform = not lock.environments or any(map(wanted.applies, lock.environments))
+    if not (fits_platform and wanted.target.accepts(str(lock.requires_python or ""))):
         raise InputError("it is for another platform or version of Python")
     wanted.publishers |= _publishers(document)
-    extras = frozenset(selected(document.get("extras", ()), request.extras))
-    groups = {
-        *document.get("default-groups", ()),
-        *selected(document.get("dependency-groups", ()), request.groups),
-    }
-    for package in document["packages"]:
-        if not wanted.applies(package.get("marker"), extras=extras, dependency_groups=frozenset(groups)):
-            continue
-        if place := package.get("vcs") or package.get("directory") or package.get("archive"):
-            location = place.get("url") or str(path.parent / place["path"])
-            if "commit-id" in place:
-                location = f"{place['type']}+{location}@{place['commit-id']}"
-            wanted.add_direct(location, package["name"], editable=place.get("editable", False))
-        else:
-            wanted.indexes += filter(None, [package.get("index")])
-            files = [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
-            _pin(package, files, wanted)
+    extras = frozenset(selected(lock.extras or (), request.extras))
+    groups = frozenset(
+        [*(lock.default_groups or ()), *selected(lock.dependency_groups or (), request.groups)]
+    )
+    for package in lock.packages:
+        if wanted.applies(package.marker, extras=extras, dependency_groups=groups):
+            _pylock_package(package, path.parent, wanted)
+
+
+def _pylock_package(package: Package, folder: Path, wanted: Wanted) -> None:
+    """Add one package of a pylock.toml, as a pin or as a direct requirement."""
+    if directory := package.directory:
+        wanted.add_direct(str(folder / directory.path), package.name, editable=bool(directory.editable))
+    elif origin := package.vcs or package.archive:
+        location = origin.url or str(folder / str(origin.path))
+        if package.vcs and package.vcs.commit_id:
+            location = f"{package.vcs.type}+{location}@{package.vcs.commit_id}"
+        wanted.add_direct(location, package.name)
+    else:
+        wanted.indexes += filter(None, [package.index])
+        files = filter(None, [*(package.wheels or ()), package.sdist])
+        listed = [{"name": file.filename, "hashes": file.hashes} for file in files]
+        _pin({"name": package.name, "version": package.version}, listed, wanted)
+
+
+def _conforming_lock(document: Json) -> Json:
+    """A pylock.toml with what PEP 751 requires, and vetting does not, filled in."""
+    return (
+        {"created-by": ""}
+        | document
+        | {
+            "lock-version": str(document["lock-version"]),
+            "extras": [canonicalize_name(extra) for extra in document.get("extras", ())],
+            "packages": [_conforming_package(package) for package in document["packages"]],
+        }
+    )
+
+
+def _conforming_package(package: Json) -> Json:
+    """The same for one package. One that lists no files pins only its version."""
+    name = canonicalize_name(package["name"])
+    entry = {key: package.get(key) for key in ("version", "marker", "index")} | {"name": name}
+    if vcs := package.get("vcs"):
+        return entry | {"vcs": {"type": "", "commit-id": ""} | vcs}
+    if directory := package.get("directory"):
+        return entry | {"directory": directory}
+    if archive := package.get("archive"):
+        return entry | {
+            "archive": {"url": archive.get("url"), "path": archive.get("path"), "hashes": _NO_HASH}
+        }
+    wheels, sdist = package.get("wheels", ()), package.get("sdist")
+    if not wheels and not sdist:
+        sdist = {"name": f"{name}-{Version(package['version'])}.tar.gz"}
+    elif wheels and sdist and not split_filename(_filename(sdist)):  # Such as an old .tar.bz2.
+        sdist = None
+    return entry | {"wheels": list(map(_conforming_file, wheels)), "sdist": sdist and _conforming_file(sdist)}
+
+
+def _conforming_file(file: Json) -> Json:
+    return {"path": _filename(file), "hashes": file.get("hashes") or _NO_HASH}
 
 
 def _uv(document: Json, wanted: Wanted, request: InstallRequest) -> None:

@@ -1,12 +1,12 @@
 """What a request asks for, once its files are read."""
 
-import json
 import os
 import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import webencodings
 from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -105,15 +105,17 @@ class Wanted:
 
 
 def read_text(path: Path) -> str:
-    """A file's text. PowerShell writes the output of `pip freeze` as UTF-16."""
+    """A file's text: UTF-8, or UTF-16 with a BOM, as PowerShell writes the output of `pip freeze`."""
     try:
         if not path.is_file():
             raise InputError(f"{path} is no file." if path.exists() else f"{path} does not exist.")
         if path.stat().st_size > MAX_FILE:
             raise InputError(f"{path} is over the limit of {MAX_FILE // 2**20} MiB.")
-        content = path.read_bytes()
-        return content.decode(json.detect_encoding(content))
-    except (OSError, UnicodeError) as error:
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+        return str(text)
+    except UnicodeError as error:
+        raise InputError(f"{path} cannot be read: {error}. Save it as UTF-8.") from None
+    except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 
 

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -109,5 +110,5 @@ def _listing(folder: Path) -> tuple[dict[str, Path], set[str]]:
 
 def _hook_code(content: bytes) -> bytes:
     """The lines of a `.pth` file that the interpreter runs, at their own line numbers."""
-    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
-    return b"\n".join(line if line.startswith((b"import ", b"import\t")) else b"" for line in lines)
+    lines = re.split(r"\r\n?|\n", content.decode("utf-8-sig", errors="replace"))
+    return "\n".join(line if line.startswith(("import ", "import\t")) else "" for line in lines).encode()
