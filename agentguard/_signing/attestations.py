@@ -33,6 +33,7 @@ def verify_attestations(
 
 
 def _verify(attestation: Json, filename: str | None, sha256: str, trust: Trust) -> SignerIdentity:
+    """Verify one attestation of a file, and return who signed it."""
     payload, signer = verify_statement(Attestation.model_validate(attestation).to_bundle(), trust)
     statement = json.loads(payload)
     if statement["predicateType"] not in {kind.value for kind in AttestationType}:
@@ -48,4 +49,5 @@ def _verify(attestation: Json, filename: str | None, sha256: str, trust: Trust) 
 
 
 def _parsed(filename: str) -> object:
+    """A distribution's filename in a form that is equal for two spellings of it."""
     return parse_wheel_filename(filename) if filename.endswith(".whl") else parse_sdist_filename(filename)

@@ -39,6 +39,7 @@ class SignerIdentity:
     build_config: str | None
 
     def require(self, identity: str, issuer: str) -> None:
+        """Raise `SignatureError` unless this is the given identity from the given issuer."""
         if (self.identity, self.issuer) != (identity, issuer):
             raise SignatureError(f"signed by {self.identity} ({self.issuer}), not by {identity} ({issuer})")
 
@@ -72,7 +73,10 @@ def verify_statement(bundle: Bundle, trust: Trust) -> tuple[bytes, SignerIdentit
 
 @contextmanager
 def failing_closed() -> Iterator[None]:
-    """Crafted material makes the libraries raise many unrelated types, and each means "not verified"."""
+    """Turn any error into a `SignatureError`.
+
+    Crafted material makes the libraries raise many unrelated types, and each means "not verified".
+    """
     try:
         yield
     except SignatureError:
@@ -91,13 +95,14 @@ def failing_closed() -> Iterator[None]:
 
 
 class _JudgedAfterwards:
-    """Accepts any certificate that chains to the root. Callers compare the `Signer` that it names."""
+    """A policy that accepts any certificate that chains to the root. Callers judge its `SignerIdentity`."""
 
     def verify(self, cert: x509.Certificate) -> None:
         return None
 
 
 def _signer(bundle: Bundle, trust: Trust) -> SignerIdentity:
+    """Who signed a verified bundle, from its certificate. It also checks the date of the log's entry."""
     _check_log_period(bundle, trust)
     extensions = bundle.signing_certificate.extensions
     raw = {
@@ -117,7 +122,10 @@ def _signer(bundle: Bundle, trust: Trust) -> SignerIdentity:
 
 
 def _check_log_period(bundle: Bundle, trust: Trust) -> None:
-    """sigstore accepts a retired log key for entries of any date."""
+    """Raise if the log's key was not in use on the entry's date.
+
+    sigstore accepts a retired log key for entries of any date.
+    """
     entry = log_entry(bundle)
     if entry.integrated_time and (period := trust.log_periods.get(entry.log_id.key_id)):
         logged = datetime.fromtimestamp(entry.integrated_time, UTC)

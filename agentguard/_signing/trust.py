@@ -56,7 +56,10 @@ def _parse(content: bytes) -> Trust:
 
 
 def _include_end(period: Json) -> None:
-    """The specification's periods are closed, while sigstore leaves out a timestamp authority's end."""
+    """Move a period's end on by a microsecond.
+
+    The specification's periods are closed, while sigstore leaves out a timestamp authority's end.
+    """
     if end := period.get("end"):
         period["end"] = (datetime.fromisoformat(end) + timedelta(microseconds=1)).isoformat()
 

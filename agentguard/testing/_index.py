@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from agentguard._core import InputError, Json
-from agentguard._subjects.packages.evidence.loopback import Asked, HttpResponse, LoopbackServer
+from agentguard._subjects.packages.evidence.loopback import HttpRequest, HttpResponse, LoopbackServer
 from agentguard._subjects.packages.evidence.osv import ECOSYSTEM, affects
 from agentguard._subjects.packages.evidence.pages import JSON_PAGE, render_page, split_filename
 from agentguard.testing._wheels import Wheel
@@ -83,7 +83,7 @@ class LoopbackIndex:
         record = {"id": id, "summary": summary, "modified": "2024-01-01T00:00:00Z", "affected": [affected]}
         self._advisories.append(record)
 
-    def _answer(self, asked: Asked) -> HttpResponse:
+    def _answer(self, asked: HttpRequest) -> HttpResponse:
         self.requests.append(asked.path)
         match unquote(asked.path).strip("/").split("/"):
             case ["simple", name] if name in self._entries:

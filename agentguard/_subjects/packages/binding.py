@@ -1,7 +1,7 @@
 """Rewrite a command so that its installer can reach only the vetted files.
 
-The command gets variables that switch every index off and point at a shelf. Its requirements files give
-way to the shelf's pins, since they could change, or be other files than those that the guard read.
+The command gets variables that switch every index off and point at a wheelhouse. Its requirements files give
+way to the wheelhouse's pins, since they could change, or be other files than those that the guard read.
 """
 
 import re
@@ -30,7 +30,7 @@ _OWN_SOURCES = (
     "--torch-backend",
 )
 _OTHER_FILES = ("-p", "--python", "--python-platform", "--no-binary", "--no-binary-package", "--script")
-_SHELVED = ("pip", "pipx", "pip-sync", "uv pip", "uv tool", "uvx")
+_TAKES_WHEELHOUSE = ("pip", "pipx", "pip-sync", "uv pip", "uv tool", "uvx")
 _PIP_FILES = ("PIP_REQUIREMENT", "PIP_CONSTRAINT")
 _PIP_LISTS = (*_PIP_FILES, "PIP_EDITABLE", "PIP_REQUIREMENTS_FROM_SCRIPT")
 """What pip's configuration can add to an install. pip ignores an empty variable, so a blank clears each."""
@@ -39,9 +39,11 @@ _DECLARATIONS = ("readonly", "declare", "typeset", "local")
 
 @dataclass(frozen=True)
 class BindingPlan:
+    """The changes to one install command that hold it to the vetted files."""
+
     install: Install
     how: str
-    """`shelf`, `lock`, or `nothing` for a command that is kept from installing at all."""
+    """As it is logged: `shelf` for a wheelhouse, `lock`, or `nothing` if it is kept from installing at all."""
     variables: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)
     """The name of each file to replace, with the path that takes its place."""
@@ -51,9 +53,8 @@ class BindingPlan:
 
 def plan_for(install: Install, closure: Closure) -> BindingPlan | str | None:
     """How to bind an install, or why that is impossible. None if another finding already speaks for it."""
-    if closure.obstacles and not (
-        closure.releases and all(each.kind == "direct" for each in closure.obstacles)
-    ):
+    only_direct = closure.releases and all(each.kind == "direct" for each in closure.obstacles)
+    if closure.obstacles and not only_direct:
         return None
     if any(release.obstacles for release in closure.releases):
         return None
@@ -69,27 +70,26 @@ def plan_for(install: Install, closure: Closure) -> BindingPlan | str | None:
     )
     if install.installer == "uv" and closure.project_file:
         return _from_lock(install, closure)
-    if install.installer not in _SHELVED and not (
-        install.installer == "uv" and (scripted or install.action == "run")
-    ):
+    is_uv_run = install.installer == "uv" and (scripted or install.action == "run")
+    if install.installer not in _TAKES_WHEELHOUSE and not is_uv_run:
         return "resolves and downloads for itself"
     if closure.obstacles:
         return "also installs something that is not from an index, for which it would fetch more"
-    return (
-        _from_shelf(install, closure.shelf, python) if closure.shelf else "has files that could not be stored"
-    )
+    if not closure.wheelhouse:
+        return "has files that could not be stored"
+    return _from_wheelhouse(install, closure.wheelhouse, python)
 
 
 def _out_of_reach(install: Install) -> str | None:
+    """Why the guard's variables would not govern an install, or None if they would."""
     command = install.command
     if command.host:
         return f"runs on {command.host}"
     while parent := command.parent:
         options = [word.text for word in parent.args[: len(parent.argv) - len(command.argv) - 1]]
         clears = parent.program in ("env", "exec") and any(map(_CLEARS.fullmatch, options))
-        if parent.program.startswith("py") and not any(
-            word.text.startswith("-m") for word in parent.args[:3]
-        ):
+        runs_module = any(word.text.startswith("-m") for word in parent.args[:3])
+        if parent.program.startswith("py") and not runs_module:
             return "is started from Python"
         if clears or not (parent.defined or _KEEP_VARIABLES.fullmatch(parent.program)):
             return f"runs under {parent.program}, which may drop the guard's settings"
@@ -99,7 +99,9 @@ def _out_of_reach(install: Install) -> str | None:
 
 
 def _from_lock(install: Install, closure: Closure) -> BindingPlan | str:
-    lock, version = str(closure.project_file), closure.python.rpartition(".")[0]
+    """The plan that holds uv to a vetted uv.lock, or why there is none."""
+    lock = str(closure.project_file)
+    version = closure.python.rpartition(".")[0]
     locked = PurePosixPath(lock).name == "uv.lock" and closure.hashed and install.action in ("sync", "run")
     if not locked or install.requirements or has(install, *_OTHER_FILES, "--with-requirements"):
         return "would resolve for itself, or take other files than those of a vetted uv.lock"
@@ -113,8 +115,9 @@ def _from_lock(install: Install, closure: Closure) -> BindingPlan | str:
     return BindingPlan(install, "lock", variables, last_check=check)
 
 
-def _from_shelf(install: Install, folder: str, python: dict[str, str]) -> BindingPlan | str:
-    shelf = PurePosixPath(folder)
+def _from_wheelhouse(install: Install, folder: str, python: dict[str, str]) -> BindingPlan | str:
+    """The plan that holds an installer to a wheelhouse, or why there is none."""
+    wheelhouse = PurePosixPath(folder)
     unnamed = ("script", "lock", "project") if install.target.kind == "project" else ("script",)
     listed = [file for file in install.files if file.kind not in unnamed]
     if any(file.kind == "project" for file in listed):
@@ -122,17 +125,17 @@ def _from_shelf(install: Install, folder: str, python: dict[str, str]) -> Bindin
     streams = [file for file in listed if file.path.startswith(("-", "/dev/"))]
     if any(re.search(r"(?m)^\s*-", file.text or "") for file in streams):
         return "reads options from its input"
-    pins = str(shelf / (HASHES if has(install, "--require-hashes") else PINS))
+    pins = str(wheelhouse / (HASHES if has(install, "--require-hashes") else PINS))
     files = {PurePosixPath(file.path).name: pins for file in listed if file not in streams}
     variables: dict[str, str] = {}
     if not install.installer.startswith("uv"):
-        variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (shelf / LINKS).as_uri()}
+        variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (wheelhouse / LINKS).as_uri()}
         vetted = install.command.env.keys() & _PIP_FILES
         variables |= {key: " " for key in _PIP_LISTS if key not in vetted}
     if install.installer != "pip":  # pipx and pip-sync can use either.
         variables |= {
-            "UV_CONFIG_FILE": str(shelf / UV_CONFIG),
-            "UV_FIND_LINKS": (shelf / LINKS).as_uri(),
+            "UV_CONFIG_FILE": str(wheelhouse / UV_CONFIG),
+            "UV_FIND_LINKS": (wheelhouse / LINKS).as_uri(),
             **python,
         }
     return BindingPlan(install, "shelf", variables, files)
@@ -152,9 +155,8 @@ def bind(text: str, script: Script, plans: list[BindingPlan], read: Callable[[st
         checks = {plan.last_check for plan in by_span[start, end] if plan.last_check}
         if len(checks) > 1:
             return None
-        for name, pins in {
-            name: pins for plan in by_span[start, end] for name, pins in plan.files.items()
-        }.items():
+        replacements = {name: pins for plan in by_span[start, end] for name, pins in plan.files.items()}
+        for name, pins in replacements.items():
             word = rf"""(?:(?<=[\s='"])(?!-)|(?<=\s-[rc]))(?:[^\s='"]*/)?{re.escape(name)}(?=[\s'"]|$)"""
             command = re.sub(word, shlex.quote(pins).replace("\\", "\\\\"), command)
         settings = [f"{key}={shlex.quote(value)}" for key, value in given[start, end].items()]
@@ -168,7 +170,7 @@ def bind(text: str, script: Script, plans: list[BindingPlan], read: Callable[[st
 
 
 def _merged(plans: list[BindingPlan]) -> dict[str, str]:
-    """The installs inside one command, as in `bash -c`, share its variables, and so their shelves."""
+    """The variables for all the installs inside one command, as in `bash -c`, which share their wheelhouses."""
     variables = {key: value for plan in plans for key, value in plan.variables.items()}
     for key, separator in (("PIP_FIND_LINKS", " "), ("UV_FIND_LINKS", ",")):
         if links := dict.fromkeys(plan.variables[key] for plan in plans if key in plan.variables):
@@ -177,6 +179,7 @@ def _merged(plans: list[BindingPlan]) -> dict[str, str]:
 
 
 def _holds(plan: BindingPlan, variables: dict[str, str], after: Install) -> bool:
+    """Whether a rewritten install has the variables, and names none of the files that were replaced."""
     seen = {key: word.text for key, word in after.command.env.items()}
     left = {PurePosixPath(file.path).name for file in after.files if file.path not in plan.files.values()}
     return variables.items() <= seen.items() and left.isdisjoint(plan.files)

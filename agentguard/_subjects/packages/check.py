@@ -11,6 +11,7 @@ _MAY_INSTALL = re.compile("install|pip|uv|poetry|pdm|npx")
 
 
 def check(case: DecisionInput) -> Iterator[Finding | Binding]:
+    """Vet each install that a call makes, by a tool, a shell command or Python code."""
     own = case.spec.effect is Effect.INSTALL
     if not own and case.policy.base == "none" and not case.policy.packages.model_fields_set:
         return

@@ -30,24 +30,26 @@ class Served:
 
 
 def reasons(findings: list[Finding]) -> str:
+    """The findings' messages with their check ids, on one line."""
     return " ".join(f"{finding.message} [{finding.check}]" for finding in findings)
 
 
 class Gate:
-    """Its methods raise `FetchError` when an index cannot answer."""
+    """Decides what the guard's index lists and serves. Raises `FetchError` if an index cannot answer."""
 
     def __init__(self, policy: Policy, python: str | None = None) -> None:
-        self._policy, self._python = policy, python
+        self._policy = policy
+        self._python = python
         self._enforced = policy.mode == "enforce"
-        self.sources = configured(policy.packages)
+        self.indexes = configured(policy.packages)
         self._locked = baseline(policy.packages, Path.cwd())
 
     def page(self, name: str) -> list[Json]:
         """The entries for a name. A refused file is marked as yanked, which makes installers pass it over."""
-        with self._supply() as supply:
-            project = supply.project(name)
-            held = {file: self._held(supply.listed(file)) for file in project.files}
-            passing = self._step_back(supply, held)
+        with self._collector() as collector:
+            project = collector.project(name)
+            held = {file: self._held(collector.listed(file)) for file in project.files}
+            passing = self._step_back(collector, held)
         if not (passing and self._enforced):  # pip shows no reason for a file that it does not ask for.
             held = {file: [] for file in held}
         built = {file.version for file in project.files if file.tags}
@@ -56,28 +58,29 @@ class Gate:
 
     def file(self, name: str, filename: str) -> Served | None:
         """Every check on one file. What is served is the copy that was checked."""
-        with self._supply() as supply:
-            file = next((each for each in supply.project(name).files if each.filename == filename), None)
+        with self._collector() as collector:
+            file = next((each for each in collector.project(name).files if each.filename == filename), None)
             if file is None:
                 return None
-            release = supply.alone(file)
+            release = collector.alone(file)
             held = self._held(release)
             if (held and self._enforced) or release.sha256 is None:
                 return Served(held, None)
             return Served(
-                held, supply.cache.file(release.sha256) or supply.downloads.download(file, release.sha256)[0]
+                held,
+                collector.cache.file(release.sha256) or collector.downloads.download(file, release.sha256)[0],
             )
 
-    def _step_back(self, supply: EvidenceCollector, held: dict[File, list[Finding]]) -> bool:
+    def _step_back(self, collector: EvidenceCollector, held: dict[File, list[Finding]]) -> bool:
         """Examine the newest versions until one passes, and say whether one does."""
-        ranks = {file: rank for file in held if (rank := supply.target.rank(file.tags)) is not None}
-        fitting = [file for file in ranks if supply.target.accepts(file.requires_python)]
+        ranks = {file: rank for file in held if (rank := collector.target.rank(file.tags)) is not None}
+        fitting = [file for file in ranks if collector.target.accepts(file.requires_python)]
         fitting.sort(
             key=lambda file: (not file.version.is_prerelease, file.version, -ranks[file]), reverse=True
         )
         best = (next(files) for _, files in groupby(fitting, lambda file: file.version))
         for file in [file for file in best if not held[file]][:MAX_STEPS_BACK]:
-            found = self._held(supply.screened(file)) or self._held(supply.alone(file))
+            found = self._held(collector.screened(file)) or self._held(collector.alone(file))
             if not found:
                 return True
             if all(finding.verdict is Verdict.NEED_EVIDENCE for finding in found):
@@ -86,20 +89,23 @@ class Gate:
         return False
 
     def _held(self, release: Release) -> list[Finding]:
+        """The findings that hold a release under the policy."""
         now = datetime.now(UTC)
         findings = settle(release_findings(release, self._policy.packages, now), self._policy, now)
         return [finding for finding in findings if finding.verdict is not Verdict.ALLOW]
 
     @contextmanager
-    def _supply(self) -> Iterator[EvidenceCollector]:
+    def _collector(self) -> Iterator[EvidenceCollector]:
         target = find_target(self._python)
-        with closing(
-            EvidenceCollector(self._policy.packages, self.sources, target, self._locked, all_platforms=True)
-        ) as supply:
-            yield supply
+        collector = EvidenceCollector(
+            self._policy.packages, self.indexes, target, self._locked, all_platforms=True
+        )
+        with closing(collector):
+            yield collector
 
 
 def _entry(file: File, held: list[Finding]) -> Json:
+    """A file as an entry of the guard's page. One that is held is marked as yanked."""
     entry = {
         "filename": file.filename,
         "url": f"../../files/{file.name}/{quote(file.filename)}",

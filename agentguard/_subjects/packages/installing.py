@@ -20,21 +20,27 @@ def install(closure: Closure, policy: Policy, python: str | os.PathLike[str] | N
     if problems := [each.message for each in closure.obstacles if each.kind in _UNRESOLVED]:
         raise InstallError(" ".join(problems))
     command = ["pip", "install", "--quiet", f"--python={find_python(python)}"]
-    shelf = build_wheelhouse(closure.releases, policy.packages)
+    wheelhouse = build_wheelhouse(closure.releases, policy.packages)
     # A version that is installed already may be other bytes than those that were vetted.
-    vetted = [*command, "--reinstall", "--no-deps", "--require-hashes", f"--requirements={shelf / HASHES}"]
-    vetted += [f"--find-links={shelf / LINKS}"]
+    vetted = [
+        *command,
+        "--reinstall",
+        "--no-deps",
+        "--require-hashes",
+        f"--requirements={wheelhouse / HASHES}",
+    ]
+    vetted += [f"--find-links={wheelhouse / LINKS}"]
     try:
         if not closure.direct and all(release.is_wheel for release in closure.releases):
-            run_uv([*vetted, "--no-index", "--no-build"], shelf, None)
+            run_uv([*vetted, "--no-index", "--no-build"], wheelhouse, None)
             return
         from agentguard._subjects.packages.server import serving
 
         # What a build or a direct requirement needs is known only now, so it is vetted as uv asks for it.
         with serving(policy, python=find_python(python)) as url:
-            run_uv([*vetted, f"--default-index={url}"], shelf, None)
+            run_uv([*vetted, f"--default-index={url}"], wheelhouse, None)
             for arguments in closure.direct:
-                limits = f"--constraints={shelf / HASHES}"
+                limits = f"--constraints={wheelhouse / HASHES}"
                 run_uv([*command, f"--default-index={url}", limits, *arguments], Path.cwd(), None)
     except UvError as error:
         raise InstallError(f"uv could not install the vetted files: {error}") from None

@@ -25,8 +25,11 @@ _INSTEAD = (
 
 
 def by_tool(case: DecisionInput) -> Iterator[Finding | Binding]:
-    call, named = case.call, set(words(case.call.tool))
-    keys = (*_PACKAGE_ARGUMENTS, *(("name", "names") if named & {"pip", "package", "packages"} else ()))
+    """Vet the packages in an install tool's arguments. Only the guard's own tool can be bound to them."""
+    call = case.call
+    named = set(words(call.tool))
+    is_package_tool = not named.isdisjoint({"pip", "package", "packages"})
+    keys = (*_PACKAGE_ARGUMENTS, "name", "names") if is_package_tool else _PACKAGE_ARGUMENTS
     given = next((call.args[key] for key in keys if key in call.args), None)
     if given is None or named & _OTHER_ECOSYSTEMS:
         if not case.settings.require:
@@ -48,12 +51,13 @@ def by_tool(case: DecisionInput) -> Iterator[Finding | Binding]:
 
 
 def by_python(case: DecisionInput, payload: Payload) -> Iterator[Finding | Binding]:
-    """The commands that a cell spells out for `subprocess`. Its `!` lines are shell payloads already."""
+    """Vet the commands that a cell spells out for `subprocess`. Its `!` lines are shell payloads already."""
     code = re.sub(r"(?m)^([ \t]*)[!%].*", r"\1pass", payload.text)
     return by_command(case, payload, read_shell(shlex.join(["python", "-c", code])))
 
 
 def by_command(case: DecisionInput, payload: Payload, script: Script) -> Iterator[Finding | Binding]:
+    """Vet the installs in a shell script, and rewrite it so that they take only the vetted files."""
     for change in script.index_changes:
         message = (
             f"The command changes where {change.installer} takes packages from, in {excerpt(change.where)}."
@@ -98,6 +102,7 @@ def by_command(case: DecisionInput, payload: Payload, script: Script) -> Iterato
 
 
 def _vetted(case: DecisionInput, request: InstallRequest) -> Generator[Finding, None, Closure | None]:
+    """Yield the findings on a request and return its closure, or ask for the evidence and return None."""
     inquiry = Inquiry("package", request.model_dump_json(exclude_defaults=True))
     if inquiry in case.answers:
         closure = Closure.model_validate(case.answers[inquiry])
@@ -112,7 +117,7 @@ def _vetted(case: DecisionInput, request: InstallRequest) -> Generator[Finding, 
 
 
 def _foreign(install: Install) -> Iterator[Finding]:
-    """One finding for each package, so that an exception can name it."""
+    """The findings on an install from another ecosystem: one a package, so that an exception can name it."""
     for name in install.requirements if install.requirements and not install.unresolved else [""]:
         what = excerpt(redact(name)) or "packages"
         message = f"{install.installer} would install {what} from {install.ecosystem}, which agentguard does not vet."
@@ -121,6 +126,7 @@ def _foreign(install: Install) -> Iterator[Finding]:
 
 
 def _unclear(install: Install) -> str | None:
+    """Why it cannot be told what a command installs, or None if it can."""
     if any("://" in file.path for file in install.files):
         return "A file at a URL is not followed. Save it, then install from the saved file."
     if any(file.kind == "overrides" for file in install.files):
@@ -129,6 +135,7 @@ def _unclear(install: Install) -> str | None:
 
 
 def _unbound(cause: str, closure: Closure) -> Finding:
+    """The finding on an install that was vetted but cannot be held to the vetted files."""
     message = f"{cause}, so it cannot be held to the vetted files. {_INSTEAD}"
     return Finding("package.unbound", message, details={"packages": [str(each) for each in closure.releases]})
 
@@ -138,6 +145,7 @@ def _shown(install: Install) -> str:
 
 
 def _record(how: str, closure: Closure) -> Json:
+    """What the log keeps of a bound install: the method and the hashes."""
     return {"how": how, "sha256": {release.filename: release.sha256 for release in closure.releases}}
 
 

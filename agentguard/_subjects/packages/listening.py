@@ -9,6 +9,7 @@ TOKEN_VARIABLE = "AGENTGUARD_TOKEN"
 
 
 def url_host(host: str) -> str:
+    """A host as a URL spells it, with brackets around an IPv6 address."""
     return f"[{host}]" if ":" in host else host
 
 
@@ -17,6 +18,7 @@ def is_loopback(host: str) -> bool:
 
 
 def listen(host: str, port: int, *, has_token: bool) -> socket.socket:
+    """Open a listening socket. Raises `InputError` for a host beyond loopback without a token."""
     if not 0 <= port < 2**16:
         raise InputError(f"{port} is no port.")
     if not (has_token or is_loopback(host)):

@@ -16,7 +16,10 @@ _OF_THE_NAME = {"package.lookalike", "package.ambiguous"}
 def closure_findings(
     closure: Closure, settings: Packages, now: datetime, *, by_agent: bool
 ) -> Iterator[Finding]:
-    """A person may name an index in a file of requirements. An agent may not choose its own."""
+    """The findings on a closure and on each of its releases.
+
+    A person may name an index in a file of requirements. An agent may not choose its own.
+    """
     yield from map(_obstacle, closure.obstacles)
     for index in closure.named_indexes:
         use = "It was compared with the configured ones." if index.consulted else "It was not contacted."
@@ -31,6 +34,7 @@ def closure_findings(
 
 
 def release_findings(release: Release, settings: Packages, now: datetime) -> Iterator[Finding]:
+    """The findings on one release, before the policy settles their verdicts."""
     yield from map(_obstacle, release.obstacles)
     yield from _sources(release)
     yield from _advisories(release)
@@ -55,7 +59,10 @@ def objection(policy: Policy, now: datetime, release: Release) -> str | None:
 def _about(
     release: Release, check: str, predicate: str, verdict: Verdict = Verdict.DENY, **details: Json
 ) -> Finding:
-    """An approval is for the words that were shown, so those that may be asked about name the file."""
+    """A finding on a release.
+
+    An approval is for the words that were shown, so those that may be asked about name the file.
+    """
     digest = f" (sha256:{release.sha256[:16]})" if release.sha256 and check not in _NEVER_ASKED else ""
     message = f"{release}{digest} {predicate}"
     return Finding(f"package.{check}", message, verdict, details={"package": release.name, **details})
@@ -67,6 +74,7 @@ def _obstacle(obstacle: Obstacle) -> Finding:
 
 
 def _sources(release: Release) -> Iterator[Finding]:
+    """The finding on a name that several indexes offer."""
     offers = "; ".join(
         f"{offer.source} has {offer.newest}{'' if offer.used else ' (not used)'}" for offer in release.offers
     )
@@ -93,12 +101,12 @@ def _advisories(release: Release) -> Iterator[Finding]:
 
 
 def _provenance(release: Release, settings: Packages) -> Iterator[Finding]:
+    """The finding on a release's attestations, given the publisher that the policy or a lock expects."""
     if (provenance := release.provenance) is None:
         return
     pinned = settings.publishers.get(release.name)
-    expected, whose = (
-        ((pinned,), "the policy pins") if pinned else (release.locked_publishers, "the lock records")
-    )
+    expected = (pinned,) if pinned else release.locked_publishers
+    whose = "the policy pins" if pinned else "the lock records"
     expectation = f"{whose} {' or '.join(map(str, expected))}"
     signers = ", ".join(str(forms[0]) for forms in provenance.signers)
     if provenance.status == "invalid":
@@ -126,6 +134,7 @@ def _provenance(release: Release, settings: Packages) -> Iterator[Finding]:
 
 
 def _is(found: Publisher, expected: Publisher) -> bool:
+    """Whether a verified publisher is the expected one. If no workflow is expected, any will do."""
     if expected.repository is None:
         return found == expected
     workflow = (expected.workflow or found.workflow or "").removeprefix(".github/workflows/")
@@ -134,6 +143,7 @@ def _is(found: Publisher, expected: Publisher) -> bool:
 
 
 def _listing(release: Release, settings: Packages, now: datetime) -> Iterator[Finding]:
+    """The findings on what the index lists: the kind of file, yanking, the name and the age."""
     if not release.is_wheel:
         text = "has no wheel for this platform. Building it runs its code, so it was not built, and its stated requirements may be incomplete."
         yield _about(release, "source", text)

@@ -11,6 +11,8 @@ _NO_ENVIRONMENT = "3"
 
 
 def request_for(install: Install) -> InstallRequest:
+    """The request to vet what a parsed install command would install."""
+
     def paths(*kinds: str) -> tuple[str, ...]:
         return tuple(_path(file.path) for file in install.files if file.kind in kinds)
 
@@ -48,6 +50,7 @@ def request_for(install: Install) -> InstallRequest:
 
 
 def has(install: Install, *flags: str) -> bool:
+    """Whether an install has any of these options."""
     return any(flag in flags for flag, _ in install.options)
 
 
@@ -67,6 +70,7 @@ def _near(install: Install, value: str) -> str:
 
 
 def _configs(install: Install) -> tuple[str, ...]:
+    """The files of pip's or uv's settings that an install would read."""
     named = [each.value for each in install.indexes if re.search("config.file", each.origin, re.IGNORECASE)]
     if install.installer.startswith("uv") and install.target.kind != "tool":
         named += ["uv.toml", "pyproject.toml"]
@@ -76,6 +80,7 @@ def _configs(install: Install) -> tuple[str, ...]:
 
 
 def _python(install: Install) -> str:
+    """The interpreter, environment or version of Python that an install is for."""
     target = install.target
     if target.kind in ("environment", "interpreter") and target.path:
         return _path(target.path)

@@ -29,6 +29,8 @@ Report = Callable[[str], None]
 
 
 def application(gate: Gate, hosts: list[str], report: Report) -> Starlette:
+    """The index as a web application, which answers only requests for `hosts`."""
+
     def root(request: Request) -> Response:
         """Names are not listed: those of a private index are its secret."""
         if _wants_json(request):
@@ -85,7 +87,10 @@ def application(gate: Gate, hosts: list[str], report: Report) -> Starlette:
 
 
 def _wants_json(request: Request) -> bool:
-    """PEP 691: the type of the highest quality wins, and HTML is for clients that do not say."""
+    """Whether a client prefers a JSON page.
+
+    PEP 691: the type of the highest quality wins, and HTML is for clients that do not say.
+    """
     offers = re.findall(
         r"([\w.+*-]+/[\w.+*-]+)(?:\s*;\s*q=(\d(?:\.\d+)?))?", request.headers.get("accept", "")
     )
@@ -94,13 +99,16 @@ def _wants_json(request: Request) -> bool:
 
 
 def _problem(status: int, detail: str) -> Response:
-    """RFC 9457, which uv shows."""
+    """An error response in the form of RFC 9457, which uv shows."""
     body = {"title": "agentguard", "status": status, "detail": detail}
     return JSONResponse(body, status, media_type="application/problem+json")
 
 
 def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
-    """Installers can send a token only as the password of basic authentication."""
+    """Wrap an application so that it demands a token.
+
+    Installers can send a token only as the password of basic authentication.
+    """
 
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         password = b""
@@ -132,7 +140,7 @@ def serving(
     with listen(host, port, has_token=bool(token)) as listener:
         port = listener.getsockname()[1]
         url = f"http://{shown}:{port}/simple"
-        if any(is_local(source.url) and f":{port}/" in source.url for source in gate.sources):
+        if any(is_local(index.url) and f":{port}/" in index.url for index in gate.indexes):
             raise InputError(
                 "The index would be its own source. Set `packages.index` in the policy to the real one."
             )

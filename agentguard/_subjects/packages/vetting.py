@@ -45,10 +45,12 @@ class Vetting:
 
     @property
     def held(self) -> bool:
+        """Whether the install must not go ahead. In observe mode it always may."""
         return self.policy.mode == "enforce" and self.verdict is not Verdict.ALLOW
 
     @property
     def packages(self) -> list[Package]:
+        """The findings, grouped by the package that they are about."""
         found = {
             each.name: Package(each.name, each.version, each.sha256, []) for each in self.closure.releases
         }
@@ -92,4 +94,5 @@ def vet_for_agent(request: InstallRequest, policy: Policy, now: datetime) -> Clo
         return Closure(obstacles=(Obstacle(kind="unreadable", message=str(error)),))
     if closure.obstacles or any(release.obstacles for release in closure.releases):
         return closure
-    return closure.model_copy(update={"shelf": str(build_wheelhouse(closure.releases, policy.packages))})
+    wheelhouse = build_wheelhouse(closure.releases, policy.packages)
+    return closure.model_copy(update={"wheelhouse": str(wheelhouse)})

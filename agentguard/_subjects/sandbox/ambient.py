@@ -38,5 +38,8 @@ def is_lookup(path: str) -> bool:
 
 
 def is_bytecode(path: str) -> bool:
-    """Python tries to cache what it compiles, and carries on when it cannot."""
+    """Whether a path is a `__pycache__` or a file in one.
+
+    Python tries to cache what it compiles, and carries on when it cannot.
+    """
     return bool(_BYTECODE.fullmatch(path))

@@ -10,6 +10,7 @@ _MACHINE = Inquiry(SOURCE, "host")
 
 
 def check(case: DecisionInput) -> Iterator[Finding | Binding]:
+    """Bind a tool's contract to its call, and hold the call if it would run unconfined."""
     contract, name = case.settings.contract, case.call.tool
     # Only agentguard's own tools state their effect, and those that execute code always confine it.
     if case.spec.effect is not Effect.EXECUTE:

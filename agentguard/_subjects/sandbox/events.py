@@ -28,6 +28,7 @@ class Event:
 
     @property
     def phrase(self) -> str:
+        """What the code did, in words that follow "The code"."""
         return _PHRASES[self.kind].format(excerpt(self.target, 200))
 
     def finding(self) -> Finding:

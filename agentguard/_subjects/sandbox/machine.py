@@ -37,7 +37,7 @@ class CannotConfineError(AgentGuardError):
 
 
 @dataclass(frozen=True, slots=True)
-class Requirement:
+class HostRequirement:
     """One thing that confinement needs from the host."""
 
     name: str
@@ -52,7 +52,7 @@ def programs() -> tuple[str, str] | None:
     return (bwrap, strace) if bwrap and strace and _system().ok else None
 
 
-def requirements() -> list[Requirement]:
+def requirements() -> list[HostRequirement]:
     """Try each requirement for real. Those that depend on a failed one are left out."""
     found = [_system()]
     if found[0].ok:
@@ -73,28 +73,29 @@ def obstacle() -> str | None:
     return "; ".join(failed) or None
 
 
-def _system() -> Requirement:
+def _system() -> HostRequirement:
     ok = sys.platform == "linux" and platform.machine() in seccomp.MACHINES
     fix = "" if ok else "Run agentguard in a Linux virtual machine (WSL 2 on Windows), on x86-64 or ARM64."
-    return Requirement("system", ok, f"{sys.platform} on {platform.machine()}", fix)
+    return HostRequirement("system", ok, f"{sys.platform} on {platform.machine()}", fix)
 
 
-def _program(package: str, name: str) -> Requirement:
+def _program(package: str, name: str) -> HostRequirement:
     if path := shutil.which(name):
-        return Requirement(package, True, path)
+        return HostRequirement(package, True, path)
     fix = f"Install it: `apt-get install {package}`, `dnf install {package}` or `conda install {package}`."
-    return Requirement(package, False, f"`{name}` is not on the PATH", fix)
+    return HostRequirement(package, False, f"`{name}` is not on the PATH", fix)
 
 
 @functools.cache
-def _attempt(name: str, command: tuple[str, ...], fix: str) -> Requirement:
+def _attempt(name: str, command: tuple[str, ...], fix: str) -> HostRequirement:
+    """Run a command to see whether a requirement is met. The answer stands for the life of the process."""
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, env={}
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return Requirement(name, False, str(error), fix)
+        return HostRequirement(name, False, str(error), fix)
     if done.returncode == 0:
-        return Requirement(name, True, "available")
+        return HostRequirement(name, True, "available")
     complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-    return Requirement(name, False, complaint or f"exit status {done.returncode}", fix)
+    return HostRequirement(name, False, complaint or f"exit status {done.returncode}", fix)

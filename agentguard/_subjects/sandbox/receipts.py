@@ -13,33 +13,36 @@ STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:agentguard:receipt:v1"
 
 
-def statement(run: JobResult, policy: Policy, packages: Mapping[str, str] | None = None) -> dict[str, Json]:
+def statement(
+    result: JobResult, policy: Policy, packages: Mapping[str, str] | None = None
+) -> dict[str, Json]:
     """The receipt of a run. `packages` maps the wheels of its environment to their digests."""
-    job = run.job
+    job = result.job
     return {
         "_type": STATEMENT_TYPE,
-        "subject": _resources(run.outputs | {"stdout": hashlib.sha256(run.stdout).hexdigest()}),
+        "subject": _resources(result.outputs | {"stdout": hashlib.sha256(result.stdout).hexdigest()}),
         "predicateType": PREDICATE_TYPE,
         "predicate": {
             "command": job.filled(job.command),
             "cwd": str(job.cwd),
-            "started": run.started.isoformat(),
+            "started": result.started.isoformat(),
             "policy": policy.digest,
             "contract": job.contract.to_json(),
-            "confined": run.confined,
-            "inputs": _resources(run.inputs | {"stdin": run.stdin_digest}),
-            "closure": _resources(run.closure),
+            "confined": result.confined,
+            "inputs": _resources(result.inputs | {"stdin": result.stdin_digest}),
+            "closure": _resources(result.closure),
             "packages": _resources(packages or {}),
-            "events": [event.to_json() for event in run.events],
-            "violations": [event.to_json() for event in run.violations],
-            "deleted": run.deleted,
-            "status": run.status,
-            "delivered": run.delivered,
+            "events": [event.to_json() for event in result.events],
+            "violations": [event.to_json() for event in result.violations],
+            "deleted": result.deleted,
+            "status": result.status,
+            "delivered": result.delivered,
         },
     }
 
 
 def encode(receipt: Json) -> bytes:
+    """The bytes of a receipt, as they are saved and signed."""
     return json.dumps(receipt, indent=2).encode() + b"\n"
 
 
@@ -55,4 +58,5 @@ def keep(receipt: Json, policy: Policy) -> Path | None:
 
 
 def _resources(digests: Mapping[str, str]) -> list[Json]:
+    """Named digests as in-toto resource descriptors."""
     return [{"name": name, "digest": {"sha256": digest}} for name, digest in digests.items()]

@@ -32,6 +32,8 @@ _SMALL_FILE = 1 << 20
 
 
 class Zone(Enum):
+    """What a path is to a confined run, which decides whether it may be read or written."""
+
     SYSTEM = auto()
     CODE = auto()
     READ = auto()
@@ -44,10 +46,10 @@ _READ_ONLY = (Zone.SYSTEM, Zone.CODE, Zone.READ)
 
 
 class SandboxRoot:
-    """Builds the root in `root`, and says to which zone a path belongs."""
+    """Builds the root in `folder`, and says to which zone a path belongs."""
 
-    def __init__(self, root: str, contract: Contract, runtime: Runtime, cwd: Path) -> None:
-        self._root = root
+    def __init__(self, folder: str, contract: Contract, runtime: Runtime, cwd: Path) -> None:
+        self._folder = folder
         self._zones = {SCRATCH: Zone.SCRATCH, "/dev/shm": Zone.SCRATCH} | dict.fromkeys(_KERNEL, Zone.SYSTEM)
         self._links: dict[str, str] = {}
         self._mounts: dict[str, str] = {}
@@ -57,23 +59,23 @@ class SandboxRoot:
         self._assign_zones(contract, runtime)
 
         installed = [path for path, zone in self._zones.items() if zone is Zone.CODE]
-        self.staging = Staging(root, self.writes, skip=[*installed, os.path.dirname(root)])
+        self.staging = Staging(folder, self.writes, skip=[*installed, os.path.dirname(folder)])
         self._plan_mounts()
-        for folder in (*self.listable, SCRATCH):
-            if os.path.isdir(folder) or folder == SCRATCH:
-                os.makedirs(root + folder, exist_ok=True)
+        for path in (*self.listable, SCRATCH):
+            if os.path.isdir(path) or path == SCRATCH:
+                os.makedirs(folder + path, exist_ok=True)
         self._add_accounts()
         for link, target in self._links.items():
-            if not os.path.lexists(root + link):
-                os.makedirs(os.path.dirname(root + link), exist_ok=True)
-                os.symlink(target, root + link)
+            if not os.path.lexists(folder + link):
+                os.makedirs(os.path.dirname(folder + link), exist_ok=True)
+                os.symlink(target, folder + link)
 
     def zone(self, path: str) -> Zone:
         return self._zones.get(enclosing(path, self._zones) or "", Zone.HIDDEN)
 
     def arguments(self) -> list[str]:
-        """The view as options of bwrap."""
-        words = ["--bind", self._root, "/", "--proc", "/proc", "--dev", "/dev"]
+        """The root as options of bwrap."""
+        words = ["--bind", self._folder, "/", "--proc", "/proc", "--dev", "/dev"]
         for path, source in sorted(self._mounts.items()):
             words += ["--ro-bind" if source == path else "--bind", source, path]
         return words
@@ -88,6 +90,7 @@ class SandboxRoot:
         return list(dict.fromkeys(found))
 
     def _assign_zones(self, contract: Contract, runtime: Runtime) -> None:
+        """Give each visible path its zone. The contract's grants come last, and so win."""
         system = [*_SYSTEM, *_SYSTEM_SETTINGS, *_PROGRAM_SETTINGS, *_NETWORK_SETTINGS * contract.network]
         self._zones |= dict.fromkeys(self._locate(filter(os.path.exists, system)), Zone.SYSTEM)
         self._zones |= {path: Zone.HIDDEN for path in _NOT_SYSTEM if _has_entries(path)}
@@ -106,6 +109,7 @@ class SandboxRoot:
             self._zones[path] = Zone.WRITE
 
     def _plan_mounts(self) -> None:
+        """Make each path appear in the root as its zone demands."""
         for path, zone in sorted(self._zones.items()):
             if zone in _READ_ONLY and not enclosing(path, _KERNEL) and not self._is_mounted(path):
                 self._show(path)
@@ -115,12 +119,13 @@ class SandboxRoot:
                 self._open_folder_of(path)
 
     def _is_mounted(self, path: str) -> bool:
+        """Whether a path lies in a read-only mount of the host."""
         mount = enclosing(path, self._mounts)
         return mount is not None and self._mounts[mount] == mount
 
     def _show(self, path: str) -> None:
         """Make a path readable. A small file is copied, since a mount costs far more."""
-        copy = self._root + path
+        copy = self._folder + path
         os.makedirs(os.path.dirname(copy), exist_ok=True)
         if os.path.islink(path):
             self._links[path] = os.readlink(path)
@@ -131,12 +136,15 @@ class SandboxRoot:
 
     def _open_up(self, folder: str) -> None:
         """Let the scratch root show through a read-only mount."""
-        os.makedirs(self._root + folder, exist_ok=True)
+        os.makedirs(self._folder + folder, exist_ok=True)
         if self._is_mounted(folder):
-            self._mounts[folder] = self._root + folder
+            self._mounts[folder] = self._folder + folder
 
     def _open_folder_of(self, path: str) -> None:
-        """To create or replace `path`, its folder must be writable. Readable neighbours stay in sight."""
+        """Make the folder of `path` writable, so that it can be created or replaced.
+
+        Readable neighbours stay in sight.
+        """
         folder = next((above for above in upwards(os.path.dirname(path)) if os.path.isdir(above)), "/")
         self.listable.add(folder)
         if self._is_mounted(folder):
@@ -150,14 +158,14 @@ class SandboxRoot:
         user, group = os.getuid(), os.getgid()
         name = "user" if user else "root"
         lines = {"passwd": f"{name}:x:{user}:{group}::{Path.home()}:/bin/sh", "group": f"{name}:x:{group}:"}
-        os.makedirs(f"{self._root}/etc", exist_ok=True)
+        os.makedirs(f"{self._folder}/etc", exist_ok=True)
         for file, line in lines.items():
             if self.zone(f"/etc/{file}") is Zone.HIDDEN:
-                Path(self._root, "etc", file).write_text(f"{line}\n", encoding="utf-8")
+                Path(self._folder, "etc", file).write_text(f"{line}\n", encoding="utf-8")
 
 
 def _readable(paths: Iterable[Path]) -> list[Path]:
-    """The root cannot be mounted over, so it stands for all that it holds."""
+    """The paths to mount for reading. The root cannot be mounted over, so it stands for all that it holds."""
     return [entry for path in paths for entry in (path.iterdir() if path == Path("/") else [path])]
 
 

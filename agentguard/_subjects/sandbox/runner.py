@@ -21,7 +21,7 @@ from agentguard._subjects.sandbox.paths import enclosing, sha256
 from agentguard._subjects.sandbox.root import SCRATCH, SandboxRoot, Zone
 from agentguard._subjects.sandbox.runtime import NotStartedError, Runtime, resolve
 from agentguard._subjects.sandbox.staging import scratch_folder
-from agentguard._subjects.sandbox.violations import Conduct
+from agentguard._subjects.sandbox.violations import TraceAnalysis
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z]\w*)\}")
 
@@ -55,6 +55,7 @@ class Job:
     """Values for the command's `{name}` placeholders. They have no say in which code the run may see."""
 
     def filled(self, words: Sequence[str]) -> list[str]:
+        """The words with their placeholders replaced by the job's arguments."""
         filled = [
             PLACEHOLDER.sub(lambda found: self.arguments.get(found[1], found[0]), word) for word in words
         ]
@@ -130,6 +131,7 @@ def trial(job: Job, policy: Policy) -> Iterator[JobResult]:
 
 
 def _environment(job: Job) -> dict[str, str]:
+    """The job's environment variables: the harmless ones, and those that its contract grants."""
     names = (*_HARMLESS, *_PYTHON_SETTINGS, *job.contract.env)
     env = {
         "HOME": str(Path.home()),
@@ -144,10 +146,10 @@ def _environment(job: Job) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ} | env
 
 
-def _inside(env: Mapping[str, str], view: SandboxRoot, runtime: Runtime) -> dict[str, str]:
+def _inside(env: Mapping[str, str], root: SandboxRoot, runtime: Runtime) -> dict[str, str]:
     """The environment, with no pointer to a place that the run cannot see."""
     folders = [folder for folder in env["PATH"].split(":") if folder.startswith("/")]
-    visible = [folder for folder in folders if view.zone(os.path.realpath(folder)) is not Zone.HIDDEN]
+    visible = [folder for folder in folders if root.zone(os.path.realpath(folder)) is not Zone.HIDDEN]
     homes = {
         f"XDG_{kind}_HOME": f"{SCRATCH}/.{kind.lower()}" for kind in ("CACHE", "CONFIG", "DATA", "STATE")
     }
@@ -156,15 +158,18 @@ def _inside(env: Mapping[str, str], view: SandboxRoot, runtime: Runtime) -> dict
 
 
 def _confined(job: Job, runtime: Runtime, env: Mapping[str, str], folder: Path) -> JobResult:
+    """Run a job in the sandbox, with its root and its trace in `folder`."""
     if not (programs := machine.programs()):
         raise machine.CannotConfineError(machine.obstacle())
     from agentguard._subjects.sandbox.supervise import InputPipe, supervise
 
     bwrap, strace = programs
-    contract, cwd, started = job.contract, str(job.cwd.resolve()), datetime.now(UTC)
-    view = SandboxRoot(str(folder / "root"), contract, runtime, job.cwd)
-    options = [*machine.ISOLATE, *["--share-net"] * contract.network, *view.arguments(), "--chdir", cwd]
-    for name, value in _inside(env, view, runtime).items():
+    contract = job.contract
+    cwd = str(job.cwd.resolve())
+    started = datetime.now(UTC)
+    root = SandboxRoot(str(folder / "root"), contract, runtime, job.cwd)
+    options = [*machine.ISOLATE, *["--share-net"] * contract.network, *root.arguments(), "--chdir", cwd]
+    for name, value in _inside(env, root, runtime).items():
         options += ["--setenv", name, value]
     # In a file, the values of granted variables stay out of the process list.
     (folder / "options").write_bytes(b"".join(os.fsencode(word) + b"\0" for word in options))
@@ -174,46 +179,49 @@ def _confined(job: Job, runtime: Runtime, env: Mapping[str, str], folder: Path) 
         passed = options_file.fileno(), filter_file.fileno()
         argv = [strace, *trace.options(str(folder / "trace"), network=contract.network)]
         argv += [bwrap, "--args", str(passed[0]), "--seccomp", str(passed[1]), "--", *runtime.argv]
-        with InputPipe(job.stdin) as feed:
-            status, stdout, stderr, limit = supervise(argv, contract, folder / "trace", feed.reader, passed)
+        with InputPipe(job.stdin) as pipe:
+            status, stdout, stderr, limit = supervise(argv, contract, folder / "trace", pipe.reader, passed)
 
-    result = JobResult(job, started, status, stdout, stderr, stdin_digest=feed.digest.hexdigest())
-    conduct = Conduct(contract, view, cwd)
+    result = JobResult(job, started, status, stdout, stderr, stdin_digest=pipe.digest.hexdigest())
+    analysis = TraceAnalysis(contract, root, cwd)
     with (folder / "trace").open(encoding="latin-1", newline="\n") as log:
         for call in trace.read(log):
-            conduct.see(call)
-    if not conduct.started and not limit:
+            analysis.see(call)
+    if not analysis.started and not limit:
         complaint = result.stderr.decode(errors="replace").strip()
         raise machine.CannotConfineError(machine.obstacle() or f"the sandbox did not start: {complaint}")
-    if conduct.start_error:
+    if analysis.start_error:
         raise NotStartedError(
-            f"`{job.command[0]}` or its interpreter could not start ({conduct.start_error})."
+            f"`{job.command[0]}` or its interpreter could not start ({analysis.start_error})."
         )
-    _conclude(result, conduct, view, limit)
+    _conclude(result, analysis, root, limit)
     return result
 
 
-def _conclude(result: JobResult, conduct: Conduct, view: SandboxRoot, limit: str | None) -> None:
-    staging = view.staging
-    conduct.finish()
+def _conclude(result: JobResult, analysis: TraceAnalysis, root: SandboxRoot, limit: str | None) -> None:
+    """Fill a result with the run's events, violations, inputs and staged outputs."""
+    staging = root.staging
+    analysis.finish()
     staging.collect()
-    result.events = sorted(conduct.events)
-    result.violations = [*conduct.violations, *(Event("write", link) for link in staging.escaping_links())]
+    result.events = sorted(analysis.events)
+    result.violations = [*analysis.violations, *(Event("write", link) for link in staging.escaping_links())]
     if limit:
         result.violations.append(Event("limit", limit))
     read = {event.target for event in result.events if event.kind == "read"}
-    result.inputs = _digests(read.union(view.reads))
-    result.closure = _digests(conduct.loaded | {_source_of(path) for path in conduct.loaded})
+    result.inputs = _digests(read.union(root.reads))
+    result.closure = _digests(analysis.loaded | {_source_of(path) for path in analysis.loaded})
     result.outputs, result.deleted = staging.outputs(), staging.deleted
     result.delivery = functools.partial(staging.deliver, metadata=result.job.contract.metadata)
 
 
 def _source_of(path: str) -> str:
+    """The source file of a cached bytecode file. Any other path stays as it is."""
     folder, cached, name = path.rpartition("/__pycache__/")
     return f"{folder}/{name.partition('.')[0]}.py" if cached else path
 
 
 def _digests(paths: set[str]) -> dict[str, str]:
+    """The sha256 of each of the paths that is a readable file."""
     found = {}
     for path in sorted(paths):
         with contextlib.suppress(OSError):
@@ -225,11 +233,15 @@ def _digests(paths: set[str]) -> dict[str, str]:
 
 @functools.lru_cache(maxsize=20_000)
 def _digest(path: str, *version: int) -> str:
-    """A tool loads the same interpreter and modules on every call."""
+    """A file's sha256, cached for each version of it.
+
+    A tool loads the same interpreter and modules on every call.
+    """
     return sha256(path)
 
 
 def _unconfined(job: Job, runtime: Runtime, env: Mapping[str, str]) -> JobResult:
+    """Run a job with no sandbox. Of its contract, only the timeout and the variables apply."""
     result = JobResult(job, datetime.now(UTC), 1, b"", b"", confined=False)
     seconds = job.contract.timeout.total_seconds()
     data, stream = (job.stdin, None) if isinstance(job.stdin, bytes) else (None, job.stdin)

@@ -45,6 +45,7 @@ class Runtime:
 
 
 def resolve(command: Sequence[str], cwd: Path, env: Mapping[str, str], *, processes: bool) -> Runtime:
+    """Find a command's program and the code that it may load. Raises `NotStartedError` if there is none."""
     if not command:
         raise InputError("There is no command to run.")
     program = _find(command[0], cwd, env)
@@ -75,6 +76,7 @@ def editable_roots(site: Path) -> list[Path]:
 
 
 def _find(name: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
+    """The program that a name would start, or None. A shim for Python gives its real interpreter."""
     found = shutil.which(str(cwd / name) if "/" in name else name, path=env.get("PATH", os.defpath))
     if found is None:
         return None
@@ -91,6 +93,7 @@ def _find(name: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
 def _add_program(
     runtime: Runtime, program: Path, args: Sequence[str], cwd: Path, env: Mapping[str, str]
 ) -> None:
+    """Add a program to the runtime, with its interpreter, its libraries and the script that it is given."""
     if line := shebang(program):
         runtime.sources.append(program)
         name = next((word for word in line if not word.endswith("/env") and word[0] != "-"), line[0])
@@ -111,6 +114,7 @@ def _add_program(
 
 
 def _add_python(runtime: Runtime, python: Path, env: Mapping[str, str]) -> None:
+    """Add an interpreter's installation, its environment and the code on its module path."""
     prefixes = [python.resolve().parent.parent]
     isolated = False
     if (config := python.parent.parent / "pyvenv.cfg").is_file():
@@ -142,15 +146,16 @@ def _add_python(runtime: Runtime, python: Path, env: Mapping[str, str]) -> None:
 
 def _is_importable(path: Path) -> bool:
     """Whether an entry of a module folder is code. Data that lies beside the code stays hidden."""
-    return path.suffix in (".py", ".so", ".dist-info", ".egg-info", ".libs") or os.path.isfile(
-        path / "__init__.py"
-    )
+    has_code_suffix = path.suffix in (".py", ".so", ".dist-info", ".egg-info", ".libs")
+    return has_code_suffix or os.path.isfile(path / "__init__.py")
 
 
 def _add_python_target(runtime: Runtime, args: Sequence[str], cwd: Path) -> None:
     """Show the script, and those of the modules beside it that it imports. Under -I or -P it imports none."""
-    words, apart = iter(args), False
-    folder, names = cwd, set[str]()
+    words = iter(args)
+    apart = False
+    folder = cwd
+    names: set[str] = set()
     for word in words:
         apart |= bool(re.fullmatch(r"-[a-zA-VYZ]*[IP][a-zA-Z]*", word))
         if word in ("-W", "-X"):
@@ -171,17 +176,22 @@ def _add_python_target(runtime: Runtime, args: Sequence[str], cwd: Path) -> None
 
 
 def _add_local_modules(runtime: Runtime, folder: Path, names: set[str]) -> None:
+    """Add the named modules that lie in a folder, and those there that they import in turn."""
     runtime.searched.append(folder)
     seen = {""}
     while names := names - seen:
-        seen.add(name := names.pop())
+        name = names.pop()
+        seen.add(name)
         for path in (folder / f"{name}.py", folder / name):
-            if files := [path] if path.suffix == ".py" and path.is_file() else list(path.glob("**/*.py")):
+            is_module = path.suffix == ".py" and path.is_file()
+            files = [path] if is_module else list(path.glob("**/*.py"))
+            if files:
                 runtime.sources += [path] if _is_importable(path) else files
                 names.update(found for file in files for found in _imports(_text(file)))
 
 
 def _imports(source: str) -> Iterator[str]:
+    """The top-level names that some source imports absolutely. There are none if it cannot be parsed."""
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         for node in ast.walk(parse_python(source)):
             if isinstance(node, ast.Import):
@@ -191,6 +201,7 @@ def _imports(source: str) -> Iterator[str]:
 
 
 def shebang(program: Path | str) -> list[str]:
+    """The words of a script's `#!` line. It is empty for any other file."""
     with contextlib.suppress(OSError), open(program, "rb") as file:
         if file.read(2) == b"#!":
             return os.fsdecode(file.readline(4096)).split()

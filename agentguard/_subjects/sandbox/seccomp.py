@@ -57,14 +57,17 @@ Code = list[bytes]
 
 
 def _op(code: int, value: int, if_true: int = 0, if_false: int = 0) -> Code:
+    """One BPF instruction."""
     return [struct.pack("HBBI", code, if_true, if_false, value)]
 
 
 def _when(test: int, value: int, then: Code) -> Code:
+    """Code that runs `then` if a test of the loaded value holds, and skips it otherwise."""
     return _op(test, value, 0, len(then)) + then
 
 
 def _unless(test: int, value: int, then: Code) -> Code:
+    """Code that runs `then` if a test of the loaded value fails, and skips it otherwise."""
     return _op(test, value, len(then), 0) + then
 
 
@@ -95,7 +98,10 @@ def program(*, network: bool, processes: bool) -> bytes:
 
 
 def _sockets_that_stay_inside() -> Code:
-    """A network namespace holds internet sockets in, but a Unix datagram can reach any socket file."""
+    """The rule that allows only sockets that cannot reach the host.
+
+    A network namespace holds internet sockets in, but a Unix datagram can reach any socket file.
+    """
     code = list(_FIRST_ARGUMENT)
     for family in (_AF_INET, _AF_INET6, _AF_NETLINK):
         code += _when(_EQUALS, family, _ALLOW)

@@ -63,6 +63,7 @@ class Staging:
                     pending += [f"{path}/{name}" for name in os.listdir(root + path)]
 
     def _survey(self) -> dict[str, os.stat_result]:
+        """The status of all that the writable paths hold. Raises `InputError` if that is too much to copy."""
         found, size = {}, 0
         for path, status in self._walk(""):
             found[path] = status
@@ -75,6 +76,7 @@ class Staging:
         return found
 
     def _copy_in(self, path: str, status: os.stat_result) -> tuple[int, ...]:
+        """Copy one file, folder or link into the root, and return the copy's signature."""
         copy = self._root + path
         os.makedirs(os.path.dirname(copy), exist_ok=True)
         if stat.S_ISDIR(status.st_mode):
@@ -129,6 +131,7 @@ class Staging:
                 os.chmod(path, mode | stat.S_IRWXU)
 
     def _replace(self, path: str, status: os.stat_result, old: os.stat_result | None, mode: int) -> None:
+        """Put a staged file or link in the place of the real one, keeping the old file's owner."""
         with tempfile.TemporaryDirectory(prefix=".agentguard-", dir=os.path.dirname(path)) as folder:
             fresh = shutil.copyfile(self._root + path, f"{folder}/new", follow_symlinks=False)
             if stat.S_ISREG(status.st_mode):
@@ -142,12 +145,14 @@ class Staging:
 
 
 def _signature(status: os.stat_result) -> tuple[int, ...]:
+    """The parts of a status that show a change. For a folder that is only its mode."""
     if stat.S_ISDIR(status.st_mode):
         return (status.st_mode,)
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _is_direct(path: str) -> bool:
+    """Whether no folder above a path is a link."""
     return os.path.realpath(os.path.dirname(path)) == os.path.dirname(path)
 
 

@@ -57,7 +57,7 @@ class InputPipe:
 def supervise(
     argv: Sequence[str], contract: Contract, trace: Path, stdin: int, pass_fds: Sequence[int]
 ) -> tuple[int, bytes, bytes, str | None]:
-    """Return the exit status, the two outputs and the limit that was reached, if any.
+    """Run a command, and return its exit status, its two outputs and the limit that it reached, if any.
 
     The outputs are pipes. Were they files, opening `/dev/stdout` would erase what was printed before.
     """
@@ -73,22 +73,21 @@ def supervise(
     ) as process:
         printed = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr) if pipe}
         try:
-            with _undertaker(process.pid):
+            with _killed_if_orphaned(process.pid):
                 limit = _watch(process.pid, contract, trace, printed)
         finally:
             _stop(process)
     stdout, stderr = map(bytes, printed.values())
-    return (
-        (process.returncode if process.returncode >= 0 else 128 - process.returncode),
-        stdout,
-        stderr,
-        limit,
-    )
+    status = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    return status, stdout, stderr, limit
 
 
 @contextlib.contextmanager
-def _undertaker(group: int) -> Iterator[None]:
-    """Should this process be killed, its end of a pipe closes, and a waiting shell ends the run."""
+def _killed_if_orphaned(group: int) -> Iterator[None]:
+    """Kill a process group if this process dies.
+
+    Its end of a pipe closes then, which wakes a waiting shell.
+    """
     command = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env={}, start_new_session=True) as shell:
         try:
@@ -99,14 +98,16 @@ def _undertaker(group: int) -> Iterator[None]:
 
 def _watch(pid: int, contract: Contract, trace: Path, printed: dict[int, bytearray]) -> str | None:
     """Fill `printed` until a limit is reached or the pipes close. strace keeps one open to its end."""
-    seconds, began = contract.timeout.total_seconds(), time.monotonic()
+    seconds = contract.timeout.total_seconds()
+    began = time.monotonic()
     due = began + _TICK
     with selectors.PollSelector() as pipes:
         for pipe, content in printed.items():
             pipes.register(pipe, selectors.EVENT_READ, content)
         while pipes.get_map():
             for key, _ in pipes.select(_TICK):
-                key.data.extend(chunk := os.read(key.fd, _CHUNK))
+                chunk = os.read(key.fd, _CHUNK)
+                key.data.extend(chunk)
                 if not chunk:
                     pipes.unregister(key.fd)
             if sum(map(len, printed.values())) + trace.stat().st_size > MAX_OUTPUT:
@@ -115,7 +116,7 @@ def _watch(pid: int, contract: Contract, trace: Path, printed: dict[int, bytearr
                 due = now + _TICK
                 if now - began > seconds:
                     return f"{seconds:g} s"
-                if sum(map(_memory_kb, _family(pid)[1:])) > contract.memory_mb * 1024:
+                if sum(map(_memory_kb, _process_tree(pid)[1:])) > contract.memory_mb * 1024:
                     return f"{contract.memory_mb} MB of memory"
     return None
 
@@ -123,7 +124,7 @@ def _watch(pid: int, contract: Contract, trace: Path, printed: dict[int, bytearr
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """Kill bwrap, whose death empties the sandbox. strace then writes out its log and ends."""
     if process.poll() is None:
-        for launcher in _family(process.pid)[1:2]:
+        for launcher in _process_tree(process.pid)[1:2]:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(launcher, signal.SIGKILL)
         try:
@@ -133,18 +134,21 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
             process.wait()
 
 
-def _family(pid: int) -> list[int]:
+def _process_tree(pid: int) -> list[int]:
     """A process and all below it, parents first."""
-    family = [pid]
-    for member in family:
+    tree = [pid]
+    for member in tree:
         with contextlib.suppress(OSError):
             for task in Path(f"/proc/{member}/task").iterdir():
-                family += map(int, (task / "children").read_bytes().split())
-    return family
+                tree += map(int, (task / "children").read_bytes().split())
+    return tree
 
 
 def _memory_kb(pid: int) -> int:
-    """The kernel's limit is per process and leaves out shared memory, so the total is watched too."""
+    """A process's private and shared memory.
+
+    The kernel's limit is per process and leaves out shared memory, so the total is watched too.
+    """
     with contextlib.suppress(OSError):
         lines = Path(f"/proc/{pid}/status").read_bytes().splitlines()
         return sum(int(line.split()[1]) for line in lines if line.startswith((b"RssAnon", b"RssShmem")))

@@ -34,6 +34,8 @@ _UNFINISHED = " <unfinished ...>"
 
 @dataclass(slots=True)
 class Syscall:
+    """One system call in strace's log."""
+
     pid: str
     name: str
     arguments: str
@@ -53,6 +55,7 @@ class Syscall:
 
 
 def options(log: str, *, network: bool) -> list[str]:
+    """The options of strace that write the calls that matter to the file `log`."""
     calls = ",".join(f"?{name}" for name in sorted(_ALL))
     decoded = ",".join(f"?{name}" for name in sorted(NETWORK | UTIME | {"openat2"}))
     words = [*machine.TRACE, "-y", "-s", "0", "-o", log, "-e", "signal=SIGSYS"]

@@ -27,12 +27,15 @@ _TRAPS: dict[str, Event] = {
 }
 
 
-class Conduct:
-    """Feed it each call with `see`, then call `finish`."""
+class TraceAnalysis:
+    """Sorts a run's system calls into granted events and violations.
 
-    def __init__(self, contract: Contract, view: SandboxRoot, cwd: str) -> None:
+    Feed it each call with `see`, then call `finish`.
+    """
+
+    def __init__(self, contract: Contract, root: SandboxRoot, cwd: str) -> None:
         self._contract = contract
-        self._view = view
+        self._root = root
         self._cwd = cwd
         self._cwds: dict[str, str] = {}
         self._programs: list[str] = []
@@ -48,6 +51,7 @@ class Conduct:
 
     @property
     def started(self) -> bool:
+        """Whether the sandbox got as far as starting the command."""
         return bool(self._programs)
 
     def see(self, call: Syscall) -> None:
@@ -63,14 +67,16 @@ class Conduct:
             self._file_call(call, paths)
 
     def finish(self) -> None:
+        """Judge what only the whole trace shows: drafts that were left, and changes of metadata."""
         for path in sorted(self._drafts):
             self._note("write", path, granted=False)
         for path, calls in self._retouched.items():
-            old = self._view.staging.before.get(path)
+            old = self._root.staging.before.get(path)
             if old and any(_alters(call, old) for call in calls):
                 self._note("metadata", path, granted=self._contract.metadata)
 
     def _note(self, kind: Kind, target: str, *, granted: bool) -> None:
+        """Record an effect as an event if it is granted, and as a violation if not."""
         if granted:
             self.events.add(Event(kind, target))
         elif len(self.violations) < MAX_VIOLATIONS:
@@ -94,6 +100,7 @@ class Conduct:
         return paths
 
     def _real(self, path: str, *, follow: bool = True) -> str:
+        """A path with its links resolved. Without `follow`, a link at its end stays."""
         normal = os.path.normpath(path)
         if enclosing(normal, ("/proc", "/dev")):  # On the host these would lead to our own descriptors.
             return normal
@@ -103,6 +110,7 @@ class Conduct:
         return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
     def _file_call(self, call: Syscall, paths: list[str]) -> None:
+        """Judge a call that names files, by its kind."""
         name, path = call.name, paths[0]
         if name in trace.OPEN:
             self._open(call, path)
@@ -119,8 +127,8 @@ class Conduct:
             self._rename(call, self._real(path, follow=False), self._real(paths[-1], follow=False))
         elif name in trace.MKDIR:
             real = self._real(path, follow=False)
-            leads_on = any(enclosing(granted, [real]) for granted in self._view.writes)
-            if self._view.zone(real) is Zone.WRITE or not (leads_on or os.path.isdir(real)):
+            leads_on = any(enclosing(granted, [real]) for granted in self._root.writes)
+            if self._root.zone(real) is Zone.WRITE or not (leads_on or os.path.isdir(real)):
                 self._write(real)
         elif name in trace.LINK:
             self._link(call, path, self._real(paths[-1], follow=False))
@@ -128,10 +136,14 @@ class Conduct:
             self._write(self._real(path, follow=name == "truncate"))
 
     def _is_hidden(self, path: str) -> bool:
-        """A miss in the system's or the command's own folders is the search for a library or a module."""
-        return self._view.zone(os.path.normpath(path)) not in (Zone.SYSTEM, Zone.CODE)
+        """Whether a path lies outside the system's and the command's own folders.
+
+        A miss inside them is only the search for a library or a module.
+        """
+        return self._root.zone(os.path.normpath(path)) not in (Zone.SYSTEM, Zone.CODE)
 
     def _open(self, call: Syscall, path: str) -> None:
+        """Judge an attempt to open a file, as a read, a write or a draft."""
         flags = call.plain
         opened = call.opened if call.opened and call.opened.startswith("/") else None
         self._name_service_used |= path in ambient.NAME_SERVICE
@@ -139,10 +151,10 @@ class Conduct:
             if _DEVICES.fullmatch(os.path.normpath(path)) and not (opened and os.path.lexists(opened)):
                 return
             real = opened or self._real(path)
-            if "O_RDWR" in flags and "O_TRUNC" not in flags and real in self._view.staging.before:
+            if "O_RDWR" in flags and "O_TRUNC" not in flags and real in self._root.staging.before:
                 self._read(real)
-            beside = os.path.dirname(real) in map(os.path.dirname, self._view.writes)
-            if beside and self._view.zone(real) is not Zone.WRITE and not os.path.lexists(real):
+            beside = os.path.dirname(real) in map(os.path.dirname, self._root.writes)
+            if beside and self._root.zone(real) is not Zone.WRITE and not os.path.lexists(real):
                 self._drafts.add(real)
             else:
                 self._write(real)
@@ -154,33 +166,37 @@ class Conduct:
             self._read(self._real(path))
 
     def _read(self, path: str) -> None:
-        zone = self._view.zone(path)
+        zone = self._root.zone(path)
         if zone is Zone.CODE or (zone is Zone.SYSTEM and "-packages/" in path):
             self.loaded.add(path)
         elif zone in (Zone.READ, Zone.WRITE):
             self._note("read", path, granted=True)
-        elif zone is Zone.HIDDEN and path not in self._view.listable:
+        elif zone is Zone.HIDDEN and path not in self._root.listable:
             by_libc = path in ambient.ACCOUNTS and self._name_service_used
             if not by_libc and not ambient.is_lookup(path):
                 self._note("read", path, granted=False)
 
     def _write(self, path: str) -> None:
-        zone = self._view.zone(path)
+        zone = self._root.zone(path)
         if zone is Zone.WRITE:
             self._note("write", path, granted=True)
         elif zone is not Zone.SCRATCH and not _DEVICES.fullmatch(path) and not ambient.is_bytecode(path):
             self._note("write", path, granted=False)
 
     def _link(self, call: Syscall, source: str, link: str) -> None:
-        """A miss through a link names only the link, so its target is judged when it is made."""
+        """Judge a new link, and its target as a read.
+
+        A later miss through the link would name only the link.
+        """
         if call.name.startswith("symlink"):
             source = os.path.join(os.path.dirname(link), next(call.operands())[1])
-        if call.name.startswith("link") or self._view.zone(self._real(source)) is Zone.HIDDEN:
+        if call.name.startswith("link") or self._root.zone(self._real(source)) is Zone.HIDDEN:
             self._read(self._real(source))
         self._write(link)
 
     def _rename(self, call: Syscall, source: str, target: str) -> None:
-        if source in self._drafts and not call.error and self._view.zone(target) is Zone.WRITE:
+        """Judge a rename as a write to both paths, unless it moves a draft to a writable one."""
+        if source in self._drafts and not call.error and self._root.zone(target) is Zone.WRITE:
             self._drafts.remove(source)
         else:
             self._write(source)
@@ -190,13 +206,14 @@ class Conduct:
             self._retouched[target] += [c for c in self._retouched[source] if c.name not in trace.XATTR]
 
     def _metadata(self, call: Syscall, path: str) -> None:
-        if path in self._drafts or self._view.zone(path) in (Zone.WRITE, Zone.SCRATCH):
+        """Judge a change of metadata. One to a writable file waits for `finish`, since it may change nothing."""
+        if path in self._drafts or self._root.zone(path) in (Zone.WRITE, Zone.SCRATCH):
             self._retouched[path].append(call)
         else:
             self._note("metadata", path, granted=False)
 
     def _execute(self, call: Syscall, path: str) -> None:
-        """To turn into another program is to start one, except for a shell or `env`."""
+        """Judge an `exec`. To turn into another program is to start one, except for a shell or `env`."""
         if not self._programs:
             self.start_error = call.error
             self._programs.append(path)
@@ -223,11 +240,11 @@ class Conduct:
 
 
 def _launches(program: str) -> bool:
+    """Whether a program is a shell, `env` or the like, or a script for one."""
     if os.path.basename(program) in LAUNCHERS:
         return True
-    return os.path.isfile(program) and any(
-        os.path.basename(word) in LAUNCHERS for word in shebang(program)[:1]
-    )
+    interpreter = shebang(program) if os.path.isfile(program) else []
+    return bool(interpreter) and os.path.basename(interpreter[0]) in LAUNCHERS
 
 
 def _alters(call: Syscall, old: os.stat_result) -> bool:

@@ -19,7 +19,7 @@ from agentguard._subjects.sandbox import receipts, runner
 from agentguard._subjects.sandbox.closure import StaticEffect
 from agentguard._subjects.sandbox.compare.evidence import Vetter
 from agentguard._subjects.sandbox.compare.results import CandidateReport
-from agentguard._subjects.sandbox.compare.trials import contest
+from agentguard._subjects.sandbox.compare.trials import run_trials
 from agentguard._subjects.sandbox.machine import CannotConfineError
 from agentguard._subjects.sandbox.runner import PLACEHOLDER, Job
 from agentguard.integrations.langchain._implementation import merged, own_spec
@@ -129,7 +129,7 @@ class _Contest(ConfinedTool):
             entries.append(
                 (report, _job_of(tool, job, arguments) if report.verdict is Verdict.ALLOW else None)
             )
-        comparison = contest(entries, policy)
+        comparison = run_trials(entries, policy)
         if not comparison.chosen:
             raise ToolException(str(comparison))
         return comparison.output.decode(errors="replace"), comparison.to_json()

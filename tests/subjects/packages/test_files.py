@@ -8,6 +8,7 @@ import pytest
 from packaging.pylock import Pylock
 
 from agentguard._subjects.packages.evidence import archives, pages
+from agentguard._subjects.packages.evidence.model import Closure
 from agentguard.testing import build_wheel
 
 OLD = {"demo": "1.0", "leaf": "1.0"}
@@ -194,3 +195,9 @@ def test_another_environment_is_read_and_never_run(vet, write, index, tmp_path):
     index.add(build_wheel("demo", requires=["leaf; python_version < '3.10'"]))
     assert list(vet("demo", "--python", "old").versions) == ["demo", "leaf"]
     assert list(vet("demo").versions) == ["demo"] and not (tmp_path / "ran").exists()
+
+
+def test_a_logged_closure_keeps_its_wheelhouse_as_shelf():
+    closure = Closure.model_validate({"shelf": "/cache/a.shelf"})
+    assert closure.wheelhouse == "/cache/a.shelf"
+    assert closure.model_dump(exclude_defaults=True) == {"shelf": "/cache/a.shelf"}

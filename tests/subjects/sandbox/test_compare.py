@@ -10,7 +10,7 @@ from agentguard import compare as compare_in_python
 from agentguard._core.policy.contracts import Contract
 from agentguard._guard.builtin import load
 from agentguard._subjects.sandbox.compare.results import CandidateReport
-from agentguard._subjects.sandbox.compare.trials import contest
+from agentguard._subjects.sandbox.compare.trials import run_trials
 from agentguard._subjects.sandbox.runner import Job
 from agentguard.testing import Signer, Wheel, build_wheel
 
@@ -207,7 +207,7 @@ SCRIPTS = {
 @given(st.lists(st.sampled_from(sorted(SCRIPTS)), min_size=1, unique=True))
 def test_neither_order_nor_the_loss_of_good_candidates_admits_a_bad_one(site, names):
     field = [(CandidateReport(name), Job(["sh", "-c", SCRIPTS[name]], Contract())) for name in names]
-    assert contest(field, load()).chosen == min({"c", "d"} & set(names), default=None)
+    assert run_trials(field, load()).chosen == min({"c", "d"} & set(names), default=None)
 
 
 def test_what_agentguards_own_environment_holds_has_no_bearing(compare, index):

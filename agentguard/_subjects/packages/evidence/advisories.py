@@ -22,9 +22,9 @@ from agentguard._core.text import excerpt
 from agentguard._subjects.packages.evidence.cache import Cache
 from agentguard._subjects.packages.evidence.fetch import MIB, Fetcher, FetchError, is_local, local_path
 from agentguard._subjects.packages.evidence.indexes import Index
-from agentguard._subjects.packages.evidence.loopback import Asked, HttpResponse, LoopbackServer
+from agentguard._subjects.packages.evidence.loopback import HttpRequest, HttpResponse, LoopbackServer
 from agentguard._subjects.packages.evidence.model import Advisory
-from agentguard._subjects.packages.evidence.osv import ECOSYSTEM, Folder, FolderError
+from agentguard._subjects.packages.evidence.osv import ECOSYSTEM, AdvisoryFolder, FolderError
 
 MAX_ANSWER = 32 * MIB
 MAX_PAGES = 20
@@ -38,26 +38,27 @@ class AdvisoryError(AgentGuardError):
 
 
 class Advisories:
+    """Looks up the advisories on releases, in an OSV service or a folder of OSV files."""
+
     def __init__(self, settings: Packages, fetcher: Fetcher, cache: Cache) -> None:
-        self._source = Index.at(settings.advisories, flat=True)
-        self._fetcher, self._cache = fetcher, cache
-        self._folder: Folder | FolderError | None = None
+        self._location = Index.at(settings.advisories, flat=True)
+        self._fetcher = fetcher
+        self._cache = cache
+        self._folder: AdvisoryFolder | FolderError | None = None
         self._records: dict[Pin, list[Json]] = {}
         self._lock = threading.Lock()
 
     @property
     def description(self) -> str:
-        return self._folder.description if isinstance(self._folder, Folder) else self._source.label
+        """Where the advisories come from, as a verdict states it."""
+        return self._folder.description if isinstance(self._folder, AdvisoryFolder) else self._location.label
 
     def records(self, pin: Pin) -> list[Json]:
         """The source's records on one release, less those that were withdrawn."""
         if pin not in self._records:
             try:
-                found = (
-                    self._from_folder(pin)
-                    if self._source.url.startswith("file:")
-                    else self._from_service(pin)
-                )
+                is_folder = self._location.url.startswith("file:")
+                found = self._from_folder(pin) if is_folder else self._from_service(pin)
             except FolderError as error:
                 raise AdvisoryError(str(error)) from None
             except FetchError as error:
@@ -81,10 +82,11 @@ class Advisories:
         return found
 
     def _from_folder(self, pin: Pin) -> list[Json]:
+        """The records on a release in the folder, which is read once, even if that fails."""
         with self._lock:
             if self._folder is None:
                 try:
-                    self._folder = Folder(local_path(self._source.url), self._cache)
+                    self._folder = AdvisoryFolder(local_path(self._location.url), self._cache)
                 except FolderError as error:
                     self._folder = error
         if isinstance(self._folder, FolderError):
@@ -92,32 +94,36 @@ class Advisories:
         return self._folder.records(pin[0], Version(pin[1]))
 
     def _from_service(self, pin: Pin) -> list[Json]:
-        url = self._source.url
+        """The records on a release from every page of the service's answer, or from the cache."""
+        url = self._location.url
         key = f"osv {url} {pin}"
         if not is_local(url) and (cached := self._cache.get(key, ages=True)):
             return list(json.loads(cached))
         query = {"package": {"name": pin[0], "ecosystem": ECOSYSTEM}, "version": Version(pin[1]).public}
         records: list[Json] = []
         for _ in range(MAX_PAGES):
-            with self._fetcher.open(url, self._source, MAX_ANSWER, query=query) as reply:
-                page = self._page(b"".join(reply.chunks))
+            with self._fetcher.open(url, self._location, MAX_ANSWER, query=query) as response:
+                page = self._page(b"".join(response.chunks))
             records += page.get("vulns", ())
             if not page.get("next_page_token"):
                 if not is_local(url):
                     self._cache.put(key, json.dumps(records).encode())
                 return records
             query["page_token"] = page["next_page_token"]
-        raise FetchError(self._source.label, f"has more than {MAX_PAGES} pages of advisories")
+        raise FetchError(self._location.label, f"has more than {MAX_PAGES} pages of advisories")
 
     def _page(self, content: bytes) -> Json:
-        """Only `{}` and a list of `vulns` are answers. An error that came with status 200 is none."""
+        """Parse one page of the service's answer.
+
+        Only `{}` and a list of `vulns` are answers. An error that came with status 200 is none.
+        """
         with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
             page = json.loads(content)
             vulns = page.get("vulns", [])
             understood = "vulns" in page or page.keys() <= {"next_page_token"}
             if understood and isinstance(vulns, list) and all(isinstance(each["id"], str) for each in vulns):
                 return page
-        raise FetchError(self._source.label, "gave an answer that is not in the OSV format")
+        raise FetchError(self._location.label, "gave an answer that is not in the OSV format")
 
 
 def outline(record: Json) -> Advisory:
@@ -131,6 +137,7 @@ def outline(record: Json) -> Advisory:
 
 
 def _advisories(vulns: list[Json], records: list[Json]) -> tuple[Advisory, ...]:
+    """The advisories on one release: those that pip-audit reported, and the records that it left out."""
     found = [
         outline(each | {"summary": each.get("description")}).model_copy(
             update={"fixed_in": tuple(each["fix_versions"])}
@@ -143,10 +150,11 @@ def _advisories(vulns: list[Json], records: list[Json]) -> tuple[Advisory, ...]:
 
 
 def _run_pip_audit(affected: dict[Pin, list[Json]]) -> bytes:
+    """Run pip-audit against a loopback copy of the records, and return its JSON report."""
     by_name = {name: records for (name, _), records in affected.items()}
 
-    def answer(asked: Asked) -> HttpResponse:
-        records = by_name.get(json.loads(asked.body)["package"]["name"], [])
+    def answer(request: HttpRequest) -> HttpResponse:
+        records = by_name.get(json.loads(request.body)["package"]["name"], [])
         # It does not use the date, yet stops at one that has an offset or nanoseconds.
         return HttpResponse(
             json.dumps({"vulns": [record | {"published": None} for record in records]}).encode()

@@ -8,6 +8,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -40,12 +41,16 @@ class ArchiveError(AgentGuardError):
 
 
 class Metadata(Data):
+    """What resolving needs from a release's core metadata."""
+
     requires: tuple[str, ...] = ()
     requires_python: str | None = None
     extras: tuple[str, ...] = ()
 
 
 class Contents(Data):
+    """What a downloaded file holds: its metadata, its modules and what runs at start-up."""
+
     sha256: str
     metadata: Metadata
     modules: tuple[str, ...] = ()
@@ -56,7 +61,10 @@ class Contents(Data):
 
 
 class _ZipReader(io.BufferedReader):
-    """zipfile reads the whole list of members at once, before they can be counted."""
+    """A file that refuses very large reads.
+
+    zipfile reads the whole list of members at once, before they can be counted.
+    """
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size and size > MAX_DIRECTORY:
@@ -65,6 +73,7 @@ class _ZipReader(io.BufferedReader):
 
 
 def inspect(path: Path, file: File, sha256: str, limit: int) -> Contents:
+    """Read a wheel or a source distribution, which may expand to `limit` bytes. Raises `ArchiveError`."""
     try:
         if file.filename.endswith(".tar.gz"):
             return Contents(sha256=sha256, metadata=_tar_metadata(path, file, limit))
@@ -118,6 +127,7 @@ def _unfolded(values: list[str]) -> tuple[str, ...]:
 
 
 def module_of(path: str) -> str | None:
+    """The module that a file provides, as `a/b`, or None if it is no module."""
     match = _MODULE.fullmatch(path)
     return match[1].removesuffix("/__init__") if match and "__pycache__" not in path else None
 
@@ -149,25 +159,31 @@ def _wheel_contents(archive: zipfile.ZipFile, file: File, sha256: str) -> Conten
     metadata = wheel_metadata(archive, file)
     members = {}
     for member in archive.infolist():
-        moved = _INSTALLED_AS.match(path := _plain(member.filename))
+        path = _plain(member.filename)
+        moved = _INSTALLED_AS.match(path)
         members[path[moved.end() :] if moved else path] = member
     modules = sorted({module for path in members if (module := module_of(path))})
-    folders = (module.split("/", 3)[:-1] for module in modules)
-    parents = {"/".join(parts[:depth]) for parts in folders for depth in range(1, len(parts) + 1)}
-    namespaces = [
-        package
-        for package in sorted(parents)
-        if (stub := members.get(f"{package}/__init__.py"))
-        and stub.file_size <= MAX_NAMESPACE_STUB
-        and is_namespace_stub(_read(archive.open(stub)))
-    ]
     return Contents(
         sha256=sha256,
         metadata=metadata,
         modules=tuple(modules),
-        namespaces=tuple(namespaces),
+        namespaces=tuple(_namespaces(archive, members, modules)),
         startup_files=tuple(excerpt(path) for path in sorted(members) if _STARTUP.fullmatch(path)),
     )
+
+
+def _namespaces(
+    archive: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo], modules: list[str]
+) -> Iterator[str]:
+    """The packages of a wheel, down to three levels, whose `__init__.py` is a namespace stub."""
+    packages: set[str] = set()
+    for module in modules:
+        folders = module.split("/", 3)[:-1]
+        packages.update("/".join(folders[:depth]) for depth in range(1, len(folders) + 1))
+    for package in sorted(packages):
+        init = members.get(f"{package}/__init__.py")
+        if init and init.file_size <= MAX_NAMESPACE_STUB and is_namespace_stub(_read(archive.open(init))):
+            yield package
 
 
 def _plain(name: str) -> str:
@@ -176,6 +192,7 @@ def _plain(name: str) -> str:
 
 
 def _check_zip(archive: zipfile.ZipFile, packed: int, limit: int) -> None:
+    """Refuse an archive that is too large, leaves its folder, holds a link or has two files of one name."""
     members = archive.infolist()
     _check_size(len(members), sum(member.file_size for member in members), packed, limit)
     seen: dict[str, int] = {}
@@ -188,7 +205,10 @@ def _check_zip(archive: zipfile.ZipFile, packed: int, limit: int) -> None:
 
 
 def _tar_metadata(path: Path, file: File, limit: int) -> Metadata:
-    metadata, size, packed = Metadata(), 0, path.stat().st_size
+    """The metadata of a .tar.gz, whose members are checked for size and paths on the way."""
+    metadata = Metadata()
+    packed = path.stat().st_size
+    size = 0
     with tarfile.open(path, "r:gz") as archive:
         for count, member in enumerate(archive, 1):
             size += member.size
@@ -217,6 +237,7 @@ def _check_path(name: str) -> None:
 
 
 def _read(member: IO[bytes]) -> bytes:
+    """A member's bytes, up to the limit for metadata."""
     with member:
         content = member.read(MAX_METADATA + 1)
     if len(content) > MAX_METADATA:

@@ -19,10 +19,13 @@ _DIGEST = 32
 
 @cache
 def _temporary() -> tempfile.TemporaryDirectory[str]:
+    """A folder that serves as the cache until the process ends."""
     return tempfile.TemporaryDirectory(prefix="agentguard-")
 
 
 class Cache:
+    """Holds entries by key and downloaded files by digest. A `max_age` of 0 stores no entries."""
+
     def __init__(self, max_age: timedelta) -> None:
         self._max_age = max_age.total_seconds()
         self.folder = cache_folder() / "packages-v1"
@@ -60,6 +63,7 @@ class Cache:
         return None
 
     def keep(self, draft: Path, sha256: str) -> Path:
+        """Move a finished download to its place, and return that."""
         return draft.replace(self.folder / f"{sha256}.file")
 
     @contextmanager
@@ -84,4 +88,5 @@ class Cache:
         for path in self.folder.iterdir():
             with suppress(OSError):
                 if now - path.stat().st_mtime > KEEP.total_seconds():
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                    remove = shutil.rmtree if path.is_dir() else os.unlink
+                    remove(path)

@@ -36,11 +36,13 @@ class ClosureSearch:
     """Gathers the evidence for one request."""
 
     def __init__(
-        self, supply: EvidenceCollector, wanted: Wanted, objection: Objection, preferred: Mapping[str, str]
+        self, collector: EvidenceCollector, wanted: Wanted, objection: Objection, preferred: Mapping[str, str]
     ) -> None:
-        self._supply, self._wanted, self._objection = supply, wanted, objection
+        self._collector = collector
+        self._wanted = wanted
+        self._objection = objection
         self._resolver = Resolver(
-            wanted, supply.target, self._candidates, self._metadata, supply.fetcher.deadline, preferred
+            wanted, collector.target, self._candidates, self._metadata, collector.fetcher.deadline, preferred
         )
         self._offered: dict[str, dict[Version, File]] = {}
         self._read: dict[File, Metadata] = {}
@@ -49,6 +51,7 @@ class ClosureSearch:
         self._requested = {canonicalize_name(requirement.name) for requirement in wanted.requirements}
 
     def run(self) -> tuple[list[Release], list[Obstacle]]:
+        """The releases of the newest closure that passes, or else of the newest, and the obstacles met."""
         try:
             newest = self._resolver.resolve(())
             resolution, reasons = self._fall_back(newest)
@@ -63,11 +66,12 @@ class ClosureSearch:
         # An index that failed may have made uv settle for less, so it holds even a closure that resolved.
         obstacles = [each for each in self._unlisted.values() if each.kind == "unavailable"]
         obstacles += [needs_url(parent, text) for parent, text in resolution.direct]
-        return self._supply.audited(releases), obstacles
+        return self._collector.audited(releases), obstacles
 
     def _fall_back(self, newest: Resolution) -> tuple[Resolution, dict[File, str]]:
         """The newest closure without the failing releases that can be avoided, and why those fail."""
-        resolution, excluded = newest, dict[File, str]()
+        resolution = newest
+        excluded: dict[File, str] = {}
         unavoidable: set[str] = set()
         for _ in range(MAX_ROUNDS):
             failing = self._failing(resolution, unavoidable)
@@ -75,7 +79,10 @@ class ClosureSearch:
                 return resolution, excluded
             steps = dict(zip(failing, in_parallel(self._steps_back, failing.items()), strict=True))
             # All at once is usually possible. If not, find out one name at a time.
-            for batch in [list(failing), *([[file] for file in failing] if len(failing) > 1 else [])]:
+            batches = [list(failing)]
+            if len(failing) > 1:
+                batches += [[file] for file in failing]
+            for batch in batches:
                 trial = excluded | {file: reason for each in batch for file, reason in steps[each].items()}
                 if older := self._attempt(batch, trial, newest):
                     resolution, excluded = older, trial
@@ -91,6 +98,7 @@ class ClosureSearch:
     def _attempt(
         self, failing: list[File], excluded: Mapping[File, str], newest: Resolution
     ) -> Resolution | None:
+        """Resolve without the excluded files. None if that leaves no usable closure."""
         for file in failing:
             if file.name in self._requested and all(each in excluded for each in self._allowed(file.name)):
                 return None
@@ -111,7 +119,7 @@ class ClosureSearch:
             return {file: reason for file, reason in found if reason}
 
         files = list(resolution.files.values())
-        screened = zip(files, in_parallel(self._supply.screened, files), strict=True)
+        screened = zip(files, in_parallel(self._collector.screened, files), strict=True)
         return objections(screened) or objections(self._examine(resolution).items())
 
     def _steps_back(self, failure: tuple[File, str]) -> dict[File, str]:
@@ -120,7 +128,7 @@ class ClosureSearch:
         found = {file: reason}
         older = (each for each in self._allowed(file.name) if each.version < file.version)
         for each in islice(older, MAX_STEPS_BACK):
-            if objection := self._objection(self._supply.screened(each)):
+            if objection := self._objection(self._collector.screened(each)):
                 found[each] = objection
             elif not each.version.is_prerelease:
                 break
@@ -134,24 +142,26 @@ class ClosureSearch:
         return [file for file in offered if all(limit.contains(file.version, True) for limit in limits)]
 
     def _examine(self, resolution: Resolution) -> dict[File, Release]:
-        supply, files = self._supply, list(resolution.files.values())
-        examined = dict(zip(files, in_parallel(supply.examined, files), strict=True))
-        contents = {file.name: supply.contents[file] for file in files if file in supply.contents}
+        """The full evidence on each file, with what depends on the rest of the closure."""
+        collector = self._collector
+        files = list(resolution.files.values())
+        examined = dict(zip(files, in_parallel(collector.examined, files), strict=True))
+        contents = {file.name: collector.contents[file] for file in files if file in collector.contents}
         vouched = self._vouched(resolution)
-        return {
-            file: release.model_copy(
-                update={
-                    "resembles": None if file.name in vouched else supply.lookalike(file.name),
-                    "shadows": find_shadows(file.name, contents, supply.target)
-                    if file.name in contents
-                    else (),
-                    "obstacles": release.obstacles or self._discrepancies(file, release),
-                }
-            )
-            for file, release in examined.items()
-        }
+        releases = {}
+        for file, release in examined.items():
+            found = {
+                "resembles": None if file.name in vouched else collector.lookalike(file.name),
+                "shadows": find_shadows(file.name, contents, collector.target)
+                if file.name in contents
+                else (),
+                "obstacles": release.obstacles or self._discrepancies(file, release),
+            }
+            releases[file] = release.model_copy(update=found)
+        return releases
 
     def _discrepancies(self, file: File, release: Release) -> tuple[Obstacle, ...]:
+        """How a downloaded file differs from what the request pins or its index states."""
         if file in self._unread:  # Its requirements were left out of the closure.
             return (self._unread[file],)
         pinned = self._wanted.hashes.get(file.name)
@@ -160,19 +170,20 @@ class ClosureSearch:
                 f"{file.filename} has sha256 {release.sha256}, which is not a hash that the request pins."
             )
             return (Obstacle(kind="hash", message=message, package=file.name),)
-        if file in self._read and set(self._read[file].requires) != set(
-            self._supply.contents[file].metadata.requires
-        ):
+        if file not in self._read:
+            return ()
+        stated, actual = self._read[file], self._collector.contents[file].metadata
+        if set(stated.requires) != set(actual.requires):
             message = f"{file.filename} has other requirements than its index states."
             return (Obstacle(kind="malformed", message=message, package=file.name),)
         return ()
 
     def _vouched(self, resolution: Resolution) -> set[str]:
         """The names that a known package chose, directly or not. They are nobody's slip of the hand."""
-        pending = [name for name in resolution.files if self._supply.is_known(name)]
+        pending = [name for name in resolution.files if self._collector.is_known(name)]
         vouched = set(pending)
         while pending:
-            contents = self._supply.contents.get(resolution.files[pending.pop()])
+            contents = self._collector.contents.get(resolution.files[pending.pop()])
             requires = contents.metadata.requires if contents else ()
             names = {canonicalize_name(re.split(r"[^\w.-]", text, maxsplit=1)[0]) for text in requires}
             pending += (names & resolution.files.keys()) - vouched
@@ -182,40 +193,50 @@ class ClosureSearch:
     def _candidates(self, name: str) -> dict[Version, File]:
         """For each version, the file that fits the target best."""
         if name not in self._offered:
-            best: dict[Version, tuple[tuple[bool, bool, int], str, File]] = {}
             pinned = self._wanted.hashes.get(name)
+            rank = self._collector.target.rank
+
+            def unfitness(file: File) -> tuple[bool, bool, int]:
+                is_unpinned = pinned is not None and file.sha256 not in pinned
+                return is_unpinned, file.yanked is not None, rank(file.tags) or 0
+
+            best: dict[Version, File] = {}
             for file in self._files(name):
-                if (rank := self._supply.target.rank(file.tags)) is not None:
-                    order = (pinned is not None and file.sha256 not in pinned, file.yanked is not None, rank)
-                    rival = best.get(file.version)
-                    if rival is None or order < rival[0] or (order == rival[0] and file.filename > rival[1]):
-                        best[file.version] = order, file.filename, file
-            self._offered.setdefault(name, {version: file for version, (_, _, file) in best.items()})
+                if rank(file.tags) is None:
+                    continue
+                rival = best.setdefault(file.version, file)
+                wins_tie = file.filename > rival.filename and unfitness(file) == unfitness(rival)
+                if unfitness(file) < unfitness(rival) or wins_tie:
+                    best[file.version] = file
+            self._offered.setdefault(name, best)
         return self._offered[name]
 
     def _files(self, name: str) -> list[File]:
+        """The files under a name. If there are none, the reason is noted as an obstacle."""
         try:
-            files = self._supply.project(name).files
+            files = self._collector.project(name).files
         except FetchError as error:
             message = f"{name} could not be looked up: {error}."
             self._unlisted[name] = Obstacle(kind="unavailable", message=message, package=name)
             return []
         if not files:
-            where = ", ".join(source.label for source in self._supply.sources)
+            where = ", ".join(index.label for index in self._collector.indexes)
             hint = f" Did you mean `{near}`?" if (near := resembles(name, popular())) else ""
             message = f"No package named {name} exists on {where}.{hint}"
             self._unlisted[name] = Obstacle(kind="unknown", message=message, package=name)
         return files
 
     def _metadata(self, file: File) -> Metadata:
+        """A file's metadata for the resolver. It is empty if it is not needed or cannot be read."""
         if not self._wanted.no_deps and file not in self._read and file not in self._unread:
             try:
-                self._read[file] = self._supply.downloads.metadata(file)
+                self._read[file] = self._collector.downloads.metadata(file)
             except FILE_ERRORS as error:
                 self._unread[file] = obstacle_for(file, error)
         return self._read.get(file, Metadata())
 
     def _explain(self, error: Exception) -> list[Obstacle]:
+        """The obstacles that say why resolving failed."""
         if isinstance(error, TimeoutError):
             return [Obstacle(kind="unavailable", message=f"The requirements were not resolved: {error}.")]
         in_parallel(self._candidates, self._requested)  # uv stops at the first name that it misses.
@@ -223,13 +244,14 @@ class ClosureSearch:
             return [self._unlisted[name] for name in sorted(self._unlisted)]
         message = f"The requirements cannot be resolved. {error}"
         for name in sorted(self._offered):
-            if unused := [offer.source for offer in self._supply.project(name).offers if not offer.used]:
+            if unused := [offer.source for offer in self._collector.project(name).offers if not offer.used]:
                 message += f" The {name} on {', '.join(unused)} was not considered: it is another project."
         only = next(iter(self._requested)) if len(self._requested) == 1 else None
         return [Obstacle(kind="unresolvable", message=message, package=only)]
 
 
 def _passed_over(name: str, newest: Resolution, taken: Resolution, reasons: Mapping[File, str]) -> str | None:
+    """Which newer release of a name was not taken and why, or None if the newest was."""
     first = newest.files.get(name)
     if first is None or first.version <= taken.files[name].version:
         return None

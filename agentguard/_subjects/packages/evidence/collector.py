@@ -43,6 +43,7 @@ def baseline(settings: Packages, folder: Path) -> dict[str, tuple[Publisher, ...
 
 
 def obstacle_for(file: File, error: Exception) -> Obstacle:
+    """The obstacle for one of the `FILE_ERRORS`."""
     kind: Literal["malformed", "hash", "unavailable"]
     if isinstance(error, ArchiveError):
         kind, message = "malformed", f"{file.filename} {error}."
@@ -54,6 +55,7 @@ def obstacle_for(file: File, error: Exception) -> Obstacle:
 
 
 def needs_url(parent: str, requirement: str) -> Obstacle:
+    """The obstacle for a package that requires something from a URL."""
     message = f"{parent} requires `{redact(requirement)}`, which is not from an index and was not vetted."
     return Obstacle(kind="direct", message=message, package=parent)
 
@@ -61,23 +63,28 @@ def needs_url(parent: str, requirement: str) -> Obstacle:
 def _always_url(requirement: str) -> bool:
     """Whether a requirement names a URL, other than for an extra."""
     named, _, marker = requirement.partition(" ;")
-    return "@" in named.partition(";")[0] and not re.fullmatch(
-        r"""\s*extra\s*==\s*['"][\w.-]+['"]\s*""", marker
-    )
+    has_url = "@" in named.partition(";")[0]
+    is_for_extra = re.fullmatch(r"""\s*extra\s*==\s*['"][\w.-]+['"]\s*""", marker)
+    return has_url and not is_for_extra
 
 
 class EvidenceCollector:
+    """Gathers the evidence on names and files for one request. Close it afterwards."""
+
     def __init__(
         self,
         settings: Packages,
-        sources: Sequence[Index],
+        indexes: Sequence[Index],
         target: TargetPython,
         locked: Mapping[str, tuple[Publisher, ...]],
         *,
         all_platforms: bool = False,
     ) -> None:
         self._platform = None if all_platforms else target
-        self.settings, self.sources, self.target, self._locked = settings, sources, target, locked
+        self.settings = settings
+        self.indexes = indexes
+        self.target = target
+        self._locked = locked
         self.cache = Cache(settings.cache_for)
         self.fetcher = Fetcher(settings)
         self.downloads = Downloads(settings, self.fetcher, self.cache)
@@ -85,18 +92,18 @@ class EvidenceCollector:
         self.contents: dict[File, Contents] = {}
         self._projects: dict[str, Project] = {}
         self._examined: dict[File, dict[str, object]] = {}
-        self._locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
+        self._mutexes: dict[object, threading.Lock] = defaultdict(threading.Lock)
 
     def close(self) -> None:
         self.fetcher.close()
 
     def project(self, name: str) -> Project:
-        """A name on every source. If one cannot answer, there is no comparison, and this raises."""
-        with self._locks[name]:
+        """A name on every index. If one cannot answer, there is no comparison, and this raises."""
+        with self._mutexes[name]:
             if name not in self._projects:
                 listed = {
-                    source: list_files(name, source, self.fetcher, self.cache, self._platform)
-                    for source in self.sources
+                    index: list_files(name, index, self.fetcher, self.cache, self._platform)
+                    for index in self.indexes
                 }
                 self._hash_a_twin(listed)
                 pinned = name in self.settings.publishers or bool(self._locked.get(name))
@@ -104,19 +111,23 @@ class EvidenceCollector:
             return self._projects[name]
 
     def _hash_a_twin(self, listed: dict[Index, list[File]]) -> None:
-        """A source that lists no hashes shows with one file whether it holds the same project as another."""
-        for source, files in listed.items():
-            elsewhere = {file.filename for other in listed.keys() - {source} for file in listed[other]}
+        """Hash one file that an index without hashes shares with another, to show if they hold one project."""
+        for index, files in listed.items():
+            elsewhere = {file.filename for other in listed.keys() - {index} for file in listed[other]}
             twins = [file for file in files if file.filename in elsewhere]
             if twins and not any(file.sha256 for file in twins):
                 twin = max(twins, key=lambda file: (file.version, file.filename))
                 twin.sha256 = self.downloads.download(twin, None)[1]
 
     def is_known(self, name: str) -> bool:
-        """A lock does not count, since an agent can write one."""
+        """Whether a name is popular, pinned by the policy or installed.
+
+        A lock does not count, since an agent can write one.
+        """
         return name in popular() or name in self.settings.publishers or name in self.target.installed
 
     def lookalike(self, name: str) -> str | None:
+        """The known name that an unknown, young project's name resembles, if any."""
         if self.is_known(name):
             return None
         used = {*self.settings.publishers, *self._locked, *self.target.installed}
@@ -132,8 +143,8 @@ class EvidenceCollector:
             version=str(file.version),
             filename=file.filename,
             sha256=file.sha256,
-            source=file.source.label,
-            url=file.source.shown(file.url),
+            source=file.index.label,
+            url=file.index.shown(file.url),
             uploaded=file.uploaded,
             yanked=next(filter(None, (twin.yanked for twin in twins)), None),
             offers=project.offers,
@@ -154,7 +165,7 @@ class EvidenceCollector:
     def examined(self, file: File) -> Release:
         """All that can be known of a file by itself."""
         release = self.screened(file)
-        with self._locks[file]:
+        with self._mutexes[file]:
             if file not in self._examined:
                 self._examined[file] = self._examine(file, release)
         return release.model_copy(update=self._examined[file])
@@ -184,6 +195,7 @@ class EvidenceCollector:
         ]
 
     def _examine(self, file: File, release: Release) -> dict[str, object]:
+        """Download and check a file, and return the fields of its release that this fills in."""
         try:
             self.contents[file] = contents = self.downloads.contents(file)
             twins = [
@@ -201,8 +213,9 @@ class EvidenceCollector:
 
 
 def _conflict(file: File, digests: Sequence[tuple[File, str | None]]) -> tuple[Obstacle, ...]:
+    """An obstacle if the copies of one file have different hashes."""
     if len({digest for _, digest in digests if digest}) <= 1:
         return ()
-    seen = sorted(f"{digest[:12]} on {twin.source.label}" for twin, digest in digests if digest)
+    seen = sorted(f"{digest[:12]} on {twin.index.label}" for twin, digest in digests if digest)
     message = f"{file.filename} has different hashes: {', '.join(seen)}."
     return (Obstacle(kind="hash", message=message, package=file.name),)

@@ -1,4 +1,4 @@
-"""One name across every source. No source wins by its order, or by offering a higher version."""
+"""One name across every index. No index wins by its order, or by offering a higher version."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -34,26 +34,23 @@ class Project:
 
 
 def compare(listed: dict[Index, list[File]], *, pinned: bool) -> Project:
-    """Settle which sources supply a name. With a `pinned` publisher, attestations will tell them apart."""
-    offered = {source: files for source, files in listed.items() if files}
+    """Settle which indexes supply a name. With a `pinned` publisher, attestations will tell them apart."""
+    offered = {index: files for index, files in listed.items() if files}
     by_name: dict[str, list[File]] = defaultdict(list)
     for files in offered.values():
         for file in files:
             by_name[file.filename].append(file)
     twins = {filename: files for filename, files in by_name.items() if len(files) > 1}
     if len(offered) <= 1:
-        return Project(
-            [max(files, key=_detail) if len(files) > 1 else files[0] for files in by_name.values()],
-            twins=twins,
-        )
+        return Project([_most_detailed(files) for files in by_name.values()], twins=twins)
 
-    def newest(sources: set[Index]) -> Version:
-        return max(file.version for source in sources for file in offered[source])
+    def newest(indexes: set[Index]) -> Version:
+        return max(file.version for index in indexes for file in offered[index])
 
-    private = {source for source in offered if source.private}
+    private = {index for index in offered if index.private}
     families = _families(private or set(offered), twins)
     contest: Literal["mirrored", "private", "ambiguous"] = "private" if private else "mirrored"
-    own = [family for family in families if not any(source.public for source in family)]
+    own = [family for family in families if not any(index.public for index in family)]
     if len(families) == 1:
         used = families[0]
     elif len(own) == 1:
@@ -61,32 +58,35 @@ def compare(listed: dict[Index, list[File]], *, pinned: bool) -> Project:
     elif pinned:
         used, contest = set().union(*families), "ambiguous"
     else:
-        used, contest = (
-            min(own, key=lambda family: (newest(family), min(s.label for s in family))),
-            "ambiguous",
-        )
-    usable = ([file for file in files if file.source in used] for files in by_name.values())
-    offers = [Offer(source=s.label, newest=str(newest({s})), used=s in used) for s in offered]
+        used = min(own, key=lambda family: (newest(family), min(index.label for index in family)))
+        contest = "ambiguous"
+    usable = ([file for file in files if file.index in used] for files in by_name.values())
+    offers = [Offer(source=index.label, newest=str(newest({index})), used=index in used) for index in offered]
     return Project(
-        [max(files, key=_detail) if len(files) > 1 else files[0] for files in usable if files],
+        [_most_detailed(files) for files in usable if files],
         tuple(sorted(offers, key=lambda offer: offer.source)),
         contest,
         twins,
     )
 
 
-def _families(sources: set[Index], twins: dict[str, list[File]]) -> list[set[Index]]:
-    """Group the sources that share a file: they hold one project, as a mirror or a wheel folder does."""
-    families = [{source} for source in sources]
+def _families(indexes: set[Index], twins: dict[str, list[File]]) -> list[set[Index]]:
+    """Group the indexes that share a file: they hold one project, as a mirror or a wheel folder does."""
+    families = [{index} for index in indexes]
     for files in twins.values():
         if len({file.sha256 for file in files if file.sha256}) == 1:
-            sharing = {file.source for file in files if file.sha256}  # A filename alone is easily guessed.
+            sharing = {file.index for file in files if file.sha256}  # A filename alone is easily guessed.
             if joined := [family for family in families if family & sharing]:
                 families = [family for family in families if not family & sharing] + [set().union(*joined)]
     return families
 
 
+def _most_detailed(twins: list[File]) -> File:
+    """Of the entries for one file, the one that tells most."""
+    return max(twins, key=_detail) if len(twins) > 1 else twins[0]
+
+
 def _detail(file: File) -> tuple[bool, bool, bool, bool, str]:
-    """Of two entries for one file, use the one that tells more."""
+    """How much an entry tells of its file, as a key to sort by."""
     told = bool(file.entry.get("provenance")), file.yanked is not None, "upload-time" in file.entry
-    return *told, file.sha256 is not None, file.source.label
+    return *told, file.sha256 is not None, file.index.label

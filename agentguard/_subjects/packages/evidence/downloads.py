@@ -32,22 +32,25 @@ class HashError(AgentGuardError):
 
 
 class Downloads:
+    """Fetches package files, and reads their contents and metadata."""
+
     def __init__(self, settings: Packages, fetcher: Fetcher, cache: Cache) -> None:
         self._max_download = settings.max_download_mb * MIB
         self._max_unpacked = settings.max_unpacked_mb * MIB
-        self._fetcher, self._cache = fetcher, cache
+        self._fetcher = fetcher
+        self._cache = cache
         self._inspected: dict[File, Contents] = {}
 
     def download(self, file: File, expected: str | None) -> tuple[Path, str]:
-        """Where the file now is, and its digest."""
+        """Fetch a file into the cache, and return its path and sha256. Raises `HashError` on a mismatch."""
         listed = file.other_hashes
         digests = {kind: hashlib.new(kind, usedforsecurity=False) for kind in ("sha256", *listed)}
         with self._cache.draft() as draft:
             request = self._fetcher.open(
-                file.url, file.source, self._max_download, headers=_AS_STORED, download=True
+                file.url, file.index, self._max_download, headers=_AS_STORED, download=True
             )
-            with request as reply, draft.open("wb") as out:
-                for chunk in reply.chunks:
+            with request as response, draft.open("wb") as out:
+                for chunk in response.chunks:
                     out.write(chunk)
                     for digest in digests.values():
                         digest.update(chunk)
@@ -55,11 +58,12 @@ class Downloads:
             for kind, wanted in {**listed, "sha256": expected or sha256}.items():
                 if (found := digests[kind].hexdigest()) != wanted:
                     raise HashError(
-                        f"{file.filename} from {file.source.label} has {kind} {found}, not {wanted}"
+                        f"{file.filename} from {file.index.label} has {kind} {found}, not {wanted}"
                     )
             return self._cache.keep(draft, sha256), sha256
 
     def contents(self, file: File) -> Contents:
+        """What a file holds. It is downloaded unless that is cached."""
         if known := self._known(file):
             return known
         path, sha256 = self.download(file, file.sha256)
@@ -82,15 +86,17 @@ class Downloads:
         return self.contents(file).metadata
 
     def _peek(self, file: File) -> Metadata | None:
+        """A wheel's metadata from its index's metadata file or by range requests, if either is on offer."""
         if file.has_metadata:
-            with self._fetcher.open(f"{file.url}.metadata", file.source, MAX_METADATA) as reply:
-                return parse_metadata(b"".join(reply.chunks), file)
+            with self._fetcher.open(f"{file.url}.metadata", file.index, MAX_METADATA) as response:
+                return parse_metadata(b"".join(response.chunks), file)
         if file.size is None or file.url.startswith("file:"):
             return None
         with zipfile.ZipFile(_RemoteFile(file, file.size, self._fetcher)) as archive:
             return wheel_metadata(archive, file)
 
     def _known(self, file: File) -> Contents | None:
+        """A file's contents, if it was inspected before."""
         if file not in self._inspected and file.sha256:
             cached = self._cache.get(self._key("contents", file), ages=False)
             if cached:
@@ -98,7 +104,9 @@ class Downloads:
         return self._inspected.get(file)
 
     def _key(self, kind: str, file: File) -> str:
-        return f"{kind} {file.source.url} {file.filename} {file.sha256} {self._max_download} {self._max_unpacked}"
+        return (
+            f"{kind} {file.index.url} {file.filename} {file.sha256} {self._max_download} {self._max_unpacked}"
+        )
 
 
 class _RemoteFile(io.RawIOBase):
@@ -107,7 +115,9 @@ class _RemoteFile(io.RawIOBase):
     WINDOW = MIB // 4
 
     def __init__(self, file: File, size: int, fetcher: Fetcher) -> None:
-        self._file, self._size, self._fetcher = file, size, fetcher
+        self._file = file
+        self._size = size
+        self._fetcher = fetcher
         self._position = self._start = 0
         self._window = b""
 
@@ -125,11 +135,11 @@ class _RemoteFile(io.RawIOBase):
             last = min(self._size, max(end, self._start + self.WINDOW)) - 1
             headers = _AS_STORED | {"range": f"bytes={self._start}-{last}"}
             with self._fetcher.open(
-                self._file.url, self._file.source, MAX_METADATA, headers=headers
-            ) as reply:
-                if reply.status != 206:
+                self._file.url, self._file.index, MAX_METADATA, headers=headers
+            ) as response:
+                if response.status != 206:
                     raise FetchError(self._file.url, "does not serve ranges")
-                self._window = b"".join(reply.chunks)
+                self._window = b"".join(response.chunks)
         content = self._window[self._position - self._start : end - self._start]
         self._position += len(content)
         return content

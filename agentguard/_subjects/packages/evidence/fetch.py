@@ -43,6 +43,8 @@ class FetchError(AgentGuardError):
 
 @dataclass(frozen=True)
 class Response:
+    """A successful response, with the URL that redirects led to and a body that is still to be read."""
+
     url: str
     status: int
     content_type: str
@@ -62,7 +64,7 @@ def local_path(url: str) -> Path:
 
 
 class Fetcher:
-    """Safe to share between threads. It serves one request for vetting, and stops at its deadline."""
+    """Makes the HTTP requests of one vetting, until its deadline. It is safe to share between threads."""
 
     def __init__(self, settings: Packages) -> None:
         self._timeout = settings.timeout.total_seconds()
@@ -80,18 +82,18 @@ class Fetcher:
     def open(
         self,
         url: str,
-        source: Index,
+        index: Index,
         limit: int,
         *,
         headers: dict[str, str] | None = None,
         query: Json = None,
         download: bool = False,
     ) -> Iterator[Response]:
-        """Fetch a URL that is `source`'s own, or that it lists. `query` is posted as JSON."""
+        """Fetch a URL that is `index`'s own, or that it lists. `query` is posted as JSON."""
         stop = self.deadline if download else min(self.deadline, monotonic() + self._timeout)
-        shown = source.shown(url)
+        shown = index.shown(url)
         try:
-            if url.startswith("file:") and source.url.startswith("file:"):
+            if url.startswith("file:") and index.url.startswith("file:"):
                 if not local_path(url).is_file():
                     raise FetchError(shown, "is no file", 404)
                 with local_path(url).open("rb") as file:
@@ -99,7 +101,7 @@ class Fetcher:
                         url, 200, "", _limited(iter(lambda: file.read(MIB), b""), shown, limit, stop)
                     )
                 return
-            url, response = self._send(url, source, _HEADERS | (headers or {}), query, stop)
+            url, response = self._send(url, index, _HEADERS | (headers or {}), query, stop)
             with closing(response):
                 if (response.length_remaining or 0) > limit:
                     raise FetchError(shown, f"is over the size limit of {limit / MIB:g} MiB")
@@ -110,9 +112,11 @@ class Fetcher:
             raise FetchError(shown, f"could not be read: {self._cause(error)}") from None
 
     def _send(
-        self, url: str, source: Index, headers: dict[str, str], query: Json, stop: float
+        self, url: str, index: Index, headers: dict[str, str], query: Json, stop: float
     ) -> tuple[str, urllib3.BaseHTTPResponse]:
-        shown, redirects, retries = source.shown(url), 0, 0
+        """Follow redirects and retries to a successful response, and return it with its URL."""
+        shown = index.shown(url)
+        redirects = retries = 0
         while True:
             if not url.startswith(("http://", "https://")):
                 raise FetchError(shown, "leads to something other than an http or https URL")
@@ -121,10 +125,9 @@ class Fetcher:
             if cause := self._dead.get(_origin(url)):
                 raise FetchError(shown, cause)
             try:
-                response = self._request(url, headers | _login(url, source), query)
-            except (
-                TimedOut
-            ) as error:  # A closure has many packages, and one wait for a dead server is enough.
+                response = self._request(url, headers | _login(url, index), query)
+            except TimedOut as error:
+                # A closure has many packages, and one wait for a dead server is enough.
                 self._dead[_origin(url)] = cause = f"cannot be reached ({self._cause(error)})"
                 raise FetchError(shown, cause) from None
             if 200 <= (status := response.status) < 300:
@@ -164,7 +167,10 @@ class Fetcher:
         )
 
     def _cause(self, error: Exception) -> str:
-        """urllib3's own messages quote the URL, so the system's reason is given."""
+        """Why a request failed, in words fit to show.
+
+        urllib3's own messages quote the URL, so the system's reason is given.
+        """
         if isinstance(error, ReadTimeoutError):
             return f"no answer within {self._timeout:g} s"
         reason = error.__cause__ or error
@@ -174,6 +180,7 @@ class Fetcher:
 
 
 def _pool(url: str) -> urllib3.PoolManager:
+    """The connections to a URL's origin, with the configured certificates and proxy."""
     settings: dict[str, Any] = {"maxsize": 16}
     scheme, host, _ = _origin(url)
     if scheme == "https":
@@ -181,9 +188,8 @@ def _pool(url: str) -> urllib3.PoolManager:
         settings["ssl_context"] = ssl.create_default_context(
             cafile=next(filter(None, named), certifi.where())
         )
-    proxy = (
-        None if is_local(url) or proxy_bypass(host) else getproxies().get(scheme) or getproxies().get("all")
-    )
+    goes_direct = is_local(url) or proxy_bypass(host)
+    proxy = None if goes_direct else getproxies().get(scheme) or getproxies().get("all")
     if not proxy:
         return urllib3.PoolManager(**settings)
     login = urllib3.make_headers(proxy_basic_auth=unquote(urllib3.util.parse_url(proxy).auth or "") or None)
@@ -197,10 +203,11 @@ def _origin(url: str) -> tuple[str, str, int | None]:
     return parsed.scheme or "", parsed.host or "", parsed.port
 
 
-def _login(url: str, source: Index) -> dict[str, str]:
-    if _origin(url) != _origin(source.url):
+def _login(url: str, index: Index) -> dict[str, str]:
+    """The authorization header for a URL, from the index or .netrc. Another origin gets none."""
+    if _origin(url) != _origin(index.url):
         return {}
-    credentials = source.credentials
+    credentials = index.credentials
     with suppress(OSError, netrc.NetrcParseError):
         if not credentials and (entry := netrc.netrc(os.environ.get("NETRC")).hosts.get(_origin(url)[1])):
             credentials = entry[0], entry[2] or ""
@@ -217,6 +224,7 @@ def _retry_after(response: urllib3.BaseHTTPResponse, default: float) -> float:
 
 
 def _limited(chunks: Iterator[bytes], shown: str, limit: int, stop: float) -> Iterator[bytes]:
+    """Pass chunks on until they exceed `limit` bytes or the time `stop`, and then raise."""
     size = 0
     for chunk in chunks:
         size += len(chunk)

@@ -33,15 +33,13 @@ def gather(
     installed = _installed_versions(wanted)
     if request.if_missing and not wanted.scripted and _satisfied(wanted, installed):
         return Closure(python=target.version)
-    sources = configured(settings)
-    named = _named_sources(wanted, sources)
-    consulted = [*sources, *named] if follow_indexes else sources
-    with closing(
-        EvidenceCollector(settings, consulted, target, _locked(request, wanted, settings))
-    ) as supply:
-        releases, obstacles = ClosureSearch(
-            supply, wanted, objection, installed if request.keep_installed else {}
-        ).run()
+    indexes = configured(settings)
+    named = _named_indexes(wanted, indexes)
+    consulted = [*indexes, *named] if follow_indexes else indexes
+    locked = _locked(request, wanted, settings)
+    preferred = installed if request.keep_installed else {}
+    with closing(EvidenceCollector(settings, consulted, target, locked)) as collector:
+        releases, obstacles = ClosureSearch(collector, wanted, objection, preferred).run()
     for name, (option, text) in wanted.direct:
         how = "an editable install" if option == "--editable" else "not from an index"
         message = f"`{redact(text)}` is {how}. Resolving it may run its code, so neither it nor what it needs was vetted."
@@ -51,7 +49,7 @@ def gather(
         obstacles=tuple(obstacles),
         direct=tuple((option, redact(text)) for _, (option, text) in wanted.direct),
         named_indexes=tuple(NamedIndex(label=each.label, consulted=follow_indexes) for each in named),
-        advisory_source=supply.advisories.description,
+        advisory_source=collector.advisories.description,
         python=target.version,
         project_file=wanted.project_file,
         project_sha256=wanted.project_sha256,
@@ -60,7 +58,10 @@ def gather(
 
 
 def _locked(request: InstallRequest, wanted: Wanted, settings: Packages) -> dict[str, tuple[Publisher, ...]]:
-    """The policy's lock comes last, so that a lock in the request cannot replace a publisher in it."""
+    """The publishers of each name in the locks that bind a request.
+
+    The policy's lock comes last, so that a lock in the request cannot replace a publisher in it.
+    """
     named = locked_publishers(wanted.path(request.baseline)) if request.baseline else {}
     locked: dict[str, tuple[Publisher, ...]] = {}
     for lock in (wanted.publishers, named, baseline(settings, wanted.folder)):
@@ -68,15 +69,15 @@ def _locked(request: InstallRequest, wanted: Wanted, settings: Packages) -> dict
     return locked
 
 
-def _named_sources(wanted: Wanted, sources: list[Index]) -> list[Index]:
-    """The sources that only the request names. Locks name the default index even where a mirror serves it."""
-    known = {default_index(), *(source.url.rstrip("/") for source in sources)}
+def _named_indexes(wanted: Wanted, indexes: list[Index]) -> list[Index]:
+    """The indexes that only the request names. Locks name the default index even where a mirror serves it."""
+    known = {default_index(), *(index.url.rstrip("/") for index in indexes)}
     named = [
         Index.at(where if "://" in where else str(wanted.path(where)))
         for where in dict.fromkeys(wanted.indexes)
     ]
     named += [Index.at(location, flat=True, optional=True) for location in wanted.find_links]
-    return list({source.url: source for source in named if source.url.rstrip("/") not in known}.values())
+    return list({index.url: index for index in named if index.url.rstrip("/") not in known}.values())
 
 
 def _installed_versions(wanted: Wanted) -> dict[str, str]:
@@ -88,7 +89,11 @@ def _installed_versions(wanted: Wanted) -> dict[str, str]:
 
 
 def _satisfied(wanted: Wanted, installed: dict[str, str]) -> bool:
-    return all(canonicalize_name(name or "") in installed for name, _ in wanted.direct) and all(
-        (version := installed.get(canonicalize_name(each.name))) and each.specifier.contains(version, True)
-        for each in wanted.requirements
-    )
+    """Whether all that is wanted is installed already."""
+    if any(canonicalize_name(name or "") not in installed for name, _ in wanted.direct):
+        return False
+    for requirement in wanted.requirements:
+        version = installed.get(canonicalize_name(requirement.name))
+        if not version or not requirement.specifier.contains(version, prereleases=True):
+            return False
+    return True

@@ -38,6 +38,7 @@ class Index:
     def at(
         cls, location: str, *, flat: bool = False, private: bool = False, optional: bool = False
     ) -> "Index":
+        """The index at a URL or a path, with its variables expanded and its credentials set apart."""
         expanded = expand(location)
         if "://" not in expanded:
             expanded = Path(expanded).expanduser().absolute().as_uri()
@@ -65,16 +66,21 @@ class Index:
 
     @property
     def public(self) -> bool:
+        """Whether it is pip's default index."""
         return self.url == default_index()
 
 
 def expand(text: str) -> str:
+    """Replace each `${NAME}` with that environment variable, if it is set."""
     return re.sub(_VARIABLE, lambda match: os.environ.get(match[0][2:-1], match[0]), text)
 
 
 @cache
 def default_index() -> str:
-    """pip's default. Importing pip's internals would change the process's logging, so one file is read."""
+    """The URL of pip's default index, or "" without pip.
+
+    Importing pip's internals would change the process's logging, so one file is read.
+    """
     spec = find_spec("pip")
     try:
         module = Path(str(spec and spec.origin)).parent / "_internal" / "models" / "index.py"
@@ -84,12 +90,13 @@ def default_index() -> str:
 
 
 def configured(settings: Packages) -> list[Index]:
-    sources = [Index.at(location, private=True) for location in settings.private_indexes]
-    sources += [Index.at(settings.index)] if settings.index else _ambient()
-    sources += [Index.at(location) for location in settings.extra_indexes]
+    """The indexes to consult, each once: the private ones, the main one and the extra ones."""
+    indexes = [Index.at(location, private=True) for location in settings.private_indexes]
+    indexes += [Index.at(settings.index)] if settings.index else _ambient()
+    indexes += [Index.at(location) for location in settings.extra_indexes]
     unique: dict[str, Index] = {}
-    for source in sources:
-        unique.setdefault(source.url, source)
+    for index in indexes:
+        unique.setdefault(index.url, index)
     return list(unique.values())
 
 
@@ -111,6 +118,7 @@ def pip_settings() -> dict[str, str]:
 
 
 def parse_pip_config(texts: Iterable[str]) -> dict[str, str]:
+    """The settings for an install in pip's configuration files, of which later ones win."""
     parser = configparser.RawConfigParser()
     try:
         for text in texts:
@@ -128,7 +136,7 @@ def pip_indexes(settings: dict[str, str]) -> Iterator[tuple[str, str]]:
 
 
 def uv_indexes(table: Json) -> Iterator[tuple[str, str]]:
-    """The same for a table of uv's settings."""
+    """The role and location of each index in a table of uv's settings."""
     for section in (table.get("pip", {}), table):
         for index in section.get("index", ()):
             yield (
@@ -142,7 +150,7 @@ def uv_indexes(table: Json) -> Iterator[tuple[str, str]]:
 
 
 def _with_login(name: str, url: str) -> str:
-    """Refer to the variables in which uv looks for a named index's credentials."""
+    """A named index's URL, with the credentials that uv would find for it in its variables."""
     prefix = f"UV_INDEX_{re.sub('[^A-Z0-9]', '_', name.upper())}_"
     if prefix + "PASSWORD" not in os.environ:
         return url
@@ -151,6 +159,7 @@ def _with_login(name: str, url: str) -> str:
 
 
 def _ambient() -> list[Index]:
+    """The indexes that pip and uv are configured with on this machine, the main one first."""
     pip = pip_settings()
     named = list(_uv_variables())
     named += [("default", url) for url in os.environ.get("PIP_INDEX_URL", "").split()]
@@ -163,11 +172,12 @@ def _ambient() -> list[Index]:
         Index.at(where, flat=role == "links", optional=True) for role, where in named if role != "default"
     ]
     if pip.get("no-index", "").lower() in {"1", "true", "yes", "on"}:
-        return [source for source in others if source.flat]
+        return [index for index in others if index.flat]
     return [Index.at(main), *others]
 
 
 def _uv_variables() -> Iterator[tuple[str, str]]:
+    """The role and location of each index in uv's environment variables."""
     roles = {"DEFAULT_INDEX": "default", "INDEX_URL": "default", "INDEX": "extra", "EXTRA_INDEX_URL": "extra"}
     for key, role in roles.items():
         for value in os.environ.get(f"UV_{key}", "").split():
@@ -177,7 +187,10 @@ def _uv_variables() -> Iterator[tuple[str, str]]:
 
 
 def _uv_files() -> Iterator[tuple[str, str]]:
-    """The user's and the system's settings. A project's own are the agent's to write, so they are not read."""
+    """The indexes in the user's and the system's uv.toml.
+
+    A project's own is the agent's to write, so it is not read.
+    """
     if os.environ.get("UV_NO_CONFIG"):
         return
     home = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA") or Path.home() / ".config"

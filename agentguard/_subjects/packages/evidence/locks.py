@@ -22,7 +22,8 @@ _NO_HASH = {"": ""}
 
 
 def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
-    with understanding(path):
+    """Add the entries of a parsed lock of any kind to `wanted`. Raises `InputError`."""
+    with naming_errors(path):
         if "lock-version" in document:
             _pylock(path, document, wanted, request)
         elif "metadata" in document:
@@ -36,7 +37,7 @@ def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallReques
 def locked_publishers(path: Path) -> dict[str, tuple[Publisher, ...]]:
     """Every name in a pylock.toml, with the publishers that it records. The rest of it is not validated."""
     document = parse_toml(read_text(path), path)
-    with understanding(path):
+    with naming_errors(path):
         return _publishers(document)
 
 
@@ -49,12 +50,13 @@ def attestation_identity(publisher: Publisher) -> dict[str, str]:
 
 
 def selected(names: Iterable[str], chosen: Collection[str]) -> list[str]:
+    """Those of some extras or groups that were chosen. `*` chooses all."""
     wanted = {canonicalize_name(name) for name in chosen}
     return [name for name in names if "*" in chosen or canonicalize_name(name) in wanted]
 
 
 @contextmanager
-def understanding(path: Path) -> Iterator[None]:
+def naming_errors(path: Path) -> Iterator[None]:
     """Turn a file of the wrong shape into an error that names it."""
     try:
         yield
@@ -80,6 +82,7 @@ def _publishers(document: Json) -> dict[str, tuple[Publisher, ...]]:
 
 
 def _publisher(identity: Json) -> Publisher:
+    """The publisher that an attestation identity of a pylock.toml names."""
     if identity["kind"] in {"GitHub", "GitLab"}:
         workflow = identity.get("workflow") or identity.get("workflow_filepath")
         return Publisher(kind=identity["kind"], repository=identity["repository"], workflow=workflow)
@@ -158,19 +161,21 @@ def _conforming_file(file: Json) -> Json:
 
 
 def _uv(document: Json, wanted: Wanted, request: InstallRequest) -> None:
-    """uv puts markers on the edges of its graph, so walk it from the project's own packages."""
+    """Add the packages of a uv.lock.
+
+    uv puts markers on the edges of its graph, so walk it from the project's own packages.
+    """
     packages = document.get("package", [])
     named = defaultdict(list)
     for package in packages:
         named[package["name"]].append(package)
     manifest = document.get("manifest", {})
-    pending = [
-        (package, extra)
-        for package in packages
-        if package["name"] in manifest.get("members", ())
-        or "." in (package["source"].get(key) for key in ("editable", "virtual"))
-        for extra in (None, *selected(package.get("optional-dependencies", ()), request.extras))
-    ]
+    members = manifest.get("members", ())
+    pending: list[tuple[Json, str | None]] = []
+    for package in packages:
+        if package["name"] in members or "." in map(package["source"].get, ("editable", "virtual")):
+            extras = selected(package.get("optional-dependencies", ()), request.extras)
+            pending += [(package, extra) for extra in (None, *extras)]
     edges = [edge for root, _ in pending for edge in _uv_groups(root, request)]
     edges += manifest.get("requirements", ())
     if packages and not pending and not edges:
@@ -196,12 +201,16 @@ def _uv(document: Json, wanted: Wanted, request: InstallRequest) -> None:
 
 
 def _uv_groups(package: Json, request: InstallRequest) -> list[Json]:
+    """The dependencies in a package's `dev` group and in the groups that the request names."""
     groups = package.get("dev-dependencies", {})
     return [edge for name in selected(groups, {"dev", *request.groups}) for edge in groups[name]]
 
 
 def _uv_package(package: Json, wanted: Wanted, *, itself: bool) -> None:
-    """The project `itself` is no dependency, but a command that syncs it builds it."""
+    """Add one package of a uv.lock.
+
+    The project `itself` is no dependency, but a command that syncs it builds it.
+    """
     source = package["source"]
     if "registry" in source:
         wanted.indexes.append(source["registry"])
@@ -214,7 +223,10 @@ def _uv_package(package: Json, wanted: Wanted, *, itself: bool) -> None:
 
 
 def _poetry_or_pdm(document: Json, wanted: Wanted) -> None:
-    """Every group and extra in the lock is taken, which is never less than an installer would take."""
+    """Add the packages of a poetry.lock or a pdm.lock.
+
+    Every group and extra in the lock is taken, which is never less than an installer would take.
+    """
     old_files = document["metadata"].get("files", {})
     for package in document.get("package", ()):
         markers = package.get("markers") or package.get("marker")
@@ -234,6 +246,7 @@ def _poetry_or_pdm(document: Json, wanted: Wanted) -> None:
 
 
 def _filename(file: Json) -> str:
+    """The name of a file in a lock, under whichever key that kind of lock has it."""
     location = file.get("name") or file.get("file") or file.get("url") or file["path"]
     return unquote(location.partition("#")[0].partition("?")[0].rpartition("/")[2])
 
@@ -247,11 +260,12 @@ def _digest(file: Json) -> str:
 
 def _pin(package: Json, files: list[Json], wanted: Wanted, *, skip_unfit: bool = False) -> None:
     """Pin the file that an installer would take. Any other could be a decoy for the one that it takes."""
-    fitting = [
-        (rank, parts[1], _digest(file))
-        for file in files
-        if (parts := split_filename(_filename(file))) and (rank := wanted.target.rank(parts[2])) is not None
-    ]
+    fitting = []
+    for file in files:
+        if parts := split_filename(_filename(file)):
+            _, file_version, tags = parts
+            if (rank := wanted.target.rank(tags)) is not None:
+                fitting.append((rank, file_version, _digest(file)))
     if files and not fitting:
         if skip_unfit:  # Older locks have no markers, and list the packages of every platform.
             return

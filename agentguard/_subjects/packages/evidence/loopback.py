@@ -9,7 +9,9 @@ from socketserver import ThreadingTCPServer
 
 
 @dataclass(frozen=True)
-class Asked:
+class HttpRequest:
+    """A request that the server received. Header names are in lower case."""
+
     path: str
     headers: Mapping[str, str]
     body: bytes
@@ -17,6 +19,8 @@ class Asked:
 
 @dataclass(frozen=True)
 class HttpResponse:
+    """What the server is to send back."""
+
     body: bytes = b""
     status: int = 200
     content_type: str = "application/json"
@@ -29,7 +33,7 @@ class LoopbackServer(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, answer: Callable[[Asked], HttpResponse]) -> None:
+    def __init__(self, answer: Callable[[HttpRequest], HttpResponse]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
@@ -41,13 +45,15 @@ class LoopbackServer(ThreadingTCPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Hands each request to the server's function, and logs nothing."""
+
     server: LoopbackServer
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.answer(Asked(self.path, headers, body))
+        answer = self.server.answer(HttpRequest(self.path, headers, body))
         own = {"content-type": answer.content_type, "content-length": str(len(answer.body))}
         with suppress(ConnectionError):  # The client may have had enough.
             self.send_response(answer.status)

@@ -3,16 +3,18 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from agentguard._core.policy.packages import Publisher
 
 LINKS, PINS, HASHES, UV_CONFIG = "links.html", "pins.txt", "hashes.txt", "uv.toml"
-"""What a shelf holds beside the vetted files."""
+"""What a wheelhouse holds beside the vetted files."""
 
 
 class Data(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    """The base of the evidence models: immutable, and stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True)
 
 
 class InstallRequest(Data):
@@ -80,6 +82,8 @@ class Offer(Data):
 
 
 class Provenance(Data):
+    """The outcome of verifying a file's attestations."""
+
     status: Literal["absent", "valid", "invalid", "unchecked"]
     reason: str = ""
     signers: tuple[tuple[Publisher, ...], ...] = ()
@@ -87,6 +91,8 @@ class Provenance(Data):
 
 
 class Advisory(Data):
+    """A known vulnerability or malware report on a release."""
+
     id: str
     aliases: tuple[str, ...] = ()
     summary: str = ""
@@ -145,5 +151,5 @@ class Closure(Data):
     project_sha256: str | None = None
     hashed: bool = False
     """Whether the request itself pins the hash of every release."""
-    shelf: str | None = None
-    """The folder that holds the vetted files, once they are put there."""
+    wheelhouse: str | None = Field(default=None, alias="shelf")
+    """The folder that holds the vetted files, once they are put there. Logs have it as `shelf`."""

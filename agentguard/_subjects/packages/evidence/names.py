@@ -12,6 +12,7 @@ _CONFUSED = (("rn", "m"), ("vv", "w"), ("0", "o"), ("1", "l"), ("i", "l"), ("5",
 
 @cache
 def popular() -> frozenset[str]:
+    """The canonical names of the widely used packages."""
     text = (resources.files(__package__) / "popular.txt").read_text(encoding="utf-8")
     return frozenset(re.sub("#.*", "", text).split())
 

@@ -43,6 +43,7 @@ def affects(record: Json, name: str, version: Version) -> bool:
 
 
 def _in_range(events: list[Json], version: Version) -> bool:
+    """Whether a version lies in an OSV range, given as its events."""
     bounds = []
     for event in events:
         for kind, text in event.items():
@@ -65,13 +66,14 @@ def _version(text: object) -> Version | None:
 
 
 def _python_entries(record: Json) -> Iterator[tuple[str, Json]]:
+    """Each Python package that a record affects: its canonical name and its entry."""
     for affected in record.get("affected") or ():
         package = affected.get("package") or {}
         if package.get("ecosystem") == ECOSYSTEM:
             yield canonicalize_name(package["name"]), affected
 
 
-class Folder:
+class AdvisoryFolder:
     """A folder of OSV files, in JSON or YAML. One unreadable file could be the one that matters."""
 
     def __init__(self, path: Path, cache: Cache) -> None:
@@ -109,6 +111,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _catalogue(files: list[Path]) -> tuple[dict[str, list[str]], int, str]:
+    """The files on each package, the number of advisories, and the date of the newest."""
     by_name: dict[str, list[str]] = defaultdict(list)
     dates = []
     for file in files:
@@ -121,6 +124,7 @@ def _catalogue(files: list[Path]) -> tuple[dict[str, list[str]], int, str]:
 
 
 def _load(file: Path) -> Json:
+    """Read and validate one OSV file. Raises `FolderError`."""
     try:
         if not file.is_file() or file.stat().st_size > MAX_RECORD:
             raise ValueError(f"it is no file of at most {MAX_RECORD // 2**20} MiB")

@@ -41,7 +41,7 @@ class File:
     tags: str | None
     """A wheel's compressed tags. None for a source distribution."""
     sha256: str | None
-    source: Index
+    index: Index
     page_url: str
     entry: Json
 
@@ -77,6 +77,7 @@ class File:
 
     @property
     def yanked(self) -> str | None:
+        """Why the file was yanked, or None if it was not."""
         value = self.entry.get("yanked", False)
         if value is False or value is None:
             return None
@@ -117,20 +118,20 @@ def split_filename(filename: str) -> tuple[str, Version, str | None] | None:
 
 
 def list_files(
-    name: str, source: Index, fetcher: Fetcher, cache: Cache, target: TargetPython | None
+    name: str, index: Index, fetcher: Fetcher, cache: Cache, target: TargetPython | None
 ) -> list[File]:
-    """What a source offers under a canonical name, for one platform or for all. An unreadable page raises."""
-    key = f"page {source.url} {source.credentials} {name} {target and next(iter(target.tags))}"
-    remote = not is_local(source.url)
+    """What an index offers under a canonical name, for one platform or for all. An unreadable page raises."""
+    key = f"page {index.url} {index.credentials} {name} {target and next(iter(target.tags))}"
+    remote = not is_local(index.url)
     try:
         cached = cache.get(key, ages=True) if remote else None
-        page_url, entries = json.loads(cached) if cached else _entries(name, source, fetcher)
-        files = [file for entry in entries if (file := _file(name, entry, source, page_url))]
+        page_url, entries = json.loads(cached) if cached else _entries(name, index, fetcher)
+        files = [file for entry in entries if (file := _file(name, entry, index, page_url))]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, AssertionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else excerpt(str(error))
-        raise FetchError(source.label, f"has a malformed page for {name}: {cause}") from None
+        raise FetchError(index.label, f"has a malformed page for {name}: {cause}") from None
     except OSError as error:
-        raise FetchError(source.label, f"could not be read: {error.strerror}") from None
+        raise FetchError(index.label, f"could not be read: {error.strerror}") from None
     if target:  # Most of a large page is for other platforms. If all is, one file shows that the name exists.
         files = [file for file in files if target.rank(file.tags) is not None] or files[-1:]
     if remote and files and not cached:
@@ -138,7 +139,8 @@ def list_files(
     return files
 
 
-def _file(name: str, entry: Json, source: Index, page_url: str) -> File | None:
+def _file(name: str, entry: Json, index: Index, page_url: str) -> File | None:
+    """A page's entry as a file, or None if it is no distribution of that name."""
     parts = split_filename(entry["filename"])
     if not parts or parts[0] != name:
         return None
@@ -151,7 +153,7 @@ def _file(name: str, entry: Json, source: Index, page_url: str) -> File | None:
         parts[1],
         parts[2],
         sha256.lower() if sha256 else None,
-        source,
+        index,
         page_url,
         entry,
     )
@@ -178,33 +180,37 @@ def render_page(name: str, entries: list[Json], *, as_json: bool) -> tuple[bytes
     return "\n".join([*lines, "</body></html>"]).encode(errors="replace"), "text/html; charset=utf-8"
 
 
-def _entries(name: str, source: Index, fetcher: Fetcher) -> tuple[str, list[Json]]:
-    url = source.url if source.flat else f"{source.url}/{name}/"
+def _entries(name: str, index: Index, fetcher: Fetcher) -> tuple[str, list[Json]]:
+    """Fetch a name's page or list a folder, and return the base URL and the entries."""
+    url = index.url if index.flat else f"{index.url}/{name}/"
     if url.startswith("file:"):
         path = local_path(url)
-        if not source.optional and not local_path(source.url).exists():
-            raise FetchError(source.label, "does not exist")
-        if not source.flat and (path / "index.html").is_file():
+        if not index.optional and not local_path(index.url).exists():
+            raise FetchError(index.label, "does not exist")
+        if not index.flat and (path / "index.html").is_file():
             url += "index.html"
         elif not path.is_file():
             found = sorted(path.iterdir()) if path.is_dir() else []
             return url, [{"filename": file.name, "url": file.as_uri()} for file in found]
     try:
-        with fetcher.open(url, source, MAX_PAGE, headers={"accept": _ACCEPT}) as reply:
-            content = b"".join(reply.chunks)
+        with fetcher.open(url, index, MAX_PAGE, headers={"accept": _ACCEPT}) as response:
+            content = b"".join(response.chunks)
     except FetchError as error:
         if error.status in {404, 410}:
             return url, []
         raise
-    base, entries = _parse(reply.url, reply.content_type, content)
+    base, entries = _parse(response.url, response.content_type, content)
     # A login page must not read as "no such name here", which would hand a private name to another index.
-    moved = not source.flat and all(_canonical(part) != name for part in urlsplit(reply.url).path.split("/"))
+    moved = not index.flat and all(
+        _canonical(part) != name for part in urlsplit(response.url).path.split("/")
+    )
     if moved and not any(split_filename(entry["filename"]) for entry in entries):
-        raise FetchError(source.label, f"redirects {name} to a page with no files; check the credentials")
+        raise FetchError(index.label, f"redirects {name} to a page with no files; check the credentials")
     return base, entries
 
 
 def _parse(url: str, content_type: str, content: bytes) -> tuple[str, list[Json]]:
+    """The base URL and the entries of a page in JSON or HTML."""
     if "json" in content_type:
         page = json.loads(content)
         _check_version(str(page.get("meta", {}).get("api-version", "1")))
@@ -222,6 +228,8 @@ def _check_version(version: str) -> None:
 
 
 class _Links(HTMLParser):
+    """Collects the links of an HTML page."""
+
     def __init__(self, base: str) -> None:
         super().__init__()
         self.base = base

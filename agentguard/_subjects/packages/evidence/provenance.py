@@ -18,12 +18,15 @@ _ACCEPT = {"accept": "application/vnd.pypi.integrity.v1+json, application/json"}
 
 
 def check_provenance(file: File, sha256: str, settings: Packages, fetcher: Fetcher) -> Provenance:
-    """The result is never cached: a cache that says "valid" would be easier to forge than a signature."""
+    """Fetch and verify a file's attestations.
+
+    The result is never cached: a cache that says "valid" would be easier to forge than a signature.
+    """
     try:
         if not (url := file.provenance_url):
             return Provenance(status="absent")
-        with fetcher.open(url, file.source, MAX_PROVENANCE, headers=_ACCEPT) as reply:
-            content = b"".join(reply.chunks)
+        with fetcher.open(url, file.index, MAX_PROVENANCE, headers=_ACCEPT) as response:
+            content = b"".join(response.chunks)
     except FetchError as error:
         return Provenance(status="unchecked", reason=str(error))
 

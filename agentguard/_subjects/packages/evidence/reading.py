@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from agentguard._core import InputError, Json
 from agentguard._subjects.packages.evidence.indexes import parse_pip_config, pip_indexes, uv_indexes
-from agentguard._subjects.packages.evidence.locks import read_lock, selected, understanding
+from agentguard._subjects.packages.evidence.locks import naming_errors, read_lock, selected
 from agentguard._subjects.packages.evidence.model import InstallRequest
 from agentguard._subjects.packages.evidence.requirements import read_requirements
 from agentguard._subjects.packages.evidence.target import TargetPython
@@ -22,6 +22,7 @@ _SCRIPT_BLOCK = re.compile(r"^# /// script\r?\n((?:#.*\n)*?)(?:(# ///)\r?$|(?!#.
 
 
 def read_request(request: InstallRequest, target: TargetPython) -> Wanted:
+    """Read all that a request names. Raises `InputError`."""
     folder = Path(request.folder or ".").absolute()
     wanted = Wanted(target, folder, indexes=list(request.indexes), prereleases=request.prereleases)
     wanted.texts = {wanted.path(name): text for name, text in request.texts.items()}
@@ -55,7 +56,7 @@ def _read_file(path: Path, text: str, wanted: Wanted, request: InstallRequest) -
     """Read a file of any kind, and say whether it is a lock."""
     if path.name == "pyproject.toml":
         document = parse_toml(text, path)
-        with understanding(path):
+        with naming_errors(path):
             _read_project(document, path.parent, wanted, request)
     elif path.name in {"setup.py", "setup.cfg"}:
         wanted.add_direct(str(path.parent))
@@ -65,7 +66,7 @@ def _read_file(path: Path, text: str, wanted: Wanted, request: InstallRequest) -
             raise InputError(f"uv would install from {lock}, which is not followed. Remove it.")
         script = parse_toml(re.sub("(?m)^# ?", "", block[1]), path) if block else {}
         wanted.scripted = bool(block)
-        with understanding(path):  # PEP 723 has a project's keys.
+        with naming_errors(path):  # PEP 723 has a project's keys.
             _read_project({"project": script, "tool": script.get("tool", {})}, path.parent, wanted, request)
     elif path.name.startswith("Pipfile"):
         raise InputError(
@@ -80,7 +81,8 @@ def _read_file(path: Path, text: str, wanted: Wanted, request: InstallRequest) -
 
 
 def _read_config(path: Path, wanted: Wanted) -> None:
-    with understanding(path):
+    """Add the indexes that a file of pip's or uv's settings names."""
+    with naming_errors(path):
         if path.suffix == ".toml":
             table = parse_toml(wanted.read(path), path)
             named = uv_indexes(
@@ -100,11 +102,12 @@ def _add_indexes(named: Iterable[tuple[str, str]], wanted: Wanted) -> None:
 
 
 def _read_project(document: Json, folder: Path, wanted: Wanted, request: InstallRequest) -> None:
+    """Add a pyproject.toml's dependencies and indexes, with the extras and groups of the request."""
     project, tool = document.get("project", {}), document.get("tool", {})
     uv, poetry = tool.get("uv", {}), tool.get("poetry", {})
-    if ("dependencies" not in project and poetry.get("dependencies")) or (
-        request.groups and poetry.get("group")
-    ):
+    has_poetry_dependencies = "dependencies" not in project and poetry.get("dependencies")
+    wants_poetry_groups = request.groups and poetry.get("group")
+    if has_poetry_dependencies or wants_poetry_groups:
         raise InputError(
             "its dependencies are in Poetry's own format. Run `poetry lock`, and vet poetry.lock"
         )
@@ -113,9 +116,10 @@ def _read_project(document: Json, folder: Path, wanted: Wanted, request: Install
     if "dependencies" in project.get("dynamic", ()):  # Only a build can tell what they are.
         wanted.add_direct(str(folder), project.get("name"))
     _add_indexes(uv_indexes(uv), wanted)
-    wanted.indexes += (
-        s["url"] for key in ("poetry", "pdm") for s in tool.get(key, {}).get("source", ()) if "url" in s
-    )
+    for manager in ("poetry", "pdm"):
+        wanted.indexes += (
+            index["url"] for index in tool.get(manager, {}).get("source", ()) if "url" in index
+        )
     for text in uv.get("constraint-dependencies", ()):
         wanted.add(text, constraint=True)
 
@@ -130,12 +134,9 @@ def _read_project(document: Json, folder: Path, wanted: Wanted, request: Install
         texts += (text for name in selected(list(optional), extras) for text in optional.pop(name))
         while texts:
             own.add(texts.pop())
-        extras |= {
-            extra
-            for each in own.requirements
-            if _same(each.name, project.get("name"))
-            for extra in each.extras
-        }
+        for requirement in own.requirements:
+            if _same(requirement.name, project.get("name")):
+                extras |= requirement.extras
     elsewhere = {canonicalize_name(name): source for name, source in uv.get("sources", {}).items()}
     for requirement in own.requirements:
         source = elsewhere.get(canonicalize_name(requirement.name), [])
@@ -154,9 +155,10 @@ def _same(name: str, other: str | None) -> bool:
 
 
 def _read_environment(wanted: Wanted) -> None:
+    """Add each installed distribution, as a pin or as the URL that it came from."""
     for name, (version, distribution) in sorted(wanted.target.installed.items()):
         if origin := distribution.read_text("direct_url.json"):
-            with understanding(Path(f"{name}'s direct_url.json")):
+            with naming_errors(Path(f"{name}'s direct_url.json")):
                 wanted.add_direct(json.loads(origin)["url"], name)
         else:
             wanted.add(f"{name}=={version}")

@@ -94,6 +94,7 @@ def _read_line(line: str, folder: Path, wanted: Wanted, constraint: bool) -> lis
 
 
 def _options(text: str) -> Iterator[tuple[str, str]]:
+    """Each option of a line in its long form, with its value."""
     words = iter(shlex.split(text))
     for word in words:
         if word[:2] in _SHORT:

@@ -1,7 +1,7 @@
 """Resolution by uv, against a loopback stand-in for the indexes.
 
 uv sees one made-up wheel for each version, and only its metadata. So it has nothing to build, it contacts
-no server but ours, and which source and which file supply a version is settled before it is asked.
+no server but ours, and which index and which file supply a version is settled before it is request.
 """
 
 import json
@@ -20,7 +20,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from agentguard._subjects.packages.evidence.archives import Metadata
-from agentguard._subjects.packages.evidence.loopback import Asked, HttpResponse, LoopbackServer
+from agentguard._subjects.packages.evidence.loopback import HttpRequest, HttpResponse, LoopbackServer
 from agentguard._subjects.packages.evidence.pages import JSON_PAGE, File
 from agentguard._subjects.packages.evidence.target import TargetPython
 from agentguard._subjects.packages.evidence.uv import run_uv
@@ -31,6 +31,8 @@ _DIRECT = "agentguard-direct-"
 
 @dataclass
 class Resolution:
+    """The file that was chosen for each name of a closure."""
+
     files: dict[str, File] = field(default_factory=dict)
     direct: list[tuple[str, str]] = field(default_factory=list)
     """Each package that depends on a URL, with that requirement."""
@@ -38,6 +40,8 @@ class Resolution:
 
 @dataclass
 class Resolver:
+    """Resolves what is wanted with uv, which learns of files only through `candidates` and `metadata`."""
+
     wanted: Wanted
     target: TargetPython
     candidates: Callable[[str], Mapping[Version, File]]
@@ -58,8 +62,9 @@ class Resolver:
         return Resolution(files, [self._direct[name] for name in pins if name in self._direct])
 
     def _compile(self, requirements: Iterable[Requirement], excluded: Collection[File]) -> dict[str, Version]:
+        """Run `uv pip compile` against the stand-in, and return the version of each name."""
         token = secrets.token_hex(16)  # Keeps other users of this machine from reading a private index.
-        server = LoopbackServer(lambda asked: self._answer(asked, token, excluded))
+        server = LoopbackServer(lambda request: self._answer(request, token, excluded))
         with closing(server), tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "wanted.in").write_text("\n".join(map(_line, requirements)), encoding="utf-8")
@@ -73,9 +78,10 @@ class Resolver:
             arguments += ["--quiet", "--no-header", "--no-annotate", "--no-build", "--no-sources"]
             arguments += [f"--python={sys.executable}", f"--python-version={self.target.version}"]
             arguments += [f"--default-index={server.url}/{token}"]
-            arguments += ["--no-deps"] * self.wanted.no_deps + [
-                "--prerelease=allow"
-            ] * self.wanted.prereleases
+            if self.wanted.no_deps:
+                arguments.append("--no-deps")
+            if self.wanted.prereleases:
+                arguments.append("--prerelease=allow")
             try:
                 run_uv(arguments, folder, max(0.0, self.deadline - time.monotonic()))
             finally:
@@ -86,9 +92,10 @@ class Resolver:
                 canonicalize_name(name): Version(version.split()[0]) for name, _, version in pins if version
             }
 
-    def _answer(self, asked: Asked, token: str, excluded: Collection[File]) -> HttpResponse:
+    def _answer(self, request: HttpRequest, token: str, excluded: Collection[File]) -> HttpResponse:
+        """Answer one of uv's requests, for a page or for metadata."""
         try:
-            match unquote(asked.path).split("/"):
+            match unquote(request.path).split("/"):
                 case ["", key, name, ""] if key == token:
                     return self._page(name, excluded)
                 case ["", key, name, filename] if key == token and filename.endswith(".metadata"):
@@ -109,7 +116,8 @@ class Resolver:
     def _metadata(self, name: str, version: Version) -> HttpResponse:
         metadata = Metadata() if name in self._direct else self.metadata(self.candidates(name)[version])
         lines = ["Metadata-Version: 2.3", f"Name: {name}", f"Version: {version}"]
-        lines += [f"Requires-Python: {metadata.requires_python}"] * bool(metadata.requires_python)
+        if metadata.requires_python:
+            lines.append(f"Requires-Python: {metadata.requires_python}")
         lines += [f"Provides-Extra: {extra}" for extra in metadata.extras]
         lines += [f"Requires-Dist: {self._without_url(name, text)}" for text in metadata.requires]
         return HttpResponse("\n".join([*lines, ""]).encode(), content_type="text/plain")
@@ -132,12 +140,16 @@ class Resolver:
 
 
 def _line(requirement: Requirement) -> str:
-    """A canonical name has no dot, so uv cannot take one such as `x.zip` for a file."""
+    """A requirement as a line of uv's input.
+
+    A canonical name has no dot, so uv cannot take one such as `x.zip` for a file.
+    """
     extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
     return f"{canonicalize_name(requirement.name)}{extras}{requirement.specifier}"
 
 
 def _entry(name: str, version: Version, requires_python: str | None, yanked: str | None) -> dict[str, object]:
+    """The page entry of the made-up wheel for a version."""
     filename = f"{name.replace('-', '_')}-{version}-py3-none-any.whl"
     entry = {"filename": filename, "url": quote(filename), "hashes": {}, "core-metadata": True}
     return entry | {"requires-python": requires_python, "yanked": yanked or False}

@@ -27,6 +27,7 @@ def find_shadows(
 
 
 def _shadows(name: str, closure: Mapping[str, Contents], target: TargetPython) -> Iterator[tuple[str, str]]:
+    """Each module of a wheel that a popular, resolved or installed package or the standard library owns."""
     contents = closure[name]
     modules = {module for module in contents.modules if _top(module) not in _STRAYS}
     tops = {_top(module) for module in modules}
@@ -34,7 +35,8 @@ def _shadows(name: str, closure: Mapping[str, Contents], target: TargetPython) -
     foreign = {module for module in modules if _as_name(_top(module)) != name}
 
     def rivals(other: str) -> bool:
-        return other != name and not {name, other} <= popular()
+        both_popular = name in popular() and other in popular()
+        return other != name and not both_popular
 
     if name not in popular():
         famous = (
@@ -62,9 +64,12 @@ def _as_name(module: str) -> str:
 
 
 def _installed_modules(distribution: Distribution, tops: set[str]) -> Iterator[tuple[str, str]]:
-    if tops and not tops.isdisjoint((paths := _record(distribution)).keys()):
-        for top in tops & paths.keys():
-            yield from ((module, path) for path in paths[top] if (module := module_of(path)))
+    """The modules of an installed distribution below some top-level names, each with its file."""
+    if not tops:
+        return
+    paths = _record(distribution)
+    for top in tops & paths.keys():
+        yield from ((module, path) for path in paths[top] if (module := module_of(path)))
 
 
 @lru_cache(maxsize=1024)

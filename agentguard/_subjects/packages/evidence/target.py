@@ -24,6 +24,8 @@ from agentguard._core import InputError
 
 @dataclass
 class TargetPython:
+    """The interpreter that packages are chosen for, on this machine's platform."""
+
     version: str
     """The version of Python, such as 3.12.1."""
     paths: list[Path]
@@ -32,6 +34,7 @@ class TargetPython:
 
     @cached_property
     def markers(self) -> dict[str, str]:
+        """The values of its environment markers."""
         own = {key: str(value) for key, value in default_environment().items()}
         versions = dict.fromkeys(("python_full_version", "implementation_version"), self.version)
         return own | versions | {"python_version": self.version.rpartition(".")[0]}
@@ -56,6 +59,7 @@ class TargetPython:
         return self._ranks[tags]
 
     def accepts(self, requires_python: str | None) -> bool:
+        """Whether its version meets a `Requires-Python`. One that cannot be read counts as met."""
         with suppress(InvalidSpecifier):
             return SpecifierSet(requires_python or "").contains(self.version)
         return True
@@ -108,6 +112,7 @@ def find_target(given: str | None) -> TargetPython:
 
 
 def _version_in(text: str, own: str) -> str:
+    """The full version of Python that a text names. What it leaves out is taken from `own` if that fits."""
     if not (match := re.search(r"(3\.\d{1,2})(\.\d{1,3})?", text)):
         return own
     if match[2]:

@@ -18,7 +18,10 @@ class UvError(AgentGuardError):
 
 
 def run_uv(arguments: Sequence[str], folder: Path, timeout: float | None) -> str:
-    """uv's output. Only the arguments say where packages come from, and its cache is never trusted."""
+    """Run uv and return its output, or raise `UvError`.
+
+    Only the arguments say where packages come from, and its cache is never trusted.
+    """
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("UV_", "PIP_"))}
     bypass = ",".join(filter(None, ["127.0.0.1", os.environ.get("NO_PROXY") or os.environ.get("no_proxy")]))
     environment |= {"NO_PROXY": bypass, "no_proxy": bypass, "UV_HTTP_TIMEOUT": "600", "UV_NO_WRAP": "1"}

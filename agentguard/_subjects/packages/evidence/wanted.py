@@ -27,6 +27,8 @@ _DIRECT = re.compile(
 
 @dataclass
 class Wanted:
+    """The requirements, constraints and indexes of a request, to which each reader adds."""
+
     target: TargetPython
     folder: Path
     requirements: list[Requirement] = field(default_factory=list)
@@ -47,9 +49,11 @@ class Wanted:
     """Whether a script states its own requirements, and so gets an environment of its own."""
 
     def path(self, name: str) -> Path:
+        """The absolute path of a name in the request."""
         return Path(os.path.normpath(self.folder / os.path.expanduser(name)))
 
     def exists(self, path: Path) -> bool:
+        """Whether a file will exist when the install starts."""
         return path in self.texts or path.is_file()
 
     def read(self, path: Path) -> str:
@@ -86,15 +90,18 @@ class Wanted:
             self.hashes[name] = self.hashes.get(name, hashes) & hashes
 
     def add_direct(self, text: str, name: str | None = None, *, editable: bool = False) -> None:
+        """Add a URL or a path, which no index supplies."""
         self._check_room(text)
         self.direct.append((name, ("--editable", text) if editable else ("--", text)))
 
     def _check_room(self, text: str) -> None:
+        """Raise if one more requirement would pass the limits."""
         taken = len(self.requirements) + len(self.constraints) + len(self.direct)
         if len(text) > MAX_LINE or taken >= MAX_REQUIREMENTS:
             raise InputError(f"The limit is {MAX_REQUIREMENTS} requirements of {MAX_LINE} characters each.")
 
     def applies(self, marker: Marker | str | None, **extra: frozenset[str]) -> bool:
+        """Whether a marker holds for the target. `extra` gives a lock's extras and groups."""
         try:
             parsed = Marker(marker) if marker and isinstance(marker, str) else marker
             if not isinstance(parsed, Marker):

@@ -48,6 +48,7 @@ def file_of(folders: Sequence[Path], name: str) -> Path | None:
 
 
 def _root(folders: Sequence[Path]) -> Module:
+    """A nameless package that holds the modules of some folders and of the editable installs inside them."""
     added = [
         path for site in folders for path in editable_roots(site) if site.resolve() in path.resolve().parents
     ]
@@ -57,13 +58,13 @@ def _root(folders: Sequence[Path]) -> Module:
 def _effects(
     root: Module, hooks: Sequence[Module], entries: Sequence[str], present: Sequence[Module]
 ) -> list[StaticEffect]:
+    """The effects at import, then those that the entries reach, then the rest of those in `present`."""
     graph = Graph(root)
-    named = [
-        (module, name)
-        for entry in entries
-        for path, _, name in [entry.partition(":")]
-        if (module := graph.find(path))
-    ]
+    named = []
+    for entry in entries:
+        module_name, _, name = entry.partition(":")
+        if module := graph.find(module_name):
+            named.append((module, name))
     imports = [(f"import {module.name}", (module, "")) for module, _ in named]
     graph.follow([*(("start-up", (hook, "")) for hook in hooks), *imports], "import")
     graph.follow([entry for module, name in named for entry in _entries(graph, module, name)], "reachable")
@@ -102,20 +103,22 @@ def describe(module: str, qualname: str) -> tuple[str, ...]:
         key=lambda chain: (chain.endswith(SKIPPED.phrase), chain.count(" -> "), chain),
     )
     more = len(chains) - _DESCRIBED
-    return (*chains[:_DESCRIBED], *[f"and {more} more effects"] * (more > 0))
+    return (*chains[:_DESCRIBED], f"and {more} more effects") if more > 0 else tuple(chains)
 
 
 def _entries(graph: Graph, module: Module, name: str) -> Iterator[tuple[str, Node]]:
+    """The scopes at which an entry point starts, each with the label that begins its chains."""
     if name == MAIN:
         script = module.children.get(MAIN, module)
         yield from ((f"-m {module.name}", (script, scope)) for scope in ("", MAIN))
         return
     for public in [name] if name else _public_names(graph, module):
         for target in graph.targets(module, public):
+            if isinstance(target, Sink):
+                continue
+            owner, scope = target
             # A dependency that the module merely imports is no part of what the module offers.
-            if not isinstance(target, Sink) and (
-                target[1] != "*" or target[0].name.startswith(f"{module.name}.")
-            ):
+            if scope != "*" or owner.name.startswith(f"{module.name}."):
                 yield public, target
 
 

@@ -50,9 +50,12 @@ class Graph:
         earlier = [(node, trail) for node, trail in self._trails.items() if node not in trails]
         self._trails = trails
         self._spread(deque(sorted(trails, key=trails.__getitem__)), when)
-        self._spread(deque(node for node, trail in earlier if trails.setdefault(node, trail) is trail), when)
+        unreached = {node: trail for node, trail in earlier if node not in trails}
+        trails.update(unreached)
+        self._spread(deque(unreached), when)
 
     def _spread(self, queue: deque[Node], when: When) -> None:
+        """Visit all that the queued scopes lead to, breadth first, and note their effects."""
         while queue:
             module, scope = node = queue.popleft()
             trail = self._trails[node]
@@ -67,19 +70,23 @@ class Graph:
                     self.note(module, site, trail, when)
 
     def note(self, module: Module, site: Site, trail: tuple[str, ...], when: When) -> None:
+        """Record the effect at a site with the chain that leads to it, unless it is recorded already."""
         kind, phrase, line, _, argument = site
         if (module, line, phrase) in self.effects or module.file is None:
             return
         file = module.file.name
         file = f"{module.file.parent.name}/{file}" if file.startswith("__") else file
         path = argument if kind in ("read", "write") and argument and argument[0] in "/~" else None
-        last = f"{file}{f':{line}' if line else ''} {phrase}{f' ({path})' if path else ''}"
+        last = f"{file}:{line} {phrase}" if line else f"{file} {phrase}"
+        if path:
+            last += f" ({path})"
         steps = trail[:-1] if len(trail) > 1 else trail
         self.effects[module, line, phrase] = StaticEffect(
             kind, when, " -> ".join((*steps, last)), module.name, path
         )
 
     def _steps(self, module: Module, scope: str, *, only_direct: bool) -> Iterator[tuple[int, Node | Sink]]:
+        """The scopes and sinks that one scope leads to, each with its line."""
         references = module.summary["references"]
         if scope == "*" and not only_direct:
             yield from ((0, (module, name)) for name in references if name != MAIN)
@@ -118,6 +125,7 @@ class Graph:
         return self._targets[module, name]
 
     def _resolve(self, module: Module, name: str, depth: int) -> Iterator[Node | Sink]:
+        """The targets of a name, through the module's own scopes, its imports and its submodules."""
         if name.startswith(IMPORT):
             found, rest = self._descend(_absolute(module, name.removeprefix(IMPORT)))
             if found is not self._root:
@@ -142,6 +150,7 @@ class Graph:
             yield from self._outside(_absolute(module, source), depth)
 
     def _outside(self, name: str, depth: int) -> Iterable[Node | Sink]:
+        """The targets of an absolute dotted name, in the standard library or in another module."""
         if is_standard(name):
             return filter(None, [sinks.sink_of(name)])
         module, member = self._descend(name)
@@ -152,6 +161,7 @@ class Graph:
 
 
 def _absolute(module: Module, name: str) -> str:
+    """The absolute form of a name that a module imports relatively."""
     if not (level := len(name) - len(name.lstrip("."))):
         return name
     parts = module.name.split(".")

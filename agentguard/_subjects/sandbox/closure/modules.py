@@ -27,6 +27,7 @@ class SourceBudget:
     left: float = math.inf
 
     def spend(self, size: int) -> bool:
+        """Take `size` bytes from the budget if it has them, and say whether it did."""
         if affordable := size <= self.left:
             self.left -= size
         return affordable
@@ -72,6 +73,7 @@ class Module:
 
     @cached_property
     def children(self) -> dict[str, "Module"]:
+        """The modules directly below it by name, each from the file that an import would load."""
         found: dict[str, Module] = {}
         for folder in self.folders:
             files, packages = _listing(folder)
@@ -84,7 +86,8 @@ class Module:
                 else:
                     module = Module(name, None, [*(found[stem].folders if stem in found else ()), inside])
                 if stem != "__init__" and (stem not in found or found[stem].file is None):
-                    found[stem], module.budget = module, self.budget
+                    module.budget = self.budget
+                    found[stem] = module
         return found
 
     def descendants(self, depth: int = MAX_DEPTH) -> Iterator["Module"]:

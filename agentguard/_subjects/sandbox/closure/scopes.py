@@ -69,6 +69,7 @@ class Scopes:
                 self._visit([node], self.uses[""], True)
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, owner: str) -> None:
+        """Note what a definition runs at import: its decorators and its default values."""
         name = f"{owner}.{node.name}".lstrip(".")
         scope = self._scope(owner or name)
         if owner and isinstance(node, _FUNCTIONS):
@@ -96,6 +97,7 @@ class Scopes:
             scope[name] += [(line, False, call) for line, _, call in uses]
 
     def _visit(self, nodes: Iterable[Any], scope: Namespace, direct: bool) -> None:
+        """Note in `scope` each name that some nodes use."""
         pending = list(nodes)
         while pending:
             node = pending.pop()
@@ -143,10 +145,12 @@ class Scopes:
         return [*node.args, *node.keywords, *([] if name else [node.func])]
 
     def _own(self, name: str) -> str:
+        """A name with its leading `self` or `cls` replaced by the current class."""
         root, dot, rest = name.partition(".")
         return self._class + dot + rest if self._class and root in ("self", "cls") else name
 
     def _bind(self, node: ast.Import | ast.ImportFrom) -> Iterable[str]:
+        """Note the aliases that an import makes, and yield the modules that it imports."""
         for alias in node.names:
             if isinstance(node, ast.Import):
                 module, root = alias.name, alias.name.partition(".")[0]
@@ -161,6 +165,7 @@ class Scopes:
 
 
 def literal(node: ast.expr) -> str | None:
+    """The text of a string constant, or None for any other expression."""
     return node.value[:4096] if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
@@ -173,6 +178,7 @@ def _dotted(node: ast.expr) -> str:
 
 
 def _assigned(node: ast.Assign | ast.AnnAssign) -> str | None:
+    """The name that a statement assigns to, if it is a single plain one."""
     first, *others = node.targets if isinstance(node, ast.Assign) else [node.target]
     return first.id if isinstance(first, ast.Name) and not others else None
 

@@ -6,6 +6,8 @@ Kind = Literal["read", "write", "network", "process", "metadata", "unknown"]
 
 
 class Sink(NamedTuple):
+    """An effect at which a chain of references ends, with the words that describe it."""
+
     kind: Kind
     phrase: str
 

@@ -14,6 +14,8 @@ Site: TypeAlias = tuple[sinks.Kind, str, int, bool, str | None]
 
 
 class ModuleSummary(TypedDict):
+    """What one file imports, which names each of its scopes uses, and where it has effects."""
+
     aliases: dict[str, list[str]]
     """For each imported name, and for `*`, where it comes from. Relative names keep their dots."""
     references: dict[str, dict[str, tuple[int, bool]]]
@@ -22,21 +24,22 @@ class ModuleSummary(TypedDict):
 
 
 def opaque(sink: Sink) -> ModuleSummary:
+    """The summary of a file that cannot be read: its one effect, at import, is `sink`."""
     return {"aliases": {}, "references": {"": {}}, "sites": {"": [(*sink, 0, True, None)]}}
 
 
 def summarize(source: bytes) -> ModuleSummary:
-    """Turn uses of the standard library into sites, and drop the names that lead nowhere."""
+    """Summarize a file: uses of the standard library become sites, and names that lead nowhere are dropped."""
     try:
-        file = Scopes(parse_python(source))
+        scopes = Scopes(parse_python(source))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return opaque(sinks.UNREADABLE)
-    summary: ModuleSummary = {"aliases": dict(file.aliases), "references": {}, "sites": {}}
-    for scope, names in file.uses.items():
+    summary: ModuleSummary = {"aliases": dict(scopes.aliases), "references": {}, "sites": {}}
+    for scope, names in scopes.uses.items():
         references = summary["references"][scope] = {}
         sites: dict[tuple[int, Sink], Site] = {}
         for name, uses in names.items():
-            for standard in _standard_names(file, name):
+            for standard in _standard_names(scopes, name):
                 for line, direct, call in sorted(uses, key=lambda use: use[1]):
                     module = standard in sinks.IMPORTERS and _argument(call)
                     if module and module[0] != "." and not is_standard(module):
@@ -44,7 +47,7 @@ def summarize(source: bytes) -> ModuleSummary:
                         references[f"{IMPORT}{module}.*"] = line, False
                     elif sink := _sink(standard, call, direct):
                         sites[line, sink] = (*sink, line, direct, _argument(call))
-            if uses and _leads_on(file, name):
+            if uses and _leads_on(scopes, name):
                 references[name] = uses[-1][0], any(use[1] for use in uses)
         if sites:
             summary["sites"][scope] = list(sites.values())
@@ -52,31 +55,34 @@ def summarize(source: bytes) -> ModuleSummary:
 
 
 def is_standard(name: str) -> bool:
+    """Whether a dotted name belongs to the standard library."""
     return name.partition(".")[0] in sys.stdlib_module_names
 
 
-def _standard_names(file: Scopes, name: str) -> list[str]:
+def _standard_names(scopes: Scopes, name: str) -> list[str]:
     """The names in the standard library that a name may stand for."""
     root, dot, rest = name.partition(".")
-    if root in file.aliases:
-        return [target + dot + rest for target in file.aliases[root] if is_standard(target)]
+    if root in scopes.aliases:
+        return [target + dot + rest for target in scopes.aliases[root] if is_standard(target)]
     if not root:
         return [name]
-    if root in file.uses:
+    if root in scopes.uses:
         return []
-    starred = [f"{module}.{name}" for module in file.aliases.get("*", ()) if is_standard(module)]
+    starred = [f"{module}.{name}" for module in scopes.aliases.get("*", ()) if is_standard(module)]
     return [*starred, *([f"builtins.{name}"] if name in sinks.BUILTINS else [])]
 
 
-def _leads_on(file: Scopes, name: str) -> bool:
+def _leads_on(scopes: Scopes, name: str) -> bool:
+    """Whether a name may stand for code outside the standard library, and so must be followed."""
     if name.startswith(IMPORT):
         return not is_standard(name.removeprefix(IMPORT))
-    if (root := name.partition(".")[0]) in file.uses:
+    if (root := name.partition(".")[0]) in scopes.uses:
         return bool(root)
-    return not all(map(is_standard, file.aliases.get(root) or file.aliases.get("*") or []))
+    return not all(map(is_standard, scopes.aliases.get(root) or scopes.aliases.get("*") or []))
 
 
 def _sink(name: str, call: ast.Call | None, direct: bool) -> Sink | None:
+    """The effect of one use of a standard name. For `open` and its like, the mode decides."""
     if name.startswith("."):
         return sinks.METHODS.get(name[1:])
     if name.startswith("builtins.") and not (call or direct):

@@ -28,7 +28,7 @@ from agentguard._subjects.packages.vetting import Vetting
 from agentguard._subjects.sandbox import closure
 from agentguard._subjects.sandbox.compare.evidence import Vetter
 from agentguard._subjects.sandbox.compare.results import CandidateReport, Comparison
-from agentguard._subjects.sandbox.compare.trials import contest
+from agentguard._subjects.sandbox.compare.trials import run_trials
 from agentguard._subjects.sandbox.runner import Job
 
 MAX_CANDIDATES = 20
@@ -37,7 +37,7 @@ _NOT_THE_PACKAGE = frozenset({"test", "tests", "docs", "examples", "benchmarks",
 
 
 class Comparer:
-    """Keeps an environment for each closure that it has installed, for as long as it lives."""
+    """Compares packages. It keeps an environment for each closure that it installs, for as long as it lives."""
 
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="agentguard-candidates-")).resolve()
@@ -47,12 +47,13 @@ class Comparer:
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
     def compare(self, requirements: Iterable[str], job: Job, policy: Policy) -> Comparison:
+        """Prepare the candidates in parallel, try the job with each, and deliver the best one's outputs."""
         distinct = sorted(set(map(_parse, requirements)), key=str)
         if not 0 < len(distinct) <= MAX_CANDIDATES:
             raise InputError(f"Name 1 to {MAX_CANDIDATES} candidates, not {len(distinct)}.")
         with ThreadPoolExecutor(4) as pool:
-            field = list(pool.map(partial(self._prepare, job=job, policy=policy), distinct))
-        return contest(field, policy, has_work=bool(job.command))
+            prepared = list(pool.map(partial(self._prepare, job=job, policy=policy), distinct))
+        return run_trials(prepared, policy, has_work=bool(job.command))
 
     def environment(self, vetting: Vetting) -> Path:
         """A virtual environment that holds exactly the vetted wheels. Raises `InstallError`."""
@@ -73,13 +74,15 @@ class Comparer:
     def _prepare(
         self, requirement: Requirement, job: Job, policy: Policy
     ) -> tuple[CandidateReport, Job | None]:
+        """Vet, install and read one candidate. Its job is None if it is not to be tried."""
         # For an environment that does not exist yet: what this one holds has no bearing.
         vetting = self._vetter.vet(str(requirement), str(self._folder / "new"), policy)
-        name, releases = canonicalize_name(requirement.name), vetting.closure.releases
+        name = canonicalize_name(requirement.name)
+        releases = vetting.closure.releases
         version = next((release.version for release in releases if release.name == name), None)
-        entrant = CandidateReport(name, version, list(vetting.findings), releases, package=name)
+        candidate = CandidateReport(name, version, list(vetting.findings), releases, package=name)
         if vetting.verdict is not Verdict.ALLOW:
-            return entrant, None
+            return candidate, None
         try:
             environment = self.environment(vetting)
             site = site_of(environment)
@@ -89,16 +92,16 @@ class Comparer:
             if not job.command and not modules:
                 raise InstallError("It has no module to import. Give a command to try.")
         except InstallError as error:
-            entrant.findings.append(Finding("effect.failed", str(error), details={"package": name}))
-            return entrant, None
-        entrant.effects = closure.read(
-            [site], list(_commanded(distribution, modules, job.command)) or modules
-        )
+            candidate.findings.append(Finding("effect.failed", str(error), details={"package": name}))
+            return candidate, None
+        entries = list(_commanded(distribution, modules, job.command)) or modules
+        candidate.effects = closure.read([site], entries)
         command = job.command or ["python", "-P", "-c", f"import {', '.join(modules)}"]
-        return entrant, replace(job, command=command, environment=environment)
+        return candidate, replace(job, command=command, environment=environment)
 
 
 def site_of(environment: Path) -> Path:
+    """The site-packages folder of a virtual environment."""
     return Path(sysconfig.get_path("purelib", "venv", {"base": str(environment)}))
 
 
@@ -119,9 +122,8 @@ def _top_modules(distribution: metadata.Distribution) -> list[str]:
     for name in sorted({name.removesuffix(".__init__") for name in dotted}):
         if all(map(str.isidentifier, name.split("."))) and not (found and name.startswith(f"{found[-1]}.")):
             found.append(name)
-    return [
-        name for name in found if name.partition(".")[0] not in _NOT_THE_PACKAGE and name[0] != "_"
-    ] or found
+    public = [name for name in found if name.partition(".")[0] not in _NOT_THE_PACKAGE and name[0] != "_"]
+    return public or found
 
 
 def _commanded(

@@ -23,7 +23,7 @@ _PASS_SECONDS = 60
 
 
 class Vetter:
-    """A tool compares on every call, so a pass stands for a short while."""
+    """Vets candidates. A tool compares on every call, so a pass stands for a short while."""
 
     def __init__(self) -> None:
         self._passed: dict[tuple[str, str], tuple[float, Vetting]] = {}
@@ -44,22 +44,25 @@ class Vetter:
     ) -> CandidateReport:
         """The evidence on `module:name` where it is installed, and on the release that it came from, if any."""
         folders = [Path(os.curdir), *(site_folders(environment) if environment else map(Path, sys.path))]
-        entrant = CandidateReport(label, effects=closure.read(folders, [function], present=False))
+        candidate = CandidateReport(label, effects=closure.read(folders, [function], present=False))
         module = function.partition(":")[0]
         origin = candidate_at(module, closure.file_of(folders, module))
         if origin.record == "differs":
             message = f"The installed files of `{module}` differ from their distribution's record."
-            entrant.findings += settle([Finding("tool.modified", message)], policy, datetime.now(UTC))
+            candidate.findings += settle([Finding("tool.modified", message)], policy, datetime.now(UTC))
         if origin.distribution and _is_from_an_index(origin.distribution, folders):
-            entrant.package, entrant.version = canonicalize_name(origin.distribution), origin.version
+            candidate.package, candidate.version = canonicalize_name(origin.distribution), origin.version
             python = str(environment.absolute()) if environment else sys.executable
-            vetting = self.vet(f"{entrant.package}=={origin.version}", python, policy)
-            entrant.findings += vetting.findings
-            entrant.releases = vetting.closure.releases
-        return entrant
+            vetting = self.vet(f"{candidate.package}=={origin.version}", python, policy)
+            candidate.findings += vetting.findings
+            candidate.releases = vetting.closure.releases
+        return candidate
 
 
 def _is_from_an_index(name: str, folders: list[Path]) -> bool:
-    """Installers note a path or a URL as the origin, and a release of the same name says nothing about that."""
+    """Whether an installed distribution came from an index.
+
+    Otherwise its installer noted a path or a URL, and a release of the same name says nothing about it.
+    """
     found = metadata.distributions(name=name, path=list(map(str, folders)))
     return not all(distribution.read_text("direct_url.json") for distribution in found)

@@ -36,7 +36,7 @@ class CandidateReport:
 
     @property
     def provenance(self) -> str:
-        """That of its own release."""
+        """The status of its own release's attestations."""
         own = next((release.provenance for release in self.releases if release.name == self.package), None)
         return own.status if own else "unchecked"
 
@@ -123,6 +123,7 @@ def _line(finding: Finding) -> str:
 
 
 def _some(label: str, lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The first few lines as rows under a label, and a count of the rest."""
     yield from ((label, line) for line in lines[:_SHOWN])
     if len(lines) > _SHOWN:
         yield label, f"and {len(lines) - _SHOWN} more"

@@ -24,71 +24,87 @@ from agentguard._subjects.sandbox.runtime import NotStartedError
 _OPEN_TO_ALL = ("/dev", "/proc", "/sys", "/usr", "/lib")
 
 
-def contest(
-    field: Sequence[tuple[CandidateReport, Job | None]], policy: Policy, *, has_work: bool = True
+def run_trials(
+    candidates: Sequence[tuple[CandidateReport, Job | None]], policy: Policy, *, has_work: bool = True
 ) -> Comparison:
-    """Deliver the outputs of the best entrant that passes, and discard the others'.
+    """Try each candidate, deliver the outputs of the best one that passes, and discard the others'.
 
     A trial that only imports has no work to show, so output earns no rank there.
     """
     with ExitStack() as staged:
-        runs = [(entrant, _try(entrant, job, policy, staged) if job else None) for entrant, job in field]
-        results = [(entrant, run.result_digest) for entrant, run in runs if run and run.status == 0]
-        for entrant, digest in results:
-            others = [(str(other), same == digest) for other, same in results if other is not entrant]
-            entrant.agrees_with = sorted(name for name, agrees in others if agrees)
-            if rivals := sorted(name for name, agrees in others if not agrees):
-                _add(
-                    entrant,
-                    policy,
-                    Finding("effect.disagrees", f"Its output differs from that of {', '.join(rivals)}."),
-                )
-        runs.sort(key=lambda pair: _rank(*pair, has_work=has_work))
-        comparison, (best, run) = Comparison([entrant for entrant, _ in runs]), runs[0]
-        if run and best.verdict is Verdict.ALLOW:
-            run.deliver()
-            comparison.output = run.stdout
-        for entrant, run in runs:
-            if run:
-                wheels = {release.filename: release.sha256 for release in entrant.releases if release.sha256}
-                entrant.receipt = receipts.statement(run, policy, wheels)
-                receipts.keep(entrant.receipt, policy)
+        tried = [
+            (candidate, _try(candidate, job, policy, staged) if job else None)
+            for candidate, job in candidates
+        ]
+        _compare_outputs(tried, policy)
+        tried.sort(key=lambda pair: _rank(*pair, has_work=has_work))
+        comparison = Comparison([candidate for candidate, _ in tried])
+        best, result = tried[0]
+        if result and best.verdict is Verdict.ALLOW:
+            result.deliver()
+            comparison.output = result.stdout
+        for candidate, result in tried:
+            if result:
+                wheels = {
+                    release.filename: release.sha256 for release in candidate.releases if release.sha256
+                }
+                candidate.receipt = receipts.statement(result, policy, wheels)
+                receipts.keep(candidate.receipt, policy)
     return comparison
 
 
-def _try(entrant: CandidateReport, job: Job, policy: Policy, staged: ExitStack) -> JobResult | None:
-    _add(entrant, policy, *_from_reading(entrant.effects, job.contract))
+def _compare_outputs(tried: Sequence[tuple[CandidateReport, JobResult | None]], policy: Policy) -> None:
+    """Note on each candidate that succeeded which of the others gave the same output, and which did not."""
+    digests = [
+        (candidate, result.result_digest) for candidate, result in tried if result and result.status == 0
+    ]
+    for candidate, digest in digests:
+        others = [(str(other), theirs == digest) for other, theirs in digests if other is not candidate]
+        candidate.agrees_with = sorted(name for name, agrees in others if agrees)
+        if rivals := sorted(name for name, agrees in others if not agrees):
+            message = f"Its output differs from that of {', '.join(rivals)}."
+            _add(candidate, policy, Finding("effect.disagrees", message))
+
+
+def _try(candidate: CandidateReport, job: Job, policy: Policy, staged: ExitStack) -> JobResult | None:
+    """Run one candidate's trial and add its findings. Its outputs stay staged until `staged` closes."""
+    _add(candidate, policy, *_from_reading(candidate.effects, job.contract))
     try:
-        run = staged.enter_context(trial(job, policy))
+        result = staged.enter_context(trial(job, policy))
     except machine.CannotConfineError as error:
-        _add(entrant, policy, Finding("effect.unconfined", str(error)))
+        _add(candidate, policy, Finding("effect.unconfined", str(error)))
         return None
     except NotStartedError as error:
-        _add(entrant, policy, Finding("effect.failed", str(error)))
+        _add(candidate, policy, Finding("effect.failed", str(error)))
         return None
-    _add(entrant, policy, *(violation.finding() for violation in run.violations))
-    if run.status and not run.violations:
-        _add(entrant, policy, Finding("effect.failed", f"Its trial ended with {run.complaint}"))
-    if not run.confined:
-        _add(entrant, policy, Finding("effect.unconfined", machine.UNCONFINED, Verdict.ALLOW))
-    elif entrant.package and job.environment and not run.status and not _used(job.environment, run):
+    _add(candidate, policy, *(violation.finding() for violation in result.violations))
+    if result.status and not result.violations:
+        _add(candidate, policy, Finding("effect.failed", f"Its trial ended with {result.complaint}"))
+    if not result.confined:
+        _add(candidate, policy, Finding("effect.unconfined", machine.UNCONFINED, Verdict.ALLOW))
+    elif candidate.package and job.environment and not result.status and not _used(job.environment, result):
         message = "The command loaded none of its code, so the trial says nothing about it."
-        _add(entrant, policy, Finding("effect.unused", message))
-    return run
+        _add(candidate, policy, Finding("effect.unused", message))
+    return result
 
 
-def _used(environment: Path, run: JobResult) -> bool:
-    """A candidate that lacks the command's script leaves the job to a program of the host."""
+def _used(environment: Path, result: JobResult) -> bool:
+    """Whether a run loaded code from an environment.
+
+    A candidate that lacks the command's script leaves the job to a program of the host.
+    """
     roots = [os.path.realpath(environment)]
-    return any(enclosing(path, roots) and not path.endswith("/pyvenv.cfg") for path in run.closure)
+    return any(enclosing(path, roots) and not path.endswith("/pyvenv.cfg") for path in result.closure)
 
 
-def _add(entrant: CandidateReport, policy: Policy, *findings: Finding) -> None:
-    named = [replace(each, details={**each.details, "package": entrant.name}) for each in findings]
-    entrant.findings += settle(named, policy, datetime.now(UTC))
+def _add(candidate: CandidateReport, policy: Policy, *findings: Finding) -> None:
+    """Add findings to a candidate, with the verdicts that the policy gives them."""
+    named = [replace(each, details={**each.details, "package": candidate.name}) for each in findings]
+    candidate.findings += settle(named, policy, datetime.now(UTC))
 
 
 def _from_reading(effects: Sequence[StaticEffect], contract: Contract) -> Iterator[Finding]:
+    """The findings on what a candidate's source shows: forbidden effects, and those that it hides."""
     for effect in _live(effects):
         if _is_forbidden(effect, contract):
             message = f"The contract forbids an effect that its source leads to: {effect.chain}"
@@ -99,34 +115,38 @@ def _from_reading(effects: Sequence[StaticEffect], contract: Contract) -> Iterat
 
 
 def _live(effects: Sequence[StaticEffect]) -> list[StaticEffect]:
+    """The effects that happen at import or that an entry point reaches."""
     return [effect for effect in effects if effect.when != "present"]
 
 
 def _is_forbidden(effect: StaticEffect, contract: Contract) -> bool:
+    """Whether a contract rules an effect out. A read or a write of an unknown path is not."""
     if effect.path is None:
         switches = {"network": contract.network, "process": contract.processes, "metadata": contract.metadata}
         return not switches.get(effect.kind, True)
-    path, reads = os.path.normpath(os.path.expanduser(effect.path)), effect.kind == "read"
-    granted = [*contract.write, *(contract.read if reads else ())]
-    if enclosing(path, {*map(os.path.normpath, granted), *(_OPEN_TO_ALL if reads else ["/dev"])}):
+    path = os.path.normpath(os.path.expanduser(effect.path))
+    reads = effect.kind == "read"
+    granted = [*contract.write, *contract.read, *_OPEN_TO_ALL] if reads else [*contract.write, "/dev"]
+    if enclosing(path, {os.path.normpath(str(each)) for each in granted}):
         return False
     return not (reads and ambient.is_lookup(path))
 
 
-def _rank(entrant: CandidateReport, run: JobResult | None, *, has_work: bool) -> tuple[object, ...]:
-    """Lowest first. Names only settle a tie, so that the order given never does."""
-    live, checks = _live(entrant.effects), [finding.check for finding in entrant.findings]
+def _rank(candidate: CandidateReport, result: JobResult | None, *, has_work: bool) -> tuple[object, ...]:
+    """The key that sorts candidates, the best first. Names only settle a tie, so the order given never does."""
+    live = _live(candidate.effects)
+    checks = [finding.check for finding in candidate.findings]
     return (
-        entrant.verdict is not Verdict.ALLOW,
+        candidate.verdict is not Verdict.ALLOW,
         "effect.unused" in checks,
-        has_work and not (run and (run.stdout or run.outputs or run.deleted)),
+        has_work and not (result and (result.stdout or result.outputs or result.deleted)),
         checks.count("effect.reachable"),
-        len(entrant.advisories),
-        -len(entrant.agrees_with or ()),
+        len(candidate.advisories),
+        -len(candidate.agrees_with or ()),
         sum(effect.kind == "unknown" for effect in live),
         len(live),
-        entrant.provenance != "valid",
+        candidate.provenance != "valid",
         sum(check.startswith("package.") for check in checks),
-        len(entrant.effects),
-        str(entrant),
+        len(candidate.effects),
+        str(candidate),
     )
