@@ -3,10 +3,11 @@
 import ast
 import re
 import threading
-import warnings
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Generic, TypeVar
+
+from agentguard._core.syntax import parse_python
 
 T = TypeVar("T")
 
@@ -52,13 +53,12 @@ def python_source(text: str) -> str:
     return re.sub(r"\r\n?", "\n", decoded)
 
 
-def parse_python(source: str) -> ast.Module | None:
+def python_tree(source: str) -> ast.Module | None:
     """A new tree, or None if the source is not Python. Deep nesting raises `RecursionError` or `MemoryError`."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+        return parse_python(source)
     except (SyntaxError, ValueError):
         return None
 
 
-shared_python_tree = ParseCache(parse_python)
+shared_python_tree = ParseCache(python_tree)

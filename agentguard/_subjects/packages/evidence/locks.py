@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+from packaging.pylock import Package, Pylock, PylockValidationError
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from agentguard._core import InputError, Json
 from agentguard._core.policy.packages import Publisher
@@ -15,9 +17,13 @@ from agentguard._subjects.packages.evidence.model import InstallRequest
 from agentguard._subjects.packages.evidence.pages import split_filename
 from agentguard._subjects.packages.evidence.wanted import Wanted, parse_toml, read_text
 
+_NO_HASH = {"": ""}
+"""Stands for the hashes of a file that has none, which `packaging.pylock` does not allow."""
+
 
 def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
-    with understanding(path):
+    """Add the entries of a parsed lock of any kind to `wanted`. Raises `InputError`."""
+    with naming_errors(path):
         if "lock-version" in document:
             _pylock(path, document, wanted, request)
         elif "metadata" in document:
@@ -29,9 +35,9 @@ def read_lock(path: Path, document: Json, wanted: Wanted, request: InstallReques
 
 
 def locked_publishers(path: Path) -> dict[str, tuple[Publisher, ...]]:
-    """Every name in a pylock.toml, with the publishers that it records."""
+    """Every name in a pylock.toml, with the publishers that it records. The rest of it is not validated."""
     document = parse_toml(read_text(path), path)
-    with understanding(path):
+    with naming_errors(path):
         return _publishers(document)
 
 
@@ -44,18 +50,26 @@ def attestation_identity(publisher: Publisher) -> dict[str, str]:
 
 
 def selected(names: Iterable[str], chosen: Collection[str]) -> list[str]:
+    """Those of some extras or groups that were chosen. `*` chooses all."""
     wanted = {canonicalize_name(name) for name in chosen}
     return [name for name in names if "*" in chosen or canonicalize_name(name) in wanted]
 
 
 @contextmanager
-def understanding(path: Path) -> Iterator[None]:
+def naming_errors(path: Path) -> Iterator[None]:
     """Turn a file of the wrong shape into an error that names it."""
     try:
         yield
     except KeyError as error:
         raise InputError(f"{path} cannot be read: an entry lacks {error}.") from None
-    except (ValueError, TypeError, AttributeError, RecursionError, ExceptionGroup) as error:
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        ExceptionGroup,
+        PylockValidationError,
+    ) as error:
         raise InputError(f"{path} cannot be read: {excerpt(str(error), 200)}") from None
 
 
@@ -68,6 +82,7 @@ def _publishers(document: Json) -> dict[str, tuple[Publisher, ...]]:
 
 
 def _publisher(identity: Json) -> Publisher:
+    """The publisher that an attestation identity of a pylock.toml names."""
     if identity["kind"] in {"GitHub", "GitLab"}:
         workflow = identity.get("workflow") or identity.get("workflow_filepath")
         return Publisher(kind=identity["kind"], repository=identity["repository"], workflow=workflow)
@@ -77,45 +92,90 @@ def _publisher(identity: Json) -> Publisher:
 
 
 def _pylock(path: Path, document: Json, wanted: Wanted, request: InstallRequest) -> None:
-    if str(document["lock-version"]).partition(".")[0] != "1":
-        raise InputError(f"its lock-version is {document['lock-version']}, and only 1 is understood")
-    fits = any(map(wanted.applies, document.get("environments") or [None]))
-    if not (fits and wanted.target.accepts(document.get("requires-python"))):
+    """Add the packages of a pylock.toml that apply to the target, with the request's extras and groups."""
+    lock = Pylock.from_dict(_conforming_lock(document))
+    fits_platform = not lock.environments or any(map(wanted.applies, lock.environments))
+    if not (fits_platform and wanted.target.accepts(str(lock.requires_python or ""))):
         raise InputError("it is for another platform or version of Python")
     wanted.publishers |= _publishers(document)
-    extras = frozenset(selected(document.get("extras", ()), request.extras))
-    groups = {
-        *document.get("default-groups", ()),
-        *selected(document.get("dependency-groups", ()), request.groups),
-    }
-    for package in document["packages"]:
-        if not wanted.applies(package.get("marker"), extras=extras, dependency_groups=frozenset(groups)):
-            continue
-        if place := package.get("vcs") or package.get("directory") or package.get("archive"):
-            location = place.get("url") or str(path.parent / place["path"])
-            if "commit-id" in place:
-                location = f"{place['type']}+{location}@{place['commit-id']}"
-            wanted.add_direct(location, package["name"], editable=place.get("editable", False))
-        else:
-            wanted.indexes += filter(None, [package.get("index")])
-            files = [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
-            _pin(package, files, wanted)
+    extras = frozenset(selected(lock.extras or (), request.extras))
+    groups = frozenset(
+        [*(lock.default_groups or ()), *selected(lock.dependency_groups or (), request.groups)]
+    )
+    for package in lock.packages:
+        if wanted.applies(package.marker, extras=extras, dependency_groups=groups):
+            _pylock_package(package, path.parent, wanted)
+
+
+def _pylock_package(package: Package, folder: Path, wanted: Wanted) -> None:
+    """Add one package of a pylock.toml, as a pin or as a direct requirement."""
+    if directory := package.directory:
+        wanted.add_direct(str(folder / directory.path), package.name, editable=bool(directory.editable))
+    elif origin := package.vcs or package.archive:
+        location = origin.url or str(folder / str(origin.path))
+        if package.vcs and package.vcs.commit_id:
+            location = f"{package.vcs.type}+{location}@{package.vcs.commit_id}"
+        wanted.add_direct(location, package.name)
+    else:
+        wanted.indexes += filter(None, [package.index])
+        files = filter(None, [*(package.wheels or ()), package.sdist])
+        listed = [{"name": file.filename, "hashes": file.hashes} for file in files]
+        _pin({"name": package.name, "version": package.version}, listed, wanted)
+
+
+def _conforming_lock(document: Json) -> Json:
+    """A pylock.toml with what PEP 751 requires, and vetting does not, filled in."""
+    return (
+        {"created-by": ""}
+        | document
+        | {
+            "lock-version": str(document["lock-version"]),
+            "extras": [canonicalize_name(extra) for extra in document.get("extras", ())],
+            "packages": [_conforming_package(package) for package in document["packages"]],
+        }
+    )
+
+
+def _conforming_package(package: Json) -> Json:
+    """The same for one package. One that lists no files pins only its version."""
+    name = canonicalize_name(package["name"])
+    entry = {key: package.get(key) for key in ("version", "marker", "index")} | {"name": name}
+    if vcs := package.get("vcs"):
+        return entry | {"vcs": {"type": "", "commit-id": ""} | vcs}
+    if directory := package.get("directory"):
+        return entry | {"directory": directory}
+    if archive := package.get("archive"):
+        return entry | {
+            "archive": {"url": archive.get("url"), "path": archive.get("path"), "hashes": _NO_HASH}
+        }
+    wheels, sdist = package.get("wheels", ()), package.get("sdist")
+    if not wheels and not sdist:
+        sdist = {"name": f"{name}-{Version(package['version'])}.tar.gz"}
+    elif wheels and sdist and not split_filename(_filename(sdist)):  # Such as an old .tar.bz2.
+        sdist = None
+    return entry | {"wheels": list(map(_conforming_file, wheels)), "sdist": sdist and _conforming_file(sdist)}
+
+
+def _conforming_file(file: Json) -> Json:
+    return {"path": _filename(file), "hashes": file.get("hashes") or _NO_HASH}
 
 
 def _uv(document: Json, wanted: Wanted, request: InstallRequest) -> None:
-    """uv puts markers on the edges of its graph, so walk it from the project's own packages."""
+    """Add the packages of a uv.lock.
+
+    uv puts markers on the edges of its graph, so walk it from the project's own packages.
+    """
     packages = document.get("package", [])
     named = defaultdict(list)
     for package in packages:
         named[package["name"]].append(package)
     manifest = document.get("manifest", {})
-    pending = [
-        (package, extra)
-        for package in packages
-        if package["name"] in manifest.get("members", ())
-        or "." in (package["source"].get(key) for key in ("editable", "virtual"))
-        for extra in (None, *selected(package.get("optional-dependencies", ()), request.extras))
-    ]
+    members = manifest.get("members", ())
+    pending: list[tuple[Json, str | None]] = []
+    for package in packages:
+        if package["name"] in members or "." in map(package["source"].get, ("editable", "virtual")):
+            extras = selected(package.get("optional-dependencies", ()), request.extras)
+            pending += [(package, extra) for extra in (None, *extras)]
     edges = [edge for root, _ in pending for edge in _uv_groups(root, request)]
     edges += manifest.get("requirements", ())
     if packages and not pending and not edges:
@@ -141,12 +201,16 @@ def _uv(document: Json, wanted: Wanted, request: InstallRequest) -> None:
 
 
 def _uv_groups(package: Json, request: InstallRequest) -> list[Json]:
+    """The dependencies in a package's `dev` group and in the groups that the request names."""
     groups = package.get("dev-dependencies", {})
     return [edge for name in selected(groups, {"dev", *request.groups}) for edge in groups[name]]
 
 
 def _uv_package(package: Json, wanted: Wanted, *, itself: bool) -> None:
-    """The project `itself` is no dependency, but a command that syncs it builds it."""
+    """Add one package of a uv.lock.
+
+    The project `itself` is no dependency, but a command that syncs it builds it.
+    """
     source = package["source"]
     if "registry" in source:
         wanted.indexes.append(source["registry"])
@@ -159,7 +223,10 @@ def _uv_package(package: Json, wanted: Wanted, *, itself: bool) -> None:
 
 
 def _poetry_or_pdm(document: Json, wanted: Wanted) -> None:
-    """Every group and extra in the lock is taken, which is never less than an installer would take."""
+    """Add the packages of a poetry.lock or a pdm.lock.
+
+    Every group and extra in the lock is taken, which is never less than an installer would take.
+    """
     old_files = document["metadata"].get("files", {})
     for package in document.get("package", ()):
         markers = package.get("markers") or package.get("marker")
@@ -179,6 +246,7 @@ def _poetry_or_pdm(document: Json, wanted: Wanted) -> None:
 
 
 def _filename(file: Json) -> str:
+    """The name of a file in a lock, under whichever key that kind of lock has it."""
     location = file.get("name") or file.get("file") or file.get("url") or file["path"]
     return unquote(location.partition("#")[0].partition("?")[0].rpartition("/")[2])
 
@@ -192,11 +260,12 @@ def _digest(file: Json) -> str:
 
 def _pin(package: Json, files: list[Json], wanted: Wanted, *, skip_unfit: bool = False) -> None:
     """Pin the file that an installer would take. Any other could be a decoy for the one that it takes."""
-    fitting = [
-        (rank, parts[1], _digest(file))
-        for file in files
-        if (parts := split_filename(_filename(file))) and (rank := wanted.target.rank(parts[2])) is not None
-    ]
+    fitting = []
+    for file in files:
+        if parts := split_filename(_filename(file)):
+            _, file_version, tags = parts
+            if (rank := wanted.target.rank(tags)) is not None:
+                fitting.append((rank, file_version, _digest(file)))
     if files and not fitting:
         if skip_unfit:  # Older locks have no markers, and list the packages of every platform.
             return

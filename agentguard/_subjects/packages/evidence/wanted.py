@@ -1,12 +1,12 @@
 """What a request asks for, once its files are read."""
 
-import json
 import os
 import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import webencodings
 from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -27,6 +27,8 @@ _DIRECT = re.compile(
 
 @dataclass
 class Wanted:
+    """The requirements, constraints and indexes of a request, to which each reader adds."""
+
     target: TargetPython
     folder: Path
     requirements: list[Requirement] = field(default_factory=list)
@@ -47,9 +49,11 @@ class Wanted:
     """Whether a script states its own requirements, and so gets an environment of its own."""
 
     def path(self, name: str) -> Path:
+        """The absolute path of a name in the request."""
         return Path(os.path.normpath(self.folder / os.path.expanduser(name)))
 
     def exists(self, path: Path) -> bool:
+        """Whether a file will exist when the install starts."""
         return path in self.texts or path.is_file()
 
     def read(self, path: Path) -> str:
@@ -86,15 +90,18 @@ class Wanted:
             self.hashes[name] = self.hashes.get(name, hashes) & hashes
 
     def add_direct(self, text: str, name: str | None = None, *, editable: bool = False) -> None:
+        """Add a URL or a path, which no index supplies."""
         self._check_room(text)
         self.direct.append((name, ("--editable", text) if editable else ("--", text)))
 
     def _check_room(self, text: str) -> None:
+        """Raise if one more requirement would pass the limits."""
         taken = len(self.requirements) + len(self.constraints) + len(self.direct)
         if len(text) > MAX_LINE or taken >= MAX_REQUIREMENTS:
             raise InputError(f"The limit is {MAX_REQUIREMENTS} requirements of {MAX_LINE} characters each.")
 
     def applies(self, marker: Marker | str | None, **extra: frozenset[str]) -> bool:
+        """Whether a marker holds for the target. `extra` gives a lock's extras and groups."""
         try:
             parsed = Marker(marker) if marker and isinstance(marker, str) else marker
             if not isinstance(parsed, Marker):
@@ -105,15 +112,17 @@ class Wanted:
 
 
 def read_text(path: Path) -> str:
-    """A file's text. PowerShell writes the output of `pip freeze` as UTF-16."""
+    """A file's text: UTF-8, or UTF-16 with a BOM, as PowerShell writes the output of `pip freeze`."""
     try:
         if not path.is_file():
             raise InputError(f"{path} is no file." if path.exists() else f"{path} does not exist.")
         if path.stat().st_size > MAX_FILE:
             raise InputError(f"{path} is over the limit of {MAX_FILE // 2**20} MiB.")
-        content = path.read_bytes()
-        return content.decode(json.detect_encoding(content))
-    except (OSError, UnicodeError) as error:
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+        return str(text)
+    except UnicodeError as error:
+        raise InputError(f"{path} cannot be read: {error}. Save it as UTF-8.") from None
+    except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 
 
