@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentguard._core import InputError
 from agentguard._core.data import MASK_MARK
-from agentguard._core.parses import ParseCache, parse_python, python_source, shared_python_tree
+from agentguard._core.parses import ParseCache, python_source, python_tree, shared_python_tree
 
 MAX_LENGTH = 1_000_000
 MAX_FRAGMENT_LINES = 20_000
@@ -103,4 +103,4 @@ def _repaired(line: str) -> ast.Module | None:
     forms = ["{}", "{} pass", f"{CUT_OFF}({{}})", "{{{}}}", f"{CUT_OFF}{{}}", f"{CUT_OFF} {{}}", "{}: pass"]
     if line.endswith(","):  # `verify=False,` is an argument, although it parses as an assignment.
         forms.insert(0, forms.pop(2))
-    return next(filter(None, (parse_python(form.format(line)) for form in forms)), None)
+    return next(filter(None, (python_tree(form.format(line)) for form in forms)), None)

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,6 +27,7 @@ class SourceBudget:
     left: float = math.inf
 
     def spend(self, size: int) -> bool:
+        """Take `size` bytes from the budget if it has them, and say whether it did."""
         if affordable := size <= self.left:
             self.left -= size
         return affordable
@@ -71,6 +73,7 @@ class Module:
 
     @cached_property
     def children(self) -> dict[str, "Module"]:
+        """The modules directly below it by name, each from the file that an import would load."""
         found: dict[str, Module] = {}
         for folder in self.folders:
             files, packages = _listing(folder)
@@ -83,7 +86,8 @@ class Module:
                 else:
                     module = Module(name, None, [*(found[stem].folders if stem in found else ()), inside])
                 if stem != "__init__" and (stem not in found or found[stem].file is None):
-                    found[stem], module.budget = module, self.budget
+                    module.budget = self.budget
+                    found[stem] = module
         return found
 
     def descendants(self, depth: int = MAX_DEPTH) -> Iterator["Module"]:
@@ -109,5 +113,5 @@ def _listing(folder: Path) -> tuple[dict[str, Path], set[str]]:
 
 def _hook_code(content: bytes) -> bytes:
     """The lines of a `.pth` file that the interpreter runs, at their own line numbers."""
-    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
-    return b"\n".join(line if line.startswith((b"import ", b"import\t")) else b"" for line in lines)
+    lines = re.split(r"\r\n?|\n", content.decode("utf-8-sig", errors="replace"))
+    return "\n".join(line if line.startswith(("import ", "import\t")) else "" for line in lines).encode()
