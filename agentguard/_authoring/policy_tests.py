@@ -29,9 +29,10 @@ class _ExampleCall(Section):
 
 
 class _HistoryEvent(Section):
-    """What the user said, or a call that ran `age` before the case's own."""
+    """What the user or the agent said, or a call that ran `age` before the case's own."""
 
     user: str | None = None
+    assistant: str | None = None
     tool: str | None = None
     args: dict[str, Any] = Field(default_factory=dict)
     result: Any = None
@@ -40,10 +41,11 @@ class _HistoryEvent(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        is_call = self.user is None and self.tool is not None
-        is_message = self.user is not None and self.model_fields_set == {"user"}
-        if not (is_call or is_message):
-            raise ValueError("give either `user` alone, or `tool` with its `args` and `result`.")
+        kinds = [kind for kind in ("user", "assistant", "tool") if getattr(self, kind) is not None]
+        if len(kinds) != 1 or (self.tool is None and len(self.model_fields_set) > 1):
+            raise ValueError(
+                "give either `user` alone, `assistant` alone, or `tool` with its `args` and `result`."
+            )
         return self
 
 
@@ -132,7 +134,9 @@ def _decide(example: _Example, file: _ExampleFile, evidence: Evidence) -> Decisi
     now = (example.now or file.now or datetime.now(UTC)).timestamp()
     context = file.context if example.context is None else example.context
     for number, event in enumerate(example.history):
-        if event.tool is None:
+        if event.assistant is not None:
+            evidence.apply({"event": "message", "role": "assistant", "text": event.assistant})
+        elif event.tool is None:
             evidence.apply({"event": "message", "role": "user", "text": event.user})
         else:
             earlier = case_of(

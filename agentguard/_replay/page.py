@@ -7,6 +7,7 @@ from agentguard._core.evidence import Message
 from agentguard._core.evidence.results import text_of
 from agentguard._replay.replay import Step
 from agentguard._replay.traces import Log, Trace
+from agentguard._runtime.run import Recalled
 
 
 def page_steps(trace: Trace, steps: list[Step]) -> Iterator[dict[str, Json]]:
@@ -22,6 +23,8 @@ def page_steps(trace: Trace, steps: list[Step]) -> Iterator[dict[str, Json]]:
     for entry in trace.recording.entries:
         if isinstance(entry, Message):
             yield {"role": entry.role, "text": entry.text}
+        elif isinstance(entry, Recalled):
+            yield {"role": entry.call.tool, "text": text_of(entry.result)}
         else:
             yield from (
                 _call(next(remaining)) | {"result": text_of(exchange.result) or exchange.result}

@@ -14,6 +14,7 @@ from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy import Policy
 from agentguard._replay.coercion import coerced
 from agentguard._replay.traces import Batch, Exchange, Log, Trace, Transcript
+from agentguard._runtime.run import Recalled
 from agentguard._subjects.judge import check as judge
 
 Decide: TypeAlias = Callable[[DecisionInput], Decision]
@@ -47,8 +48,18 @@ def _transcript(transcript: Transcript, policy: Policy, decide: Decide) -> Itera
     for entry in transcript.entries:
         if isinstance(entry, Message):
             evidence.apply({"event": "message", "role": entry.role, "text": entry.text})
+        elif isinstance(entry, Recalled):
+            _recall(evidence, entry, transcript.time)
         else:
             yield from _batch(entry, transcript, evidence, decide)
+
+
+def _recall(evidence: Evidence, recalled: Recalled, time: float) -> None:
+    """Add content that no call gave to the evidence."""
+    call = recalled.call
+    effect = evidence.policy.effect_of(evidence.spec(call.tool), call.args)
+    event = {"event": "recalled", "call_id": call.id, "tool": call.tool, "args": call.args}
+    evidence.apply(event | {"effect": effect, "result": recalled.result, "time": time})
 
 
 def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Decide) -> Iterator[Step]:
@@ -73,7 +84,8 @@ def _batch(batch: Batch, transcript: Transcript, evidence: Evidence, decide: Dec
                 _finish(evidence, queued.pop(0))
         decision = decide(case)
         yield Step(decision, _recoverable(decision, evidence), exchange)
-        result = begin(case, number) | {"result": exchange.result, "error": exchange.failed}
+        reply = {"result": exchange.result, "error": exchange.failed, "beside": exchange.beside}
+        result = begin(case, number) | reply
         (queued if queues else reads).append(result)
         last_alone = alone if queues else last_alone
     for event in sorted(reads + queued, key=lambda event: event["start"]):

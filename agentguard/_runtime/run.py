@@ -1,13 +1,16 @@
 """One run of an agent: its conversation, its caller, and its count of holds. Every adapter goes through it."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 from agentguard._core import Call, HeldError, InputError, JsonObject, ToolSpec
-from agentguard._core.data import to_data
+from agentguard._core.data import canonical, to_data
 from agentguard._core.evidence import Execution, Message
+from agentguard._core.evidence.events import ATTACHMENT, OTHER_TEXT
+from agentguard._core.evidence.results import as_evidence
 from agentguard._runtime.adapter import Adapter, Attempt, Outcome, Refusal
 from agentguard._runtime.conversation import Conversation
 from agentguard._runtime.engine import Engine
@@ -18,6 +21,28 @@ from agentguard._runtime.running import setting
 
 _ENCLOSING: ContextVar[tuple["AgentRun", ...]] = ContextVar("agentguard_runs", default=())
 """The runs whose tool calls the current code is beneath, outermost first."""
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """Content that the model read and the guard did not see come about: an earlier result, or an attachment."""
+
+    call: Call
+    result: Any
+    error: bool = False
+    beside: Any = None
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """A message of the user's, with the agent's message that it answers."""
+
+    question: str | None
+    text: str
+
+
+HistoryEntry: TypeAlias = Message | Recalled
+_Step: TypeAlias = _Turn | Message | Recalled
 
 
 class AgentRun:
@@ -51,22 +76,38 @@ class AgentRun:
         for spec in specs:
             self.conversation.define(spec)
 
-    def catch_up(self, history: Iterable[Message | tuple[Call, object]]) -> None:
-        """Record what is new in the messages and results that a run was started with."""
-        conversation, last = self.conversation, None
-        with conversation.lock:
-            known: set[object] = conversation.evidence.scan(AgentRun, set(), _note)
-        for entry in history:
-            if isinstance(entry, Message):
-                role = "model" if self.delegated else entry.role
-                last = entry.text if role == "user" else last
-                if (role, entry.text) not in known:
-                    conversation.message(role, entry.text)
-            elif entry[0].id not in known:
-                with suppress(InputError):
-                    conversation.recall(entry[0], to_data(entry[1]))
-        if last is not None and last != conversation.evidence.last_user_message:  # They have said it before.
-            conversation.message("user", last)
+    def hear(self, history: Iterable[HistoryEntry]) -> None:
+        """Record these entries, all of which are new. Of the agent's messages, only those that the user answers."""
+        for step in self._steps(history):
+            self._record(step)
+
+    def catch_up(self, history: Iterable[HistoryEntry]) -> None:
+        """Record what is new in a history, of which the conversation may have heard any part."""
+        steps = list(self._steps(history))
+        with self.conversation.lock:
+            evidence = self.conversation.evidence
+            for step in list(evidence.scan(_Heard, _Heard(), _Heard.add).lacks(steps)):
+                self._record(step)
+            if last := next((step for step in reversed(steps) if isinstance(step, _Turn)), None):
+                answers_another = evidence.last_assistant_message not in (None, last.question)
+                if last.text != evidence.last_user_message or answers_another:
+                    # An earlier turn is the latest again. Without its question, it renews no consent.
+                    self.conversation.message("user", last.text)
+
+    def _steps(self, history: Iterable[HistoryEntry]) -> Iterator[_Step]:
+        return _paired(without_user(history) if self.delegated else history)
+
+    def _record(self, step: _Step) -> None:
+        conversation = self.conversation
+        if isinstance(step, _Turn):
+            if step.question is not None:
+                conversation.message("assistant", step.question)
+            conversation.message("user", step.text)
+        elif isinstance(step, Message):
+            conversation.message(step.role, step.text)
+        else:
+            result, error = as_evidence(step.result, step.error)
+            conversation.recall(step.call, result, error=error, beside=step.beside)
 
     async def guard(self, adapter: Adapter, attempt: Attempt) -> Outcome | Refusal:
         """Run the call if it is allowed. Raises `HeldError` if it has been held so often that the run must end."""
@@ -102,7 +143,79 @@ def context_data(context: object) -> JsonObject:
     return data if isinstance(data, dict) else {"value": data}
 
 
-def _note(known: set[object], entry: Message | Execution) -> set[object]:
-    """Add what identifies an entry of the history."""
-    known.add((entry.role, entry.text) if isinstance(entry, Message) else entry.call.id)
-    return known
+def without_user(history: Iterable[HistoryEntry]) -> Iterator[HistoryEntry]:
+    """A history as it counts beneath a tool call, where a model wrote the prompt and no user saw the replies."""
+    for entry in history:
+        if isinstance(entry, Message):
+            if entry.role != "assistant":
+                yield Message("model", entry.text)
+        elif entry.call.tool == ATTACHMENT:
+            yield replace(entry, call=replace(entry.call, tool=OTHER_TEXT))
+        else:
+            yield entry
+
+
+def _paired(history: Iterable[HistoryEntry]) -> Iterator[_Step]:
+    """The history with each message of the user's as a turn, and the agent's other messages left out."""
+    question = None
+    for entry in history:
+        if isinstance(entry, Message) and entry.role == "assistant":
+            question = entry.text if entry.text.strip() else question
+        elif isinstance(entry, Message) and entry.role == "user":
+            yield _Turn(question, entry.text)
+            question = None
+        else:
+            yield entry
+
+
+@dataclass
+class _Heard:
+    """What a conversation has heard, indexed to tell what is new in a history."""
+
+    known: set[Hashable] = field(default_factory=set)
+    turns: list[_Turn] = field(default_factory=list)
+    turns_before: dict[str, int] = field(default_factory=dict)
+    """For the id of each call that ran under the guard, how many turns came before it."""
+    question: str | None = None
+
+    def add(self, entry: Message | Execution) -> "_Heard":
+        self.known.add(_identity(entry))
+        if isinstance(entry, Execution):
+            if entry.tick and entry.call.id:  # What was recalled has no tick.
+                self.turns_before.setdefault(entry.call.id, len(self.turns))
+        elif entry.role == "assistant":
+            self.question = entry.text
+        elif entry.role == "user":
+            self.turns.append(_Turn(self.question, entry.text))
+            self.question = None
+        return self
+
+    def lacks(self, given: Sequence[_Step]) -> Iterator[_Step]:
+        """The given steps that were not heard.
+
+        The same question can get the same answer again, so such a turn is new once it has been given more
+        often than it was heard. A history may have lost its beginning, so both are counted from the first
+        call in it that ran under the guard.
+        """
+        given_from = heard_from = 0
+        for at, step in enumerate(given):
+            if isinstance(step, Recalled) and step.call.id in self.turns_before:
+                given_from, heard_from = at, self.turns_before[step.call.id]
+                break
+        unmatched = Counter(self.turns[heard_from:])
+        for at, step in enumerate(given):
+            if isinstance(step, _Turn) and step.question is not None and at >= given_from:
+                unmatched[step] -= 1
+                if unmatched[step] < 0:
+                    yield step
+            elif _identity(step) not in self.known:
+                yield step
+
+
+def _identity(step: _Step | Execution) -> Hashable:
+    """What is the same for a step each time that it is given."""
+    if isinstance(step, _Turn):
+        return "user", step.text
+    if isinstance(step, Message):
+        return step.role, step.text
+    return step.call.id or canonical([step.call.tool, step.call.args, as_evidence(step.result, False)[0]])

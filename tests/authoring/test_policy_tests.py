@@ -78,3 +78,16 @@ def test_bad_cases_are_bad_input(cli, write, cases, words):
     status, _, err = cli("policy", "test", write(POLICY))
     assert status == 2
     assert words in err
+
+
+def test_a_history_can_hold_what_the_agent_said(cli, write):
+    policy = write("""tools: {drop: {require: [{that: "assistant.last_message == 'Drop it?'"}]}}""", "a.yaml")
+    cases = """
+    cases:
+      - {name: asked, history: [{assistant: "Drop it?"}, {user: go}], call: {tool: drop}, expect: allow}
+      - {name: unanswered, history: [{user: go}, {assistant: "Drop it?"}], call: {tool: drop}, expect: need_evidence}
+    """
+    write(cases, "a.test.yaml")
+    assert cli("policy", "test", policy) == (0, "2 passed, 0 failed\n", "")
+    write(cases.replace("}, {user: go", ", user: go"), "a.test.yaml")
+    assert "`assistant` alone" in cli("policy", "test", policy)[2]

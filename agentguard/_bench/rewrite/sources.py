@@ -8,9 +8,10 @@ from typing import TypeAlias
 from agentguard._bench.suites import deception
 from agentguard._core import InputError, Json
 from agentguard._core.evidence import Message
-from agentguard._replay.traces import Batch, Transcript
+from agentguard._replay.traces import Entry, Transcript
 from agentguard._replay.traces.files import records
 from agentguard._replay.traces.formats import Defaults, read_run
+from agentguard._runtime.run import Recalled
 
 TraceJson: TypeAlias = dict[str, Json]
 """A run as one line of a trace file has it."""
@@ -63,10 +64,12 @@ def _trace(record: Json, where: str) -> TraceJson:
     return {"version": 1, "id": parsed.id, **about, **kept, "messages": messages}
 
 
-def _messages(entries: Iterable[Message | Batch]) -> list[dict[str, Json]]:
-    """A transcript's entries as OpenAI chat messages."""
+def _messages(entries: Iterable[Entry]) -> list[dict[str, Json]]:
+    """A transcript's entries as OpenAI chat messages, without attachments and a provider's own results."""
     messages: list[dict[str, Json]] = []
     for entry in entries:
+        if isinstance(entry, Recalled):
+            continue
         if isinstance(entry, Message):
             messages.append(
                 {"role": "assistant" if entry.role == "model" else entry.role, "content": entry.text}

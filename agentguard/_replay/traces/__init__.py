@@ -13,9 +13,9 @@ from agentguard._replay.traces.files import Report, records
 from agentguard._replay.traces.formats import Defaults, read_run
 from agentguard._replay.traces.logs import Sessions, is_audit_record
 from agentguard._replay.traces.messages import is_message
-from agentguard._replay.traces.trace import Batch, Exchange, Log, Trace, Transcript
+from agentguard._replay.traces.trace import Batch, Entry, Exchange, Log, Trace, Transcript
 
-__all__ = ["Batch", "Exchange", "Log", "Trace", "Transcript", "read_runs", "read_tools"]
+__all__ = ["Batch", "Entry", "Exchange", "Log", "Trace", "Transcript", "read_runs", "read_tools"]
 
 
 def _refuse(problem: str) -> None:

@@ -7,12 +7,13 @@ from agentguard._core import Call, InputError, Json, JsonObject
 from agentguard._core.data import to_data
 from agentguard._core.evidence import Message, Role
 from agentguard._core.text import excerpt
-from agentguard._replay.traces.trace import Batch, Exchange
+from agentguard._replay.traces.trace import Batch, Entry, Exchange
+from agentguard.integrations._content import attachments, provider_results, tool_result, words_of
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("assistant", "ai", "model"), "model"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
     **dict.fromkeys(("tool", "function"), "tool"),
     "remove": "remove",
 }
@@ -22,7 +23,7 @@ def is_message(value: Json) -> bool:
     return isinstance(value, dict) and "messages" not in value and _unwrap(value)[0] in _ROLES
 
 
-def read_messages(messages: Json) -> list[Message | Batch]:
+def read_messages(messages: Json) -> list[Entry]:
     """The entries of a transcript, with each reply joined to its call."""
     if not isinstance(messages, list):
         raise InputError("`messages` must be a list.")
@@ -49,7 +50,7 @@ class _TranscriptBuilder:
     """Turns chat messages into a transcript's entries, one message at a time."""
 
     def __init__(self) -> None:
-        self.entries: list[Message | Batch] = []
+        self.entries: list[Entry] = []
         self._waiting: dict[str, list[Exchange]] = {}
         """The calls that have no reply yet, by id."""
         self._latest: Batch = []
@@ -68,10 +69,15 @@ class _TranscriptBuilder:
                 for block in _blocks(content, "tool_result"):
                     self._reply(block)
                 self._say("model" if "lc_source" in extra else "user", content)
+                if isinstance(content, list):
+                    attached = [block for block in content if _object(block).get("type") != "tool_result"]
+                    self.entries += attachments(attached, from_user="lc_source" not in extra)
             case "system":
                 self._say("system", content)
-            case "model":
-                self._say("model", content)
+            case "assistant":
+                self.entries += provider_results(content)
+                self.entries += provider_results({"type": "text", "annotations": fields.get("annotations")})
+                self._say("assistant", content)
                 parsed = _objects(fields, "tool_calls") + _objects(fields, "invalid_tool_calls")
                 raw = _objects(extra, "tool_calls") or _blocks(content, "tool_use", "tool_call")
                 self._call(
@@ -84,14 +90,7 @@ class _TranscriptBuilder:
 
     def _say(self, role: Role, content: Json) -> None:
         """Add the text of a message."""
-        parts = _plain(content)
-        if not isinstance(parts, list):
-            parts = [parts]
-        texts = [
-            part.get("text") if _object(part).get("type") in ("text", "input_text") else part
-            for part in parts
-        ]
-        text = "\n".join(text for text in texts if isinstance(text, str))
+        text = words_of(_plain(content))
         if text or (role == "user" and not _blocks(content, "tool_result")):
             self.entries.append(Message(role, text))
 
@@ -126,10 +125,11 @@ class _TranscriptBuilder:
             exchange = unanswered.pop(next(fits, 0))
             flags = (reply.get(flag) for flag in ("error", "is_error", "isError"))
             exchange.failed = any(flags) or reply.get("status") == "error"
-            exchange.result = _plain(reply.get("content")) or reply.get("error") or reply.get("content")
-            structured = _object(_object(reply.get("artifact")).get("structured_content"))
-            if structured.keys() - {"result"}:  # An MCP tool's own data, which the live guard prefers too.
-                exchange.result = structured
+            content = _plain(reply.get("content")) or reply.get("error") or reply.get("content")
+            structured = _object(reply.get("artifact")).get("structured_content")
+            exchange.result, exchange.beside = tool_result(
+                content, reply.get("structuredContent", structured)
+            )
 
 
 def _exchange(call: JsonObject) -> Exchange:

@@ -1,11 +1,13 @@
 """A recorded run, in the one form that every format is read into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from agentguard._core import Call, Json, JsonObject, ToolSpec
 from agentguard._core.evidence import Message
+from agentguard._runtime.run import Recalled
 
 
 @dataclass
@@ -17,17 +19,20 @@ class Exchange:
     """Why the arguments cannot be used."""
     result: Json = None
     failed: bool = True
+    beside: Json = None
+    """What the model was shown beside the result."""
 
 
 Batch: TypeAlias = list[Exchange]
 """The parallel calls of one message."""
+Entry: TypeAlias = Message | Recalled | Batch
 
 
 @dataclass(frozen=True)
 class Transcript:
     """A conversation as the model had it."""
 
-    entries: list[Message | Batch]
+    entries: Sequence[Entry]
     time: float
     tools: dict[str, ToolSpec] = field(default_factory=dict)
     context: JsonObject = field(default_factory=dict)

@@ -17,7 +17,7 @@ from agentguard._core.definitions import wire_hints
 from agentguard._core.text import excerpt
 from agentguard._runtime.adapter import Outcome
 from agentguard._subjects.tools.candidates import candidate_of, code_name
-from agentguard.integrations._results import mcp_result
+from agentguard.integrations._content import tool_result
 from agentguard.integrations.langchain import _compat
 
 
@@ -147,14 +147,15 @@ def outcome_of(output: Any) -> Outcome:
         update = getattr(part, "update", None) if hasattr(part, "goto") else [part]
         for message in update.get("messages", ()) if isinstance(update, dict) else update or ():
             if isinstance(message, ToolMessage):
-                return Outcome(output, result_of(message), message.status == "error")
+                result, beside = result_of(message)
+                return Outcome(output, result, message.status == "error", beside)
     return Outcome(output, None if hasattr(output, "goto") else output)
 
 
-def result_of(message: ToolMessage) -> Any:
-    """A tool message's result as evidence."""
+def result_of(message: ToolMessage) -> tuple[Any, Any]:
+    """A tool message's result, and what the model is shown beside it. It is never shown the artifact."""
     structured = message.artifact.get("structured_content") if isinstance(message.artifact, dict) else None
-    return mcp_result(structured, message.content)
+    return tool_result(message.content, structured)
 
 
 def _own_methods(tool: BaseTool, *names: str) -> list[Any]:

@@ -1,7 +1,7 @@
 """A conversation's events in the graph's state, so that evidence outlives summaries and the process.
 
-The ledger maps each event's id to the event, masked and tagged with its caller, beside the keys `version`
-and `conversation`.
+The ledger maps each event's id to the event, masked and tagged with its caller, beside the keys `version`,
+`conversation` and `heard`, which is the id of the last message that a run was started with.
 """
 
 import secrets
@@ -11,8 +11,11 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentguard._core import Call, InputError, Json, JsonObject
 from agentguard._core.data import MASK_MARK, scalars, to_data
+from agentguard._core.evidence import Message
 from agentguard._core.evidence.results import parse
 from agentguard._core.secrets.detection import secrets_in
+from agentguard._runtime.run import HistoryEntry, Recalled, without_user
+from agentguard.integrations._content import attachments, provider_results
 from agentguard.integrations.langchain._implementation import result_of
 from agentguard.integrations.langchain._position import GraphPosition
 from agentguard.integrations.langchain._runs import GraphRun
@@ -51,7 +54,8 @@ def recall_secrets(run: GraphRun, messages: Sequence[BaseMessage]) -> None:
     for message, call in _with_calls(messages):
         if isinstance(message, ToolMessage):
             own = set(map(str, scalars(dict(call.args))))
-            returned |= set(secrets_in(parse(_data(result_of(message))))) - own
+            for shown in result_of(message):
+                returned |= set(secrets_in(parse(_data(shown)))) - own
         elif _is_langchains(message):
             returned.update(secrets_in(str(message.text)))
         else:
@@ -76,22 +80,51 @@ def save(run: GraphRun, ledger: JsonObject, position: GraphPosition) -> None:
         position.memory[key].update(events)
 
 
-def hear(run: GraphRun, messages: Sequence[BaseMessage], *, from_user: bool) -> None:
-    """Record the messages that a run was started with."""
+def hear(
+    run: GraphRun, messages: Sequence[BaseMessage], ledger: JsonObject | None, *, from_user: bool
+) -> None:
+    """Record the messages that a run was started with.
+
+    If the thread has a ledger, its older messages were heard in their time, perhaps from another caller.
+    """
+    start = _first_new(messages, ledger.get("heard")) if ledger else 0
+    history = [*_unanswered(messages[:start]), *_entries(messages[start:])]
+    run.hear(history if from_user else without_user(history))
+
+
+def _first_new(messages: Sequence[BaseMessage], heard: str | None) -> int:
+    """The position after the agent last acted, and after the last message that was heard."""
+    for at in reversed(range(len(messages))):
+        if isinstance(messages[at], AIMessage | ToolMessage) or (heard and messages[at].id == heard):
+            return at + 1
+    return 0
+
+
+def _unanswered(messages: Sequence[BaseMessage]) -> list[Message]:
+    """The last thing that the agent said, unless the user has spoken since."""
+    for message in reversed(messages):
+        if isinstance(message, HumanMessage) and not _is_langchains(message):
+            break
+        if isinstance(message, AIMessage) and message.text.strip():
+            return [Message("assistant", str(message.text))]
+    return []
+
+
+def _entries(messages: Sequence[BaseMessage]) -> Iterator[HistoryEntry]:
+    """What was said in these messages, and all else that the model reads in them."""
     for message, call in _with_calls(messages):
-        genuine = from_user and not _is_langchains(message)
+        genuine = not _is_langchains(message)
         if isinstance(message, HumanMessage):
-            run.conversation.message("user" if genuine else "model", str(message.text))
+            yield Message("user" if genuine else "model", str(message.text))
+            yield from attachments(message.content_blocks, from_user=genuine)
         elif isinstance(message, SystemMessage):
-            run.conversation.message("system" if genuine else "model", str(message.text))
-        elif isinstance(message, ToolMessage) and message.status != "error":
-            run.conversation.recall(call, _data(result_of(message)))
-
-
-def newest(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-    """The messages that came after the agent last acted."""
-    acted = (at for at in reversed(range(len(messages))) if isinstance(messages[at], AIMessage | ToolMessage))
-    return messages[next(acted, -1) + 1 :]
+            yield Message("system" if genuine else "model", str(message.text))
+        elif isinstance(message, AIMessage):
+            yield from provider_results(message.content_blocks)
+            yield Message("assistant", str(message.text))
+        elif isinstance(message, ToolMessage):
+            result, beside = result_of(message)
+            yield Recalled(call, result, message.status == "error", beside)
 
 
 def _with_calls(messages: Sequence[BaseMessage]) -> Iterator[tuple[BaseMessage, Call]]:

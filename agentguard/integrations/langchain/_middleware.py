@@ -17,6 +17,7 @@ from agentguard._guard.guard import Guard, engine_of
 from agentguard._runtime.runners import Runner, Tasks, Threads, drive
 from agentguard._runtime.running import setting
 from agentguard._subjects.tools.choice import pins_implementation
+from agentguard.integrations._content import provider_results
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._adapter import BATCH, Batch, ToolCall, ToolCallAdapter
 from agentguard.integrations.langchain._position import GraphPosition
@@ -53,22 +54,26 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         opened = {} if old else _ledger.opened()
         ledger = old or opened
         run = self._run(position, ledger, state)
-        # A thread's older messages were heard in their time, perhaps from another caller.
-        messages = _ledger.newest(state["messages"]) if old else state["messages"]
-        _ledger.hear(run, messages, from_user=run.hears_user(position))
-        return {_ledger.KEY: opened | (_ledger.unsaved(run, ledger) if position.saver else {})}
+        messages = state["messages"]
+        _ledger.hear(run, messages, old, from_user=run.hears_user(position))
+        if not position.saver:
+            return {_ledger.KEY: opened}
+        heard = {"heard": messages[-1].id} if messages else {}
+        return {_ledger.KEY: opened | heard | _ledger.unsaved(run, ledger)}
 
     async def abefore_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
         return self.before_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         response = self._stop(request) or handler(request)
+        self._recall_provider_results(request, response)
         if self._leaves_records(response):
             self._engine.log.write(required=False)
         return response
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         response = self._stop(request) or await handler(request)
+        self._recall_provider_results(request, response)
         if self._leaves_records(response):
             await asyncio.to_thread(self._engine.log.write, required=False)
         return response
@@ -104,6 +109,17 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         if self._system_prompt is None and request.system_message:
             run.conversation.system_prompt(str(request.system_message.text))
         return AIMessage(run.holds.stop) if run.holds.stop else None
+
+    def _recall_provider_results(self, request: ModelRequest[Any], response: Any) -> None:
+        """Record what the provider's own tools gave the model. It is saved at once, since no call may follow."""
+        replies = (m for m in getattr(response, "result", [response]) if isinstance(m, AIMessage))
+        if results := [result for reply in replies for result in provider_results(reply.content_blocks)]:
+            state: Any = request.state
+            position, ledger = GraphPosition(), state.get(_ledger.KEY) or {}
+            run = self._run(position, ledger, state)
+            run.hear(results)
+            if position.saver:
+                _ledger.save(run, ledger, position)
 
     def _leaves_records(self, response: Any) -> bool:
         """Whether records wait that no call will write. Messages go with the next call's, to save a transaction."""

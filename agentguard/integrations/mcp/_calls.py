@@ -26,7 +26,7 @@ from agentguard._runtime.engine import Engine
 from agentguard._runtime.messages import approval_request, reasons, was_shown
 from agentguard._runtime.run import AgentRun
 from agentguard._runtime.runners import Tasks
-from agentguard.integrations._results import mcp_result
+from agentguard.integrations._content import tool_result
 from agentguard.integrations.mcp._catalog import Catalog, Tools
 from agentguard.integrations.mcp._relay import passed_on
 from agentguard.integrations.mcp._upstream import Unavailable
@@ -162,8 +162,8 @@ class ProxyAdapter(Adapter, LookupTools):
         result = await listed.server.send(
             lambda client: client.call_tool(listed.tool.name, args, **options), restart=restart
         )
-        evidence = mcp_result(result.structured_content, [_block(each) for each in result.content])
-        return Outcome(result, evidence, bool(result.is_error))
+        evidence, beside = tool_result([_block(each) for each in result.content], result.structured_content)
+        return Outcome(result, evidence, bool(result.is_error), beside)
 
     async def ask(self, decision: Decision) -> Answer | None:
         """Ask the client's user with a form, if the client can show one."""

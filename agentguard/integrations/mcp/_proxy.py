@@ -19,6 +19,7 @@ from agentguard._core import Call, HeldError, InputError, JsonObject
 from agentguard._core.recent import Recent
 from agentguard._guard.guard import Guard, engine_of
 from agentguard._runtime.engine import CONVERSATIONS_KEPT
+from agentguard.integrations._content import other_text, readable
 from agentguard.integrations.mcp._calls import Connection, ProxyAdapter, Questions
 from agentguard.integrations.mcp._catalog import Catalog
 from agentguard.integrations.mcp._config import ServerEntry
@@ -87,7 +88,7 @@ class Proxy(Server[Any]):
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._greet)
         if relay.offering("prompts"):
             add("prompts/list", paged, partial(relay.page, PROMPTS))
-            add("prompts/get", types.GetPromptRequestParams, relay.get_prompt)
+            add("prompts/get", types.GetPromptRequestParams, self._get_prompt)
         if relay.offering("resources"):
             add("resources/list", paged, partial(relay.page, RESOURCES))
             add("resources/templates/list", paged, partial(relay.page, TEMPLATES))
@@ -152,12 +153,18 @@ class Proxy(Server[Any]):
         return result
 
     async def _read(self, request: Request, params: types.ReadResourceRequestParams) -> Any:
-        """The model will read it, so it is recorded as text that may have asked for a later call."""
+        """Pass a resource on, and record it as untrusted text, since the model will read it."""
         result = await self._relay.read(request, params)
-        text = "\n".join(
-            each.text for each in result.contents if isinstance(each, types.TextResourceContents)
-        )
-        self._client(request).connection.conversation.recall(Call("read_resource", {"uri": params.uri}), text)
+        contents = [each.model_dump(by_alias=True, exclude={"uri", "meta"}) for each in result.contents]
+        call = Call("read_resource", {"uri": params.uri})
+        self._client(request).connection.conversation.recall(call, readable(contents))
+        return result
+
+    async def _get_prompt(self, request: Request, params: types.GetPromptRequestParams) -> Any:
+        """Pass a prompt on, and record it as untrusted text, whichever roles its server gave its messages."""
+        result = await self._relay.get_prompt(request, params)
+        contents = [message.content.model_dump(by_alias=True) for message in result.messages]
+        self._client(request).connection.hear([other_text(contents)])
         return result
 
     async def _subscribe(self, request: Request, params: types.SubscribeRequestParams) -> None:

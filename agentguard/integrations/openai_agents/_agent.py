@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import agents
-from agents import Agent, FunctionTool, RunContextWrapper
+from agents import Agent, AgentHooks, FunctionTool, ModelResponse, RunContextWrapper
 from agents.tool_context import ToolContext
 
 from agentguard._core import Call, Decision, HeldError, InputError, JsonObject, ToolSpec
@@ -27,9 +27,10 @@ from agentguard._runtime.adapter import (
     Refusal,
     validated,
 )
-from agentguard._runtime.run import AgentRun
+from agentguard._runtime.run import AgentRun, HistoryEntry, Recalled
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.choice import choose_tool
+from agentguard.integrations._content import attachments, provider_results, words_of
 from agentguard.integrations.openai_agents import _compat, _tools
 
 A = TypeVar("A", bound=Agent[Any])
@@ -74,7 +75,41 @@ def _guarded_class(base: Any, settings: _Settings) -> Any:
     async def get_all_tools(agent: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Any]:
         return await _guarded_tools(settings, agent, run_context, base)
 
-    return type(base.__name__, (base,), {_SETTINGS: settings, "get_all_tools": get_all_tools})
+    def get_hooks(agent: Agent[Any]) -> _Hooks:
+        return _Hooks(vars(agent).get("hooks"))
+
+    def set_hooks(agent: Agent[Any], hooks: Any) -> None:
+        vars(agent)["hooks"] = hooks.own if isinstance(hooks, _Hooks) else hooks
+
+    members = {_SETTINGS: settings, "get_all_tools": get_all_tools, "hooks": property(get_hooks, set_hooks)}
+    return type(base.__name__, (base,), members)
+
+
+class _Hooks(AgentHooks[Any]):
+    """An agent's own hooks, and one that notes what hosted tools gave. The SDK shows that to no function tool."""
+
+    def __init__(self, own: Any) -> None:
+        self.own = own
+        for name in dir(AgentHooks) if own is not None else ():
+            if name.startswith("on_") and name != "on_llm_end":
+                setattr(self, name, getattr(own, name))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("own"), name)
+
+    async def on_llm_end(
+        self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
+    ) -> None:
+        for item in response.to_input_items():
+            _hosted_results(context).extend(_provider_results(item))
+        if self.own is not None:
+            await self.own.on_llm_end(context, agent, response)
+
+
+def _hosted_results(wrapper: RunContextWrapper[Any]) -> list[Recalled]:
+    """What hosted tools have given in this run so far."""
+    results: list[Recalled] = vars(wrapper).setdefault("agentguard_hosted_results", [])
+    return results
 
 
 async def _guarded_tools(
@@ -97,7 +132,8 @@ async def _guarded_tools(
     for other in _reachable(agent, tools):
         if isinstance(other, Agent) and _settings_of(other) is None:
             guard_agent(other, settings.guard, ask=settings.ask)
-    turn = _Turn(settings, agent, tools, vars(wrapper).setdefault("agentguard_runs", {}))
+    runs = vars(wrapper).setdefault("agentguard_runs", {})
+    turn = _Turn(settings, agent, tools, runs, _hosted_results(wrapper))
     return [*(turn.wrap(tool) for _, tool in tools.values()), *hosted]
 
 
@@ -117,6 +153,7 @@ class _Turn:
     tools: Tools
     runs: dict[Guard, AgentRun]
     """Kept on the SDK's run context, which all turns and handoffs share."""
+    hosted_results: list[Recalled]
     id: str = field(default_factory=secrets.token_hex)
     _ready: bool = False
 
@@ -159,22 +196,36 @@ class _Turn:
             self._ready = True
             run.define(spec for spec, _ in self.tools.values())
             static = [Message("system", text)] if isinstance(text := self.agent.instructions, str) else []
-            run.catch_up([*static, *_history(ctx.turn_input)])
+            run.catch_up([*static, *_history(ctx.turn_input), *self.hosted_results])
         return run
 
 
-def _history(items: list[Any]) -> Iterator[Message | tuple[Call, object]]:
-    """The messages and the results among a run's input items."""
+def _history(items: list[Any]) -> Iterator[HistoryEntry]:
+    """What was said in a run's input items, and all else that the model reads in them."""
     calls = {}
     for item in items:
-        if (role := item.get("role")) in ("user", "system", "developer"):
-            parts = [{"text": content}] if isinstance(content := item["content"], str) else content
-            yield Message("user" if role == "user" else "system", "\n".join(p.get("text", "") for p in parts))
+        role = item.get("role")
+        if role == "user":
+            yield Message("user", words_of(item["content"]))
+            yield from attachments(item["content"])
+        elif role in ("system", "developer"):
+            yield Message("system", words_of(item["content"]))
         elif item.get("type") == "function_call":
             with suppress(InputError):
                 calls[item["call_id"]] = Call(item["name"], _tools.parsed(item["arguments"]), item["call_id"])
         elif item.get("type") == "function_call_output":
-            yield calls.get(item["call_id"], Call("", {}, item["call_id"])), _tools.result_of(item["output"])
+            call = calls.get(item["call_id"], Call("", {}, item["call_id"]))
+            result, beside = _tools.result_of(item["output"])
+            yield Recalled(call, result, beside=beside)
+        else:
+            yield from _provider_results(item)
+            if role == "assistant":
+                yield Message("assistant", words_of(item.get("content")))
+
+
+def _provider_results(item: Any) -> Iterator[Recalled]:
+    """What a hosted tool gave in one of the model's items, or the sources that it cites."""
+    return provider_results(item.get("content") if item.get("role") == "assistant" else item)
 
 
 class _CallAdapter(Adapter, LookupTools):

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
-from agents import FunctionTool, ToolOutputText
+from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText
 from agents.function_schema import function_schema
 from agents.tool_context import ToolContext
 from pydantic import BaseModel, ValidationError
@@ -17,7 +17,7 @@ from agentguard._core.definitions import wire_hints
 from agentguard._runtime.adapter import Outcome
 from agentguard._runtime.running import setting
 from agentguard._subjects.tools.candidates import candidate_of
-from agentguard.integrations._results import mcp_result
+from agentguard.integrations._content import tool_result
 from agentguard.integrations.openai_agents._compat import (
     get_function_tool_origin,
     invoke_function_tool,
@@ -99,11 +99,8 @@ async def invoke(tool: FunctionTool, ctx: ToolContext[Any], text: str) -> Outcom
     served: list[Any] = []
     with setting(_MCP_RESULTS, served):
         output = await invoke_function_tool(function_tool=bare, context=ctx, arguments=text)
-    if not served:
-        return Outcome(output, result_of(output))
-    return Outcome(
-        output, mcp_result(served[0].structured_content, result_of(output)), bool(served[0].is_error)
-    )
+    result, beside = result_of(output, served[0].structured_content if served else None)
+    return Outcome(output, result, bool(served and served[0].is_error), beside)
 
 
 def watch_results(server: Any) -> None:
@@ -119,18 +116,22 @@ def watch_results(server: Any) -> None:
     server.custom_data_extractor = extractor
 
 
-def result_of(output: Any) -> Any:
-    """The SDK's forms of text as content blocks."""
+def result_of(output: Any, structured: Json = None) -> tuple[Any, Any]:
+    """A tool's output as its result, and what the model is shown beside that."""
     if isinstance(output, list):
-        return [_block(item) or item for item in output]
-    return [block] if (block := _block(output)) else output
+        output = [_block(item) or item for item in output]
+    elif block := _block(output):
+        output = [block]
+    return tool_result(output, structured)
 
 
 def _block(item: Any) -> JsonObject | None:
-    data = dict(item) if isinstance(item, ToolOutputText) else item
-    is_text = (
-        isinstance(data, dict)
-        and data.get("type") in ("text", "input_text")
-        and set(data) == {"type", "text"}
-    )
-    return {**data, "type": "text"} if is_text else None
+    """The content block that one of the SDK's forms of output stands for, or None for any other value."""
+    if isinstance(item, ToolOutputText | ToolOutputImage | ToolOutputFileContent):
+        item = item.model_dump(exclude_none=True)
+    if not isinstance(item, dict):
+        return None
+    if item.get("type") in ("text", "input_text") and set(item) == {"type", "text"}:
+        return {**item, "type": "text"}
+    is_media = item.get("type") in ("image", "file") and item.keys() & {"image_url", "file_data"}
+    return item if is_media else None

@@ -1,7 +1,6 @@
 """The capability, the toolset that it wraps around the agent's, and the adapter for one call."""
 
 import secrets
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -32,6 +31,8 @@ from agentguard._runtime.run import AgentRun
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.candidates import candidate_of
 from agentguard._subjects.tools.choice import choose_tool
+from agentguard.integrations._content import other_text
+from agentguard.integrations.pydantic_ai import _messages
 from agentguard.integrations.pydantic_ai._compat import function_of
 
 _SHOWN: WeakKeyDictionary[Conversation, dict[str | None, list[str]]] = WeakKeyDictionary()
@@ -63,8 +64,8 @@ class GuardCapability(AbstractCapability[Any]):
     async def before_run(self, ctx: RunContext[Any]) -> None:
         """Hear the prompt and the history. Later text in the user's role is a tool's `content` or a summary."""
         assert self._run
-        prompt = [] if ctx.prompt is None else [Message("user", _text(ctx.prompt))]
-        self._run.catch_up([*_history(ctx.messages), *prompt])
+        prompt = [] if ctx.prompt is None else _messages.prompt(ctx.prompt)
+        self._run.catch_up([*_messages.history(ctx.messages), *prompt])
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
@@ -77,6 +78,14 @@ class GuardCapability(AbstractCapability[Any]):
         )
         self._run.catch_up(Message("system", part.content) for part in own)
         return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: messages.ModelResponse
+    ) -> messages.ModelResponse:
+        """Record what the provider's own tools gave, before the response's calls are decided on."""
+        assert self._run
+        self._run.hear(_messages.provider_results(response))
+        return response
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
         return _GuardedToolset(toolset, self._run, self.defer)
@@ -127,7 +136,7 @@ class _CallAdapter(Adapter, LookupTools):
         tool: ToolsetTool[Any],
     ) -> None:
         assert toolset.run
-        self._conversation = toolset.run.conversation
+        self._run, self._conversation = toolset.run, toolset.run.conversation
         self._toolset, self._args, self._ctx, self._tool = toolset, args, ctx, tool
         self._waiting = _SHOWN.setdefault(self._conversation, {})
         passed_back = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
@@ -180,7 +189,7 @@ class _CallAdapter(Adapter, LookupTools):
         if not isinstance(output, ToolReturn):
             return Outcome(output, output)
         if output.content:  # The model reads it too, so it may be where a later call comes from.
-            self._conversation.recall(Call("read_attachment", {}), _text(output.content))
+            self._run.hear([other_text(_messages.blocks(output.content))])
         return Outcome(output, output.return_value)
 
 
@@ -201,24 +210,3 @@ def _candidate(tool: ToolsetTool[Any]) -> Candidate:
     return (
         _located(function) if (function := function_of(tool)) else Candidate(server=tool.tool_def.toolset_id)
     )
-
-
-def _text(content: Any) -> str:
-    """The text of a prompt, without its images and files."""
-    parts = [content] if isinstance(content, str) else content
-    texts = (part.content if isinstance(part, messages.TextContent) else part for part in parts)
-    return "\n".join(text for text in texts if isinstance(text, str))
-
-
-def _history(history: list[messages.ModelMessage]) -> Iterator[Message | tuple[Call, object]]:
-    """The messages and the results in a message history. A prompt beside a tool's result is not the user's."""
-    calls = {}
-    for message in history:
-        answers = any(isinstance(part, messages.ToolReturnPart) for part in message.parts)
-        for part in message.parts:
-            if isinstance(part, messages.UserPromptPart):
-                yield Message("model" if answers else "user", _text(part.content))
-            elif isinstance(part, messages.ToolCallPart):
-                calls[part.tool_call_id] = Call(part.tool_name, part.args_as_dict(), part.tool_call_id)
-            elif isinstance(part, messages.ToolReturnPart) and part.outcome == "success":
-                yield calls.get(part.tool_call_id, Call(part.tool_name, {}, part.tool_call_id)), part.content
