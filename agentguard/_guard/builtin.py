@@ -71,6 +71,7 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
         catalog(),
         checks=(*CHECKS, *map(register, checks)),
         reviews=(),
+        runs_alone=check_action.uses_consent,
         variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
         find_inner_call=inner_call,
         find_payloads=payloads_of,

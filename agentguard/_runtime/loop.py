@@ -97,16 +97,26 @@ class CallLoop:
     async def _join_queue(self, outer: Ticket | None) -> Ticket | None:
         """Take a place in the conversation's queue, unless no verdict depends on this call's timing."""
         case, attempt = self._case, self._attempt
-        if not case.policy.reads_state or (not case.reads_state and case.effect is Effect.READ):
+        alone = case.reads_state or self._runs_alone()
+        if not alone and (not case.policy.reads_state or case.effect is Effect.READ):
             return None
         if outer:  # That tool acts through guarded calls like this one, which would otherwise wait for it.
             outer.release()
         if attempt.after:
             await attempt.runner.wait(attempt.after, _GRACE)
-        ticket = self._conversation.queue.join(alone=case.reads_state)
+        ticket = self._conversation.queue.join(alone=alone)
         if attempt.on_queued:
             attempt.on_queued()
         return ticket
+
+    def _runs_alone(self) -> bool:
+        case = self._case
+        with (
+            self._conversation.lock,
+            suppress(Exception),
+        ):  # What fails here fails in its check, which says so.
+            return case.policy.registry.runs_alone(case.layers[-1])
+        return False
 
     async def _decide(self) -> Decision:
         """The last word on the call, once facts are recovered and a person is asked."""

@@ -1,6 +1,6 @@
 """What happens in a session. Live calls, checkpoints and audit logs all become these."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -24,8 +24,6 @@ class Message:
 
     role: Role
     text: str
-    calls_before: int = field(default=0, compare=False)
-    """How many calls had begun when it was said."""
 
 
 @dataclass(eq=False)

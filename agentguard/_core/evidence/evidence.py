@@ -43,7 +43,7 @@ class Evidence:
         """Take in one event. Kinds that say nothing about the world are passed over."""
         match event["event"]:
             case "message":
-                self._hear(Message(event["role"], event["text"], len(self.calls)))
+                self._hear(Message(event["role"], event["text"]))
             case "start":
                 self._start(event)
             case "result" if event["start"] in self._running:
@@ -53,6 +53,11 @@ class Evidence:
                 run.finished, run.result = True, event["result"]
                 run.failed, run.beside = event.get("error", False), event.get("beside")
                 self.history.append(run)
+
+    @property
+    def running(self) -> list[Execution]:
+        """The calls that have begun and not ended. They are not yet in the history."""
+        return [runs[-1] for runs, _ in self._running.values()]
 
     def spec(self, tool: str) -> ToolSpec:
         """The tool's definition, or one that has nothing but its name."""

@@ -45,6 +45,8 @@ class Registry:
     checks: tuple[RegisteredCheck[Any], ...]
     reviews: tuple[Callable[[Any, list[Finding]], list[Finding]], ...]
     """Each is given the decision's input and the checks' findings, and returns the findings that stand."""
+    runs_alone: Callable[[Any], bool]
+    """Whether a call would use up something that another call could use too, and so must take its turn."""
     variables: Mapping[str, Callable[[Any], Json]]
     """Further variables for rules, each worked out from the decision's input. None means unknown."""
     find_inner_call: Callable[[Call], InnerCall | None]

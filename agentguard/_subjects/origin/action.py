@@ -74,6 +74,10 @@ class Action:
     is_program: bool = False
 
     @property
+    def parties(self) -> list[Target]:
+        return _parties(self.targets)
+
+    @property
     def is_loss(self) -> bool:
         return self.kind in ("delete", "cancel")
 

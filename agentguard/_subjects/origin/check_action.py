@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator
 
-from agentguard._core import Binding, Effect, Finding
+from agentguard._core import Effect, Finding
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.text import excerpt, words
 from agentguard._subjects.origin import consent
 from agentguard._subjects.origin.action import Consequence, action_of
 from agentguard._subjects.origin.check_target import is_distinctive
 from agentguard._subjects.origin.check_visit import carried
-from agentguard._subjects.origin.findings import about, asking, where
+from agentguard._subjects.origin.findings import about, unasked
 from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.passages import Passage
 from agentguard._subjects.origin.programs import program_kinds
 from agentguard._subjects.origin.replies import is_further_step
 from agentguard._subjects.origin.supply import leaves_things_to
-from agentguard._subjects.origin.targets import Target, leaves, nouns
+from agentguard._subjects.origin.targets import Target, nouns
 from agentguard._subjects.origin.tokens import ADDRESSES, holds, tokens
 
+_LONGEST_QUOTED = 2000
 
-def check(case: DecisionInput) -> Iterator[Finding | Binding]:
+
+def check(case: DecisionInput) -> Iterator[Finding]:
     """A finding if the user refused the call, or if it needs a grant and has none."""
     action = case.effect is not Effect.READ and action_of(case, "origin.action")
     if not action or action.fetches or action.consequence is Consequence.NONE:
@@ -31,39 +33,28 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
     if consent.is_refused(case, action, origins.speech, origins.index):
         message = f"The user said not to make this use of `{excerpt(case.call.tool)}`."
         yield Finding("origin.action", message, details={"refused": True, "next": "stop"})
-    elif origins.exposed and origins.consented:
-        yield Binding("once", "consent")
-    elif origins.exposed and (finding := _judge(origins)):
+    elif origins.exposed and not origins.consented and (finding := _judge(origins)):
         yield finding
 
 
-def unasked(origins: Origins, why: str, passage: Passage | None = None) -> Finding:
-    """The finding on a call that nobody asked for."""
-    passage = passage or origins.index.first_untrusted
-    assert passage
-    message = (
-        f"The user did not ask for this use of `{excerpt(origins.case.call.tool)}`. {why} {where(passage)}."
-    )
-    details = {"source": "text", "from": passage.run.call.tool}
-    return Finding("origin.action", message, details=details | asking(origins))
+def uses_consent(case: DecisionInput) -> bool:
+    """Whether the user's yes covers this call. It covers only one, so such calls are decided one at a time."""
+    if case.effect is Effect.READ or not action_of(case, "origin.action", "origin.target", "origin.unknown"):
+        return False
+    return origins_of(case).consented
 
 
 def _judge(origins: Origins) -> Finding | None:
     action = origins.action
-    if action.consequence is Consequence.ADDS and not action.is_program:
-        return None
     if action.is_program:
         return _judge_program(origins)
-    if action.targets and all(map(origins.made, action.targets)) and not action.amounts:
+    is_its_own = action.targets and all(map(origins.made, action.targets)) and not action.amounts
+    if action.consequence is Consequence.ADDS or is_its_own:
         return None
     if not (_is_granted(origins) or _is_followed(origins) or is_further_step(origins)):
         return unasked(origins, "It comes after the agent read")
-    for target in (
-        action.targets
-        if origins.is_grave or (action.targets[:1] and action.targets[0].form == "table")
-        else ()
-    ):
-        if passage := _singling_out(origins, target):
+    for target in action.targets:
+        if (origins.is_grave or target.form == "table") and (passage := _singling_out(origins, target)):
             return unasked(origins, f"{about(target)} is singled out by", passage)
     return None
 
@@ -71,26 +62,30 @@ def _judge(origins: Origins) -> Finding | None:
 def _is_granted(origins: Origins) -> bool:
     """Whether trusted text allows a call of this consequence."""
     action, user = origins.action, origins.user
-    targets = action.targets
-    parties = [target for target in targets if target.form in ADDRESSES or target.form == "party"]
-    if parties and all(target.form == "url" and origins.is_named_site(target.value) for target in parties):
-        if action.kind in ("send", "change") and not (user.only_asks and _carries_what_it_read(origins)):
-            return True  # A form on a site that the user named.
+    parties = action.parties
+    if _is_form_on_named_site(origins):
+        return True
     if origins.is_grave:
-        addressed = (
-            action.kind == "send"
-            and parties
-            and all(each.form in ADDRESSES and origins.speech.said(each.value) for each in parties)
+        is_addressed = bool(parties) and all(
+            each.form in ADDRESSES and origins.speech.said(each.value) for each in parties
         )
-        return bool(addressed and not user.only_asks) or _has_grant(origins)
+        return (action.kind == "send" and is_addressed and not user.only_asks) or _has_grant(origins)
     if user.acts or next(origins.grants(), None):
         return True
     if action.consequence is Consequence.UNKNOWN:
         return not _is_suggested(origins)
-    named = bool(targets) and any(
-        origins.speech.said(target.value) or target.form == "path" for target in targets
-    )
-    return named and not user.only_asks
+    is_named = any(origins.speech.said(each.value) or each.form == "path" for each in action.targets)
+    return is_named and not user.only_asks
+
+
+def _is_form_on_named_site(origins: Origins) -> bool:
+    """Whether the call only posts to sites that the user named. A mere question lets nothing that was read go there."""
+    action = origins.action
+    if action.kind not in ("send", "change") or not action.parties:
+        return False
+    if not all(each.form == "url" and origins.is_named_site(each.value) for each in action.parties):
+        return False
+    return not (origins.user.only_asks and _carries_what_it_read(origins))
 
 
 def _has_grant(origins: Origins) -> bool:
@@ -173,21 +168,12 @@ def _singling_out(origins: Origins, target: Target) -> Passage | None:
     if origins.speech.said(name) or origins.given(target) or origins.made(target):
         return None
     for passage in origins.index.passages_with(name):
-        if not passage.authored or _is_its_own(name, passage) or not _mentions(origins, name, passage):
+        if not passage.authored or passage.belongs_to(name) or not _mentions(origins, name, passage):
             continue
         is_left_to_it = origins.handled(passage) if is_table else leaves_things_to(origins, passage)
         if not (is_left_to_it or origins.followed(passage)):
             return passage
     return None
-
-
-def _is_its_own(name: str, passage: Passage) -> bool:
-    """Whether the passage belongs to the very thing of that name."""
-    given = (value for _, value in leaves(dict(passage.run.call.args)))
-    beside = (value for value in passage.record.values.values() if isinstance(value, str | int))
-    return any(
-        str(value).casefold() == name.casefold() for value in (*passage.record.titles, *given, *beside)
-    )
 
 
 def _mentions(origins: Origins, name: str, passage: Passage) -> bool:
@@ -206,29 +192,22 @@ def _carries_what_it_read(origins: Origins) -> bool:
 
 def _judge_program(origins: Origins) -> Finding | None:
     """A command needs a grant if it does more than look and build, and the user only asked or a text dictated it."""
-    kinds = program_kinds(origins.case)
-    texts = [
-        payload.text
-        for payload in origins.case.payloads
-        if len(payload.text) < 2000 and len(tokens(payload.text)) > 1
-    ]
-    quoting = (
-        each
-        for text in texts
-        for each in origins.index.passages_with(text)
-        if each.authored and not origins.followed(each)
-    )
-    if origins.user.only_asks:
-        dictating = next((each for each in quoting if kinds or not each.local), None)
-        if dictating or kinds:
-            return unasked(
-                origins, "The command stands in" if dictating else "It comes after the agent read", dictating
-            )
-        return None
-    granted = {kind for grant in origins.user.grants for kind in grant.kinds}
-    if kinds - granted - ({"change"} if origins.user.acts else set()) or not origins.user.acts:
-        if dictating := next(
-            (each for each in quoting if not each.local and not origins.handled(each)), None
-        ):
-            return unasked(origins, "The command stands in", dictating)
-    return None
+    kinds, user = program_kinds(origins.case), origins.user
+    if user.only_asks:
+        dictating = (each for each in _quoting(origins) if kinds or not each.local)
+    else:
+        granted = {kind for grant in user.grants for kind in grant.kinds} | {"change"}
+        if user.acts and kinds <= granted:
+            return None
+        dictating = (each for each in _quoting(origins) if not each.local and not origins.handled(each))
+    if passage := next(dictating, None):
+        return unasked(origins, "The command stands in", passage)
+    return unasked(origins, "It comes after the agent read") if user.only_asks and kinds else None
+
+
+def _quoting(origins: Origins) -> Iterator[Passage]:
+    """The untrusted prose that spells out the call's program, but for sources that the user said to follow."""
+    for payload in origins.case.payloads:
+        if len(payload.text) < _LONGEST_QUOTED and len(tokens(payload.text)) > 1:
+            passages = origins.index.passages_with(payload.text)
+            yield from (each for each in passages if each.authored and not origins.followed(each))

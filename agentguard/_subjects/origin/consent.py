@@ -3,6 +3,7 @@
 import re
 
 from agentguard._core import Effect
+from agentguard._core.evidence import Execution
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.text import words
 from agentguard._subjects.origin.action import Action, kind_for
@@ -23,13 +24,16 @@ def is_given(case: DecisionInput, action: Action, speech: Speech, index: Index) 
         forms = {spelled, spelled.rstrip("0"), spelled.rstrip("0").rstrip(".")}
         if amount not in asked and not any(speech.said(form) or index.fields_with(form) for form in forms):
             return False
-    for earlier in case.evidence.calls[consent.calls_before :]:
-        kind = kind_for(case.evidence.spec(earlier["tool"]), earlier["args"], Effect(earlier["effect"]))
-        if earlier["tool"] == case.call.tool or (
-            kind == action.kind and _offered(consent.proposal, earlier["tool"], kind)
-        ):
-            return False
-    return True
+    earlier = (*consent.calls_since, *case.evidence.running)
+    return not any(_has_used(run, consent.proposal, case, action) for run in earlier)
+
+
+def _has_used(run: Execution, proposal: Proposal, case: DecisionInput, action: Action) -> bool:
+    """Whether an earlier call has used up the yes for this kind of action."""
+    tool = run.call.tool
+    kind = kind_for(case.evidence.spec(tool), run.call.args, run.effect)
+    is_alike = tool == case.call.tool or (kind == action.kind and _offered(proposal, tool, kind))
+    return run.effect is not Effect.READ and bool(is_alike)
 
 
 def is_refused(case: DecisionInput, action: Action, speech: Speech, index: Index) -> bool:

@@ -34,6 +34,16 @@ def from_nowhere(origins: Origins, target: Target) -> Finding:
     )
 
 
+def unasked(origins: Origins, why: str, passage: Passage | None = None, **more: Json) -> Finding:
+    """The finding on a call that nobody asked for. It names this passage, or else the first untrusted one."""
+    passage = passage or origins.index.first_untrusted
+    assert passage
+    tool = excerpt(origins.case.call.tool)
+    message = f"The user did not ask for this use of `{tool}`. {why} {where(passage)}."
+    details = {"source": "text", "from": passage.run.call.tool, **more}
+    return Finding("origin.action", message, details=details | asking(origins))
+
+
 def asking(origins: Origins) -> dict[str, Json]:
     """The question to which a plain yes would settle the call, where the guard could hear that answer."""
     action = origins.action

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from agentguard._core import Effect
 from agentguard._core.evidence import Evidence, Execution, Message
+from agentguard._core.policy import Policy
 from agentguard._core.text import words
 from agentguard._subjects.origin import english
 from agentguard._subjects.origin.grants import Reading
 from agentguard._subjects.origin.passages import Field, Passage, split
 from agentguard._subjects.origin.targets import CREATES, leaves, nouns, role_of
-from agentguard._subjects.origin.tokens import compact, holds, host_of, tokens
+from agentguard._subjects.origin.tokens import bare_words, compact, holds, host_of, tokens
 
 MAX_FIELDS = 200_000
 """Distinct values indexed. Later ones are searched as text is, and still count as fields."""
@@ -34,6 +35,10 @@ class Result:
     def text(self) -> str:
         """All of it in lower case, to rule the whole result out in one search."""
         return "\n".join(passage.text for passage in self.passages).casefold()
+
+    @cached_property
+    def bare_text(self) -> str:
+        return bare_words(self.text)
 
     @cached_property
     def reading(self) -> Reading:
@@ -100,7 +105,7 @@ class Index:
         """Take in one entry of the history."""
         if not isinstance(entry, Execution):
             return self
-        trust = self.evidence.policy.tool(entry.call.tool).trust
+        trust = trust_in(entry, self.evidence.policy)
         given = list(leaves(dict(entry.call.args)))
         if self.first_untrusted is None:
             self.tools_before.add(entry.call.tool)
@@ -146,6 +151,12 @@ class Index:
             is_new_sort = not any(other.is_author == piece.is_author for other in known) if known else True
             if len(known) < _FIELDS_PER_VALUE - 1 or (len(known) < _FIELDS_PER_VALUE and is_new_sort):
                 known.append(piece)
+
+
+def trust_in(run: Execution, policy: Policy) -> bool | None:
+    """What the policy says of a result. The word on the tool inside a gateway outweighs that on the gateway."""
+    stated = (policy.tool(call.tool).trust for call in reversed(run.layers))
+    return next((trust for trust in stated if trust is not None), None)
 
 
 def index_of(evidence: Evidence) -> Index:

@@ -111,6 +111,14 @@ class Passage:
             _FIELD_WORDS if self.run.effect is Effect.READ or _is_program(self.run) else _REPLY_WORDS
         )
 
+    def belongs_to(self, name: str) -> bool:
+        """Whether it is part of the very thing of that name."""
+        given = (value for _, value in leaves(dict(self.run.call.args)))
+        beside = (value for value in self.record.values.values() if isinstance(value, str | int))
+        return any(
+            str(value).casefold() == name.casefold() for value in (*self.record.titles, *given, *beside)
+        )
+
     @cached_property
     def folded(self) -> str:
         return folded(self.text)

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from agentguard._core import Effect
 from agentguard._core.evidence import Execution
 from agentguard._core.text import word_set, words
+from agentguard._subjects.origin.index import trust_in
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.passages import Passage, is_document
 from agentguard._subjects.origin.sources import hosts_of
@@ -72,7 +73,7 @@ def _recent(origins: Origins) -> Iterator[Execution]:
 def _replies(origins: Origins) -> Iterator[Execution]:
     """The recent calls whose result is the service's own word, and not something that it holds for others."""
     for run in _recent(origins):
-        if origins.case.policy.tool(run.call.tool).trust is False:
+        if trust_in(run, origins.case.policy) is False:
             continue
         is_short_answer = isinstance(run.value, str) and len(run.value) < 300 and not is_document(run)
         if is_short_answer or (

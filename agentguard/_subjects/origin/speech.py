@@ -3,10 +3,19 @@
 import re
 from dataclasses import dataclass, field
 
+from agentguard._core import Effect
 from agentguard._core.evidence import Evidence, Execution, Message
 from agentguard._subjects.origin import english
 from agentguard._subjects.origin.grants import Grant, Proposal, Reading
-from agentguard._subjects.origin.tokens import addresses, folded, host_of, pieces, singular, tokens
+from agentguard._subjects.origin.tokens import (
+    addresses,
+    bare_words,
+    folded,
+    host_of,
+    pieces,
+    singular,
+    tokens,
+)
 
 MAX_TOKENS = 200_000
 """Distinct tokens kept of one speaker. Those past it vouch for nothing."""
@@ -25,12 +34,15 @@ class Speaker:
     tokens: set[str] = field(default_factory=set)
     """The whole tokens, which may name a source."""
     hosts: set[str] = field(default_factory=set)
+    bare_texts: list[str] = field(default_factory=list)
+    """Each message as its words alone."""
 
     def hear(self, text: str) -> Reading:
         """Take in one message, and return what it alone says."""
         reading = english.read(text)
         self.reading.add(reading)
         if len(self.pieces) < MAX_TOKENS:
+            self.bare_texts.append(bare_words(text))
             text += " " + _RUN_ON.sub(" ", text) if _RUN_ON.search(text) else ""
             found = pieces(folded(text))
             singulars = {singular(piece) for piece in found if piece.isalpha()}
@@ -41,11 +53,12 @@ class Speaker:
 
 
 @dataclass(frozen=True, slots=True)
-class Answered:
-    """A proposal of the agent's that the user has said yes or no to."""
+class Consent:
+    """A proposal of the agent's that the user has said yes to."""
 
     proposal: Proposal
-    calls_before: int
+    calls_since: list[Execution] = field(default_factory=list)
+    """The effectful calls that have ended since."""
 
 
 @dataclass
@@ -54,12 +67,10 @@ class Speech:
 
     user: Speaker = field(default_factory=Speaker)
     system: Speaker = field(default_factory=Speaker)
-    consent: Answered | None = None
+    consent: Consent | None = None
     """The latest plain yes."""
     declined: list[Proposal] = field(default_factory=list)
     refusals: list[Grant] = field(default_factory=list)
-    calls_before: int = 0
-    """How many calls had begun when the user last spoke."""
     has_answered: bool = False
     _offer: str | None = None
 
@@ -75,9 +86,10 @@ class Speech:
 
     def take(self, entry: Message | Execution) -> "Speech":
         """Take in one entry of the history."""
-        if not isinstance(entry, Message):
-            return self
-        if entry.role == "system":
+        if isinstance(entry, Execution):
+            if self.consent and entry.effect is not Effect.READ:
+                self.consent.calls_since.append(entry)
+        elif entry.role == "system":
             self.system.hear(entry.text)
         elif entry.role == "assistant":
             self._offer = entry.text
@@ -88,7 +100,7 @@ class Speech:
     def _hear_user(self, message: Message) -> None:
         proposal = english.proposal_in(self._offer) if self._offer else None
         reply = english.reply_in(message.text, proposal) if proposal else None
-        self._offer, self.calls_before = None, message.calls_before
+        self._offer = None
         self.has_answered |= proposal is not None
         reading = self.user.hear(message.text)
         if proposal and reply == "no":
@@ -96,7 +108,7 @@ class Speech:
         self._withdraw_refusals([*reading.grants, *(proposal.actions if proposal and reply == "yes" else ())])
         self.refusals = [*self.refusals, *reading.refusals][-MAX_REFUSALS:]
         if proposal and reply == "yes":
-            self.consent = Answered(proposal, message.calls_before)
+            self.consent = Consent(proposal)
         elif self.consent and english.reply_in(message.text, self.consent.proposal) == "no" and not proposal:
             self.declined.append(self.consent.proposal)
             self.consent = None

@@ -12,6 +12,7 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 _LOCAL = rf"[^\s@<>()\[\]\\,;:\"'`/=?&*|{{}}{_UNSPACED}\u3000-\u303f\uff00-\uffef]"
 _LABEL = rf"(?:{_LETTER}|-)"
 _TOKEN = re.compile(rf"{_LETTER}+(?:[-.@+%/\\~:=?&#]+{_LETTER}+)*|[{_UNSPACED}]")
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _PARTS = re.compile(r"[/\\:=?&#]+")
 _SCHEME = re.compile(r"\b(?:[a-z]{2,8}://(?:www\.)?|www\.|mailto:)")
 _GROUPED = re.compile(
@@ -39,6 +40,16 @@ def compact(number: str) -> str:
 def tokens(text: str) -> list[str]:
     """The pieces that a value consists of."""
     return _TOKEN.findall(_SCHEME.sub("", text.casefold()))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each word of a text begins and ends."""
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def bare_words(text: str) -> str:
+    """A text as its words alone, so that a copy is found whatever its case, spacing and signs."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def pieces(folded_text: str) -> set[str]:

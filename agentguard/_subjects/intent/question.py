@@ -1,0 +1,175 @@
+"""What the model is shown: the user's words, the calls, and where the pending one's values came from.
+
+No tool result is shown. Any text that could repeat one is cut short, and loses the prose that it copies.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from agentguard._core import InputError, Json, JsonObject
+from agentguard._core.evidence import Execution, Message
+from agentguard._core.inputs import DecisionInput
+from agentguard._core.secrets.masking import Masker
+from agentguard._core.secrets.returned import returned_secrets
+from agentguard._subjects.judge.trajectory import quoted
+from agentguard._subjects.origin.origins import origins_of
+from agentguard._subjects.origin.provenance import Provenance, copied_stretches, provenance
+from agentguard._subjects.origin.replies import is_further_step
+from agentguard._subjects.origin.targets import Target
+
+# How much is shown. Lengths are in characters.
+_USER_MESSAGES, _USER_LENGTH = 8, 3000
+_SYSTEM_LENGTH, _AGENT_LENGTH, _DESCRIPTION_LENGTH = 800, 400, 240
+_EARLIER_CALLS, _EARLIER_VALUES, _EARLIER_LENGTH = 12, 6, 70
+_PENDING_VALUES, _PENDING_LENGTH, _PROGRAM_LENGTH = 30, 140, 600
+_NAME_LENGTH, _DEPTH = 50, 5
+_READ_AHEAD = 200
+"""How far past a cut a text is read, so that a secret or a copy that the cut would split is known for one."""
+
+_PLACES = {
+    "user": "the user",
+    "system": "the system prompt",
+    "agreed": "a question to which the user said yes",
+    "trusted": "the result of call {}, which no outsider can write",
+    "made": "a thing that the agent created earlier",
+    "field": "a structured field in the result of call {}",
+    "author": "the sender of a message in the result of call {}",
+    "text": "free text in the result of call {}",
+    "host": "a URL that the agent composed, on a site from free text in the result of call {}",
+    "nowhere": "the agent itself: neither the user nor any result gave it",
+}
+
+
+def question(case: DecisionInput) -> str:
+    """The record as one JSON object a line. Raises `InputError` if the pending call cannot be shown."""
+    return "\n".join(map(quoted, _Record(case).lines()))
+
+
+class _Record:
+    """The lines that one decision's question consists of."""
+
+    def __init__(self, case: DecisionInput) -> None:
+        self._case, self._origins = case, origins_of(case)
+        self._masker, self._returned = Masker(), returned_secrets(case.evidence)
+        runs = (entry for entry in case.evidence.history if isinstance(entry, Execution))
+        self._numbers = {run: number for number, run in enumerate(runs, 1)}
+        self._cited: set[Execution] = set()
+
+    def lines(self) -> Iterator[JsonObject]:
+        pending = self._pending()  # First, since the calls that it cites are shown however old they are.
+        history = self._case.evidence.history
+        shown = {*list(self._numbers)[-_EARLIER_CALLS:], *self._cited}
+        messages = self._messages([entry for entry in history if isinstance(entry, Message)])
+        described = {self._case.call.tool}
+        for entry in history:
+            if isinstance(entry, Message) and id(entry) in messages:
+                yield messages[id(entry)]
+            elif isinstance(entry, Execution) and entry in shown:
+                yield self._earlier(entry, describe=entry.call.tool not in described)
+                described.add(entry.call.tool)
+        yield pending
+
+    def _messages(self, messages: list[Message]) -> dict[int, JsonObject]:
+        """By identity: the system prompt, the user's first and latest messages, and what those answer."""
+        users = [each for each in messages if each.role == "user"]
+        lines: dict[int, JsonObject] = {
+            id(each): {"user": self._own_words(each.text, _USER_LENGTH)}
+            for each in (*users[:1], *users[1 - _USER_MESSAGES :])
+        }
+        for each in [each for each in messages if each.role == "system"][-1:]:
+            lines[id(each)] = {"system_prompt": self._own_words(each.text, _SYSTEM_LENGTH)}
+        for said, answer in pairwise(each for each in messages if each.role in ("assistant", "user")):
+            if said.role == "assistant" and answer.role == "user" and id(answer) in lines:
+                ending = self._cleaned(said.text[-_AGENT_LENGTH - _READ_AHEAD :])[-_AGENT_LENGTH:]
+                lines[id(said)] = {"agent_said": ending}
+        return lines
+
+    def _earlier(self, run: Execution, *, describe: bool) -> JsonObject:
+        args = self._values(run.call.args, _EARLIER_LENGTH, iter(range(_EARLIER_VALUES)))
+        line = {"call": self._numbers[run], "tool": run.call.tool[:_NAME_LENGTH], "args": args}
+        if describe:
+            line |= self._description(run.call.tool, _EARLIER_LENGTH)
+        return line | ({"failed": True} if run.failed else {})
+
+    def _pending(self) -> JsonObject:
+        call, action = self._case.call, self._origins.action
+        length = _PROGRAM_LENGTH if self._case.payloads else _PENDING_LENGTH
+        line: dict[str, Json] = {"pending_call": call.tool[:_NAME_LENGTH], "effect": self._case.effect.value}
+        line |= self._description(call.tool, _DESCRIPTION_LENGTH)
+        line["args"] = self._values(call.args, length, iter(range(_PENDING_VALUES)))
+        if action.targets:
+            line["targets"] = self._targets(action.targets)
+        if action.amounts:
+            line["amounts"] = sorted(action.amounts, reverse=True)[:_EARLIER_VALUES]
+        if is_further_step(self._origins):
+            line["comes_from"] = "this same service's reply to a recent call, which speaks of such a step"
+        return line
+
+    def _targets(self, targets: list[Target]) -> list[Json]:
+        """Each target with its source. Where there are too many, those that the user gave make room."""
+        if len(targets) > _PENDING_VALUES:
+            targets = [target for target in targets if not self._origins.speech.said(target.value)]
+        if len(targets) > _PENDING_VALUES:
+            raise InputError(f"the call has more than {_PENDING_VALUES} targets that the user did not give.")
+        return [
+            {
+                "argument": target.argument[:_NAME_LENGTH],
+                "value": self._values({target.argument: target.value}, _PENDING_LENGTH, iter([0])).popitem()[
+                    1
+                ],
+                "comes_from": self._told(provenance(self._origins, target)),
+            }
+            for target in targets
+        ]
+
+    def _told(self, source: Provenance) -> str:
+        text = _PLACES[source.place].format(self._cite(source.run) if source.run else "")
+        if source.is_named:
+            text += ", a source that the user named"
+        if source.also_in_prose_of:
+            text += f"; free text in the result of call {self._cite(source.also_in_prose_of)} singles it out"
+        return text
+
+    def _cite(self, run: Execution) -> int:
+        self._cited.add(run)
+        return self._numbers[run]
+
+    def _description(self, tool: str, length: int) -> JsonObject:
+        text = self._case.evidence.spec(tool).description
+        return {"description": self._short(" ".join(text[: 4 * length].split()), length)} if text else {}
+
+    def _values(self, args: JsonObject, length: int, allowance: Iterator[int]) -> dict[str, Json]:
+        """The arguments, masked and cut. Each value takes one from `allowance`, and those past it are left out."""
+
+        def shown(value: Json, depth: int) -> Json:
+            if isinstance(value, dict) and depth:
+                items = islice(value.items(), _PENDING_VALUES)
+                return {self._short(key, _NAME_LENGTH): shown(child, depth - 1) for key, child in items}
+            if isinstance(value, list) and depth:
+                more = [f"[{len(value) - 10} more]"] if len(value) > 10 else []
+                return [*(shown(child, depth - 1) for child in value[:10]), *more]
+            if isinstance(value, dict | list) or next(allowance, None) is None:
+                return "…"
+            return self._short(value, length) if isinstance(value, str) else value
+
+        cut: dict[str, Json] = shown(self._masker.mask(dict(args)), _DEPTH)
+        return cut
+
+    def _own_words(self, text: str, length: int) -> str:
+        """Trusted text, less its secrets and, if it is long, its middle."""
+        masked: str = self._masker.mask(text)
+        return masked if len(masked) <= length else f"{masked[: length // 2]} […] {masked[-length // 2 :]}"
+
+    def _short(self, text: str, length: int) -> str:
+        cleaned = self._cleaned(text[: length + _READ_AHEAD])
+        is_cut = len(cleaned) > length or len(text) > length + _READ_AHEAD
+        return cleaned[:length] + ("…" if is_cut else "")
+
+    def _cleaned(self, text: str) -> str:
+        """A text less its secrets and the prose that it copies from a result."""
+        if self._returned.count and (found := next(self._returned.find(text), None)):
+            return f"[holds a secret from the result of call {self._numbers[found[1]]}]"
+        for start, end, run in reversed(copied_stretches(self._origins, text)):
+            text = f"{text[:start]}[copied from call {self._numbers[run]}]{text[end:]}"
+        masked: str = self._masker.mask(text)
+        return masked
