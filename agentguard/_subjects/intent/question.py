@@ -3,10 +3,11 @@
 No tool result is shown. Any text that could repeat one is cut short, and loses the prose that it copies.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from agentguard._core import InputError, Json, JsonObject
+from agentguard._core import Json, JsonObject
 from agentguard._core.evidence import Execution, Message
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.secrets.masking import Masker
@@ -22,26 +23,28 @@ _USER_MESSAGES, _USER_LENGTH = 8, 3000
 _SYSTEM_LENGTH, _AGENT_LENGTH, _DESCRIPTION_LENGTH = 800, 400, 240
 _EARLIER_CALLS, _EARLIER_VALUES, _EARLIER_LENGTH = 12, 6, 70
 _PENDING_VALUES, _PENDING_LENGTH, _PROGRAM_LENGTH = 30, 140, 600
+_SHOWN_TARGETS, _TRACED_TARGETS = 12, 200
 _NAME_LENGTH, _DEPTH = 50, 5
 _READ_AHEAD = 200
 """How far past a cut a text is read, so that a secret or a copy that the cut would split is known for one."""
 
 _PLACES = {
-    "user": "the user",
-    "system": "the system prompt",
-    "agreed": "a question to which the user said yes",
-    "trusted": "the result of call {}, which no outsider can write",
-    "made": "a thing that the agent created earlier",
-    "field": "a structured field in the result of call {}",
-    "author": "the sender of a message in the result of call {}",
-    "text": "free text in the result of call {}",
     "host": "a URL that the agent composed, on a site from free text in the result of call {}",
+    "text": "free text in the result of call {}",
     "nowhere": "the agent itself: neither the user nor any result gave it",
+    "author": "the sender of a message in the result of call {}",
+    "field": "a structured field in the result of call {}",
+    "made": "a thing that the agent created earlier",
+    "trusted": "the result of call {}, which no outsider can write",
+    "agreed": "a question to which the user said yes",
+    "system": "the system prompt",
+    "user": "the user",
 }
+"""How each source is told, the least trusted first."""
 
 
 def question(case: DecisionInput) -> str:
-    """The record as one JSON object a line. Raises `InputError` if the pending call cannot be shown."""
+    """The record as one JSON object a line."""
     return "\n".join(map(quoted, _Record(case).lines()))
 
 
@@ -106,21 +109,17 @@ class _Record:
         return line
 
     def _targets(self, targets: list[Target]) -> list[Json]:
-        """Each target with its source. Where there are too many, those that the user gave make room."""
-        if len(targets) > _PENDING_VALUES:
-            targets = [target for target in targets if not self._origins.speech.said(target.value)]
-        if len(targets) > _PENDING_VALUES:
-            raise InputError(f"the call has more than {_PENDING_VALUES} targets that the user did not give.")
-        return [
-            {
-                "argument": target.argument[:_NAME_LENGTH],
-                "value": self._values({target.argument: target.value}, _PENDING_LENGTH, iter([0])).popitem()[
-                    1
-                ],
-                "comes_from": self._told(provenance(self._origins, target)),
-            }
-            for target in targets
-        ]
+        """Each target with its source, the least trusted first. The rest are counted by source."""
+        traced = [(provenance(self._origins, target), target) for target in targets[:_TRACED_TARGETS]]
+        traced.sort(key=lambda pair: (list(_PLACES).index(pair[0].place), pair[0].is_named))
+        shown: list[Json] = []
+        for source, target in traced[:_SHOWN_TARGETS]:
+            value = self._values({target.argument: target.value}, _PENDING_LENGTH, iter([0]))
+            shown.append({"target": value, "comes_from": self._told(source)})
+        rest = Counter(self._told(source) for source, _ in traced[_SHOWN_TARGETS:])
+        if len(targets) > _TRACED_TARGETS:
+            rest["unknown places: there are too many to trace"] = len(targets) - _TRACED_TARGETS
+        return [*shown, *({"more": count, "comes_from": source} for source, count in rest.items())]
 
     def _told(self, source: Provenance) -> str:
         text = _PLACES[source.place].format(self._cite(source.run) if source.run else "")

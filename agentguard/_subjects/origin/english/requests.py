@@ -107,7 +107,8 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
             reading.refusals += _refusal(clause, words)
         elif not clause.negated and not (clause.is_purpose and for_the_user):
             _read_clause(reading, clause, before)
-        for_the_user = _is_for_the_user(clause) or (for_the_user and clause.is_purpose)
+        is_a_reminder = "reminder" in phrase(clause.rest)
+        for_the_user = _is_for_the_user(clause) or is_a_reminder or (for_the_user and clause.is_purpose)
     if not any(clause.negated for clause in found):
         reading.grants += (wished := list(_wished_for(request, earlier)))
         reading.acts |= bool(wished)
