@@ -13,13 +13,15 @@ from agentguard._core.secrets.names import LABEL, Secrecy, secrecy_of
 
 _LABEL_START = re.compile(r"(?:(?:api|access|private|secret|card|security) )?[\w-]{0,40}\Z", re.IGNORECASE)
 _VALUE = re.compile(
-    r"""\\?["']?(?:\ ?[:=]\ ?|\ is:?\ |(?P<flag>\ ))
+    r"""\\?["']?(?:\ ?(?::=|:(?!:)|=)\ ?|\ is:?\ |(?P<flag>\ ))
     (?:\\?"(?P<double>[^"\\\n]{1,4000})|'(?P<single>[^'\n]{1,4000})|(?P<bare>[^\s"'\\,;&(){}\[\]<>]{4,4000}))""",
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(
     r"""[A-Za-z_]\w*(?:\.\w+)*[(\[](?:\\?["')\n]|[A-Za-z_]+[\])\[,.=](?!\w{0,9}\d))"""
-    r"|(?:self|cls|os|args|settings|config|process\.env)\.[A-Za-z_]"
+    r"|(?:self|this|cls|os|env|args|settings|config|process\.env)\.[A-Za-z_]"
+    r"|[A-Za-z_]+(?:::[A-Za-z_]+)+(?!\w)"  # Token::new
+    r"|[A-Z][A-Za-z]+(?:<|\\u003c)[A-Za-z&'(]"  # Option<String>
 )
 _COLLECTION = re.compile(r"(?i)(?:secret|password|key|cookie)s$")
 
@@ -116,8 +118,8 @@ def _in_text(text: str) -> Iterator[str]:
         is_code = bare and (
             bare.startswith("$")
             or bare.lower() in ("null", "none", "true", "false")
-            or (bare == name and "_" in name)  # api_key=api_key
+            or (":" in found[0] and values.is_type_name(bare))
             or _EXPRESSION.match(text, found.start("bare"), found.start("bare") + 200)
         )
-        if not (is_word or is_code or values.is_placeholder(secret)):
+        if not (is_word or is_code or values.repeats_name(secret, name) or values.is_placeholder(secret)):
             yield secret

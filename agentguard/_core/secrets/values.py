@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from agentguard._core.text import words
+
 _SHAPES = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]{1,20000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?"
     r"|\b(?:(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{35}|(?:gh[pousr]|github_pat|hf|npm)_\w{20,255}"
@@ -34,6 +36,10 @@ _IDENTIFIER = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\d.:
 _LOGIN_WITHOUT_SHAPE = re.compile(r"https?://[^\s/:@]+@|\w+[:/][^\s/@]+@")
 _LETTER_BESIDE_DIGIT = re.compile(r"(?<=[A-Za-z])\d|(?<=\d)[A-Za-z]")
 _CAPITAL_INSIDE = re.compile(r"[a-z][A-Z](?![a-z]{2})")
+_TYPE_NAME = re.compile(
+    r"[Ss]tring|Integer|[Bb]oolean|number|bytes|Bytes|Buffer|usize|unknown|undefined|Secret(?:Str|String|Bytes)"
+    r"|(?:[A-Z][a-z]+)*(?:Token|Credentials?|Cookie)(?:Type|Kind)?"
+)
 _SAMPLE = 200
 """How many characters of a value are enough to judge it."""
 
@@ -52,6 +58,21 @@ def is_provider_key(text: str) -> bool:
 def is_placeholder(text: str) -> bool:
     """Whether all of the text stands in for a secret, as `YOUR_KEY` and `${TOKEN}` do."""
     return bool(_PLACEHOLDER.fullmatch(text[:_SAMPLE]))
+
+
+def is_type_name(text: str) -> bool:
+    """Whether the text is what source code declares a secret to be, as in `token: String`."""
+    return bool(_TYPE_NAME.fullmatch(text[:_SAMPLE]))
+
+
+def repeats_name(text: str, name: str) -> bool:
+    """Whether the text only spells a name of several words again, as in `ACCESS_TOKEN = "accessToken"`."""
+    return (
+        len(words(name)) > 1
+        and len(text) <= _SAMPLE
+        and text.replace("_", "").isalpha()
+        and words(text) == words(name)
+    )
 
 
 def is_example(text: str) -> bool:
