@@ -69,7 +69,7 @@ class FactRecovery:
                 break
             rounds_left -= 1
             await self._gather(needs, case, search)
-        if settings.unrecovered == "ask" and decision.missing:
+        if decision.missing:
             case = case.later(exhausted=True)
             decision = conversation.decide(case)
         return case, decision

@@ -1,9 +1,10 @@
 """Evidence that is missing from the record that a call acts on, where no rule says what is needed."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, takewhile
 
 from agentguard._core import Effect, Finding, Json, Lookup, ToolSpec, Verdict
+from agentguard._core.evidence import Execution
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.text import excerpt, words
 from agentguard._subjects.origin.action import SEND, Action, action_of
@@ -97,21 +98,35 @@ def _needs_its_record(target: Target, kind: Kind, case: DecisionInput) -> bool:
 def _finding(
     target: Target, record: Record, problem: str, lacking: list[str], case: DecisionInput
 ) -> Finding:
-    """A finding with the lookups that could complete the record."""
+    """A finding with the lookups that could complete the record. Once those were in vain, a person decides."""
     call = record.run.call
     lookups = (
         *islice(_other_reads(target, record, lacking, case), _OTHER_TOOLS),
         Lookup(call.tool, call.args),
     )
     tools = " or ".join(excerpt(lookup.tool) for lookup in lookups)
-    to_person = case.exhausted and case.policy.recovery.unrecovered == "ask"
+    recovery = case.policy.recovery
+    guard_gave_up = case.exhausted and (recovery.rounds > 0 or recovery.unrecovered == "ask")
+    to_person = guard_gave_up or record.read_again or _made_since(record, lookups, case)
+    advice = "No lookup has completed it." if to_person else f"Read it with {tools}."
     return Finding(
         "evidence.incomplete",
-        f"The record of {about(target)} from {call_of(record.run)} {problem}. Read it with {tools}.",
+        f"The record of {about(target)} from {call_of(record.run)} {problem}. {advice}",
         Verdict.ASK if to_person else Verdict.NEED_EVIDENCE,
         missing=tuple(f"{call.tool}.{excerpt(name, 80)}" for name in lacking[:MAX_FINDINGS]) or (call.tool,),
         details={"argument": target.argument, "from": call.tool},
         needs=(lookups,),
+    )
+
+
+def _made_since(record: Record, lookups: tuple[Lookup, ...], case: DecisionInput) -> bool:
+    """Whether one of these lookups was made after the read that gave the record."""
+    later = takewhile(lambda entry: entry is not record.run, reversed(case.evidence.history))
+    calls = (entry.call for entry in later if isinstance(entry, Execution))
+    return any(
+        call.tool == lookup.tool and lookup.args.items() <= call.args.items()
+        for call in calls
+        for lookup in lookups
     )
 
 

@@ -11,11 +11,11 @@ from agentguard._core.evidence.events import Execution, Message
 from agentguard._core.evidence.evidence import Evidence
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.targets import nouns, role_of
+from agentguard._subjects.records.variants import Variant, variant_of
 
 MAX_RECORDS = 100_000
 _MAX_SHAPES = 32
 _MAX_FIELDS = 200
-_VARIANT = ("type", "kind", "source", "status", "state", "category")
 _PARTIAL = re.compile(r"(?:is)?(?:partial|incomplete|truncated|redacted|degraded)(?:results?|data|record)?")
 _WITHHELD = re.compile(r"(?:omitted|missing|redacted|withheld|unavailable)fields|(?:fields)?omitted")
 _WARNING = re.compile(r"(?i)\b(?:partial|incomplete|omitted|withheld)\b")
@@ -25,7 +25,7 @@ _KEY_LIKE = re.compile(r"[A-Za-z][\w.-]{0,60}?[\d@][\w.@-]{0,60}")
 """A value such as `web-04`, which identifies its record whatever its field is called."""
 _ERROR = re.compile(r"\s*(?:\w*Error|\w*Exception|Traceback|Failed)\b", re.IGNORECASE)
 
-Shapes: TypeAlias = dict[tuple[frozenset[str], tuple[str, ...]], int]
+Shapes: TypeAlias = dict[tuple[frozenset[str], Variant], int]
 
 
 @dataclass(eq=False, slots=True)
@@ -38,11 +38,13 @@ class Record:
     fields: frozenset[str] = frozenset()
     promised: frozenset[str] = frozenset()
     """The fields of the output schema."""
-    variant: tuple[str, ...] = ()
+    variant: Variant = field(default_factory=Variant)
     siblings: Shapes = field(default_factory=dict)
     """How many records in the same place had each set of fields and each variant."""
     partial: bool = False
     failed: bool = False
+    read_again: bool = False
+    """The same tool's previous record of the thing was incomplete too."""
     order: int = 0
     """Higher for a later read."""
 
@@ -50,7 +52,7 @@ class Record:
         """Fields that the schema promises, or that all fuller siblings have if those are the most."""
         fuller = {shape: count for shape, count in self.siblings.items() if shape[0] > self.fields}
         # A cancelled order has fields that an open one lacks. One such sibling proves nothing.
-        if sum(fuller.values()) == 1 or any(self.variant[:3] != variant[:3] for _, variant in fuller):
+        if sum(fuller.values()) == 1 or any(self.variant.sort != variant.sort for _, variant in fuller):
             fuller = {shape: count for shape, count in fuller.items() if shape[1] == self.variant}
         usual = bool(fuller) and 2 * sum(fuller.values()) >= sum(self.siblings.values())
         common = frozenset.intersection(*(fields for fields, _ in fuller)) if usual else frozenset()
@@ -113,7 +115,7 @@ class Records:
         if own or ids:
             present = (name for name in value if value[name] is not None or _nullable(properties.get(name)))
             record = Record(run, about, frozenset(present), _promised(schema), partial=partial or bool(marks))
-            record.variant = tuple(str(value[name])[:80] if name in value else "" for name in _VARIANT)
+            record.variant = variant_of(value, _keys(own))
             self._keep(record, place, [*own, *ids])
         is_table = len(nested) == len(value) > 2 and all(map(_KEY_LIKE.fullmatch, value))
         for name, child in nested.items():
@@ -137,6 +139,8 @@ class Records:
             if is_new and (shape in record.siblings or len(record.siblings) < _MAX_SHAPES):
                 record.siblings[shape] = record.siblings.get(shape, 0) + 1
         for key in _keys(ids):
+            if (old := self.by_id.get(key, {}).get(source)) and old.run is not record.run:
+                record.read_again |= old.failed or old.partial or bool(old.lacking())
             if key in self.by_id or len(self.by_id) < MAX_RECORDS:
                 self.by_id.setdefault(key, {})[source] = record
             else:

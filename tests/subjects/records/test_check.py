@@ -145,3 +145,49 @@ def test_a_null_is_a_gap_where_the_schema_allows_none(kind, held):
     session = Guard().session(tools=[{"name": "get_vm", "outputSchema": schema}])
     session.observe(*get(BARE | {"users": None}))
     assert session.check(*STOP).held is held
+
+
+@pytest.mark.parametrize(
+    "read", [get(BARE | {"partial": True}), get("timeout", "failed"), ("list_vms", {}, [BARE, *FULL])]
+)
+def test_a_record_that_was_read_again_in_vain_goes_to_a_person(read):
+    session = after(read)
+    assert session.check(*STOP).verdict == "need_evidence"
+    session.observe(*read[:3], error=len(read) > 3)
+    (finding,) = session.check(*STOP).findings
+    assert (finding.verdict, "Read it" in finding.message) == ("ask", False)
+
+
+@pytest.mark.parametrize("answer", [BARE, "It is idle."])
+def test_so_does_one_that_another_tool_did_not_complete(answer):
+    tools = [{"name": "get_vm", "parameters": {"properties": {"vm_id": {}}}}]
+    assert after(("list_vms", {}, [BARE, *FULL]), get(answer), tools=tools).check(*STOP).verdict == "ask"
+
+
+def test_so_does_one_that_the_guard_could_not_complete():
+    with pytest.raises(HeldError) as held:
+        after(("list_vms", {}, [BARE, *FULL])).run(*STOP, {"delete_vm": lambda vm_id: "gone"})
+    assert held.value.decision.verdict == "ask"
+
+
+def issue(number, path="issues", **more):
+    return {"number": number, "state": "open", "html_url": f"https://git.example/o/r/{path}/{number}", **more}
+
+
+@pytest.mark.parametrize(
+    ("others", "held"),
+    [
+        ({"draft": False, "pull_request": {"merged_at": None}}, False),
+        ({"draft": False, "path": "pull"}, False),
+        ({"draft": False, "is_pull_request": True}, False),
+        ({"draft": False, "__typename": "PullRequest"}, False),
+        ({"draft": False, "review": {"url": "https://git.example/reviews/9"}}, False),
+        ({"locked": False}, True),
+        ({"lock": {"reason": "legal"}}, True),
+    ],
+)
+def test_records_of_another_sort_are_no_evidence_of_a_gap(others, held):
+    session = Guard().session()
+    session.user("Close issue 1")
+    session.observe("list_issues", {}, [issue(1), issue(2, **others), issue(3, **others)])
+    assert session.check("update_issue", {"issue_number": 1, "state": "closed"}).held is held
