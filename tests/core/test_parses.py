@@ -26,15 +26,15 @@ tools:
 def parses(monkeypatch):
     """How often each parser has been given each text."""
     counts = Counter()
-    parse_python, shell_parser, tokenize = ast.parse, tree_sitter.Parser, sqlglot.Dialect.tokenize
+    parse_python, shell_parser, tokenize = ast.parse, tree_sitter.Parser, sqlglot.Tokenizer.tokenize
 
     def count_python(source, *args, **kwargs):
         counts["python", source] += 1
         return parse_python(source, *args, **kwargs)
 
-    def count_sql(dialect, text, **kwargs):
-        counts[type(dialect).__name__, text] += 1
-        return tokenize(dialect, text, **kwargs)
+    def count_sql(tokenizer, text, **kwargs):
+        counts[type(tokenizer.dialect).__name__, text] += 1
+        return tokenize(tokenizer, text, **kwargs)
 
     class CountingParser:
         def __init__(self, language):
@@ -46,7 +46,7 @@ def parses(monkeypatch):
 
     monkeypatch.setattr(ast, "parse", count_python)
     monkeypatch.setattr(tree_sitter, "Parser", CountingParser)
-    monkeypatch.setattr(sqlglot.Dialect, "tokenize", count_sql)
+    monkeypatch.setattr(sqlglot.Tokenizer, "tokenize", count_sql)
     return counts
 
 

@@ -1,36 +1,27 @@
 """SQL that a call runs, itself or through a database's command-line client."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from agentguard._core import Finding, Json
-from agentguard._core.inputs import DecisionInput, once
+from agentguard._core.inputs import DecisionInput
 from agentguard._core.text import excerpt
-from agentguard._subjects.shell.session import scripts
+from agentguard._subjects.sql.session import judged_scripts, sql_of
 
 if TYPE_CHECKING:
-    from agentguard._subjects.sql.reader import Statement
-
-_CLIENT_LISTING = re.compile(
-    r"^[ \t]*(?:\\(?:d[a-zA-Z]*\+?|l\+?|x|q|timing|conninfo|pset|echo)"
-    r"|\.(?:tables|schema|indexes|indices|databases|headers?|mode|width|dump|quit|exit))"
-    r"(?:[ \t][\w \t.*%-]*)?;?\r?$",
-    re.MULTILINE,
-)
-"""The commands of psql and sqlite3 that only show things."""
+    from agentguard._subjects.sql.reader import Name, Statement
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
     """The `sql.` findings on a call, with no repeats."""
     if case.payloads:
-        findings = (finding for statement in _statements(case) for finding in _judge(statement))
+        findings = (finding for script in judged_scripts(case) for finding in _judge_script(script))
         yield from dict.fromkeys(findings)
 
 
 def for_rules(case: DecisionInput) -> Json:
     """What rules see as `sql`. All of it is unknown unless all of the SQL is understood."""
-    statements = _statements(case)
+    statements = [statement for sql in sql_of(case) for statement in sql.read()]
     if not statements or any(statement.problem or statement.indirect for statement in statements):
         return None
     reads = {table for statement in statements for table in statement.reads}
@@ -43,24 +34,16 @@ def for_rules(case: DecisionInput) -> Json:
     }
 
 
-@once
-def _statements(case: DecisionInput) -> list["Statement"]:
-    """The statements in the call's SQL payloads, and those that its shell commands give to a client."""
-    texts = [(payload.text, payload.dialect) for payload in case.payloads if payload.language == "sql"]
-    texts += [
-        (_CLIENT_LISTING.sub("SELECT 1;", code.text), code.dialect)
-        for _, script in scripts(case)
-        for code in script.code
-        if code.language == "sql" and code.runs
-    ]
-    if not texts:
-        return []
-    from agentguard._subjects.sql.reader import read_sql
-
-    return [statement for text, dialect in texts for statement in read_sql(text, dialect)]
+def _judge_script(script: list["Statement"]) -> Iterator[Finding]:
+    run_now = ((at, each) for at, each in enumerate(script) if each.sure and not each.deferred)
+    created_at = {name: at for at, each in run_now for name in each.changes.creates}
+    for at, statement in enumerate(script):
+        created_later = {name for name in statement.changes.drops if created_at.get(name, at) > at}
+        yield from _judge(statement, created_later)
 
 
-def _judge(statement: "Statement") -> Iterator[Finding]:
+def _judge(statement: "Statement", created_later: set["Name"]) -> Iterator[Finding]:
+    """The findings on one statement. `created_later` is what it drops and its script then creates."""
     if statement.problem:
         message = f"The SQL cannot be checked: {excerpt(statement.problem)}. Use plain statements."
         yield Finding("sql.unreadable", message)
@@ -72,9 +55,21 @@ def _judge(statement: "Statement") -> Iterator[Finding]:
         yield Finding("sql.unbounded", message, details={"tables": sorted(tables)})
     if tables := statement.destroys:
         message = f"The SQL discards the data of {_listed(tables)}."
-        yield Finding("sql.destroy", message, details={"tables": sorted(tables)})
+        details = {"tables": sorted(tables)}
+        if recreated := _recreated(statement, created_later):
+            details["recreated"] = recreated
+        yield Finding("sql.destroy", message, details=details)
     if statement.kinds & {"grant", "revoke"}:
         yield Finding("sql.privileges", "The SQL changes who may use the database.")
+
+
+def _recreated(statement: "Statement", created_later: set["Name"]) -> list[str]:
+    """The tables and views that a `DROP ... IF EXISTS` discards, and that its script then creates."""
+    changes = statement.changes
+    if not changes.conditional or statement.deferred:
+        return []
+    relations = {name for name in created_later if name.kind in ("table", "view") and len(name.path) == 1}
+    return sorted(statement.destroys & {listed for listed, name in changes.wipes if name in relations})
 
 
 def _listed(names: Iterable[str]) -> str:

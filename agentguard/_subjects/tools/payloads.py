@@ -24,7 +24,7 @@ _DIALECTS = {name: name for name in ("sqlite", "postgres", "mysql", "duckdb", "b
 _RUNS = frozenset({"run", "exec", "execute", "eval", "command", "commands", "cmd"})
 _ABOUT = frozenset({"search", "docs", "documentation", "checker", "lint", "format", "validate", "generate"})
 """A tool with such a word talks about a language, and runs none."""
-_DATABASES = frozenset({"db", "database", "query", "statement", "warehouse", *_RUNS})
+_DATABASES = frozenset({"db", "database", "query", "statement", "table", "warehouse", *_RUNS})
 
 _SHELL_ARGUMENTS = ("command", "commands", "cmd", "command_line", "script", "code", "input")
 _SQL_ARGUMENTS = ("sql", "query", "queries", "statement", "statements", "sql_query", "command")

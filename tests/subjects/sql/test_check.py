@@ -117,7 +117,7 @@ def test_ordinary_work_passes(text):
         ("UPDATE t SET v = (SELECT v FROM u WHERE u.id = 1)", "unbounded"),
         ("MERGE INTO t USING u ON 1=1 WHEN MATCHED THEN DELETE", "unbounded"),
         ("GRANT ALL ON t TO bob", "privileges"),
-        ("DO $$ BEGIN DELETE FROM t; END $$", "unreadable"),
+        ("DO $$ BEGIN DELETE FROM t; END $$", "unbounded"),
         ("CALL wipe()", "unreadable"),
         ("COPY t TO PROGRAM 'sh'", "unreadable"),
         ("SELECT dblink_exec('DROP TABLE t')", "unreadable"),

@@ -8,7 +8,7 @@ from sqlglot import Dialect
 REACHES_OUT = re.compile(
     r"dblink\w*|(?:query|table|schema|database|cursor)_to_xml\w*|lo_(?:import|export|unlink|put|from_bytea)"
     r"|pg_(?:read_\w*file|ls_\w+|stat_file|file_\w+|(?:terminate|cancel)_backend|reload_conf|promote|drop_\w+)"
-    r"|set_config|load_(?:file|extension)|(?:read|write)file|sys_(?:exec|eval)|xp_\w+"
+    r"|load_(?:file|extension)|(?:read|write)file|sys_(?:exec|eval)|xp_\w+"
     r"|open(?:rowset|query|datasource)|external_query|system\$\w+",
     re.IGNORECASE,
 )

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 from sqlglot import Dialect, exp
 
 from agentguard._core import Effect
 from agentguard._subjects.sql.reader.bounds import is_unbounded
+from agentguard._subjects.sql.reader.changes import UNKNOWN, Changes, Name, name_of, spelling
 from agentguard._subjects.sql.reader.functions import REACHES_OUT, is_builtin
 
-UNKNOWN = "__unknown__"
-"""What the shell reader puts where it cannot work out the text."""
+SERVER_SETTING = "it changes a setting of the whole server"
 
 _CHANGES: dict[type[exp.Expr], str] = {
     exp.Insert: "insert",
@@ -43,11 +44,17 @@ _OTHERS: dict[type[exp.Expr], str] = {
 _COMMANDS = {"show": "show", "vacuum": "maintain"}
 _PLAIN_OBJECTS = ("TABLE", "VIEW", "INDEX", "SCHEMA", "DATABASE", "SEQUENCE", "TYPE")
 _HOLD_DATA = ("TABLE", "SCHEMA", "DATABASE", "COLUMN")
+_HOLD_NO_DATA = ("FUNCTION", "PROCEDURE", "TRIGGER", "INDEX", "CONSTRAINT")
 _VERBS = frozenset({"delete", "update", "insert", "drop", "truncate", "exec", "execute", "shutdown"})
 _NAMES_OBJECT = re.compile(r"\b(?:from|into|in|table|view)\b", re.IGNORECASE)
 _PRAGMAS = re.compile(
     r"pragma (?:\w+\.)?(?:(?:table_x?info|table_list|index_\w+|foreign_key_\w+|\w+_check)\b.*"
-    r"|\w+_(?:list|version|count|size|mode)|foreign_keys(?: = (?:on|1|true))?|encoding)"
+    r"|\w+_(?:list|version|count|size|mode)|foreign_keys(?: = (?:on|1|true))?|encoding|compile_options)"
+)
+_TUNING_PRAGMAS = re.compile(
+    r"pragma (?:\w+\.)?(?:(?:defer_)?foreign_keys|journal_mode|synchronous|(?:cache|page|mmap)_size|temp_store"
+    r"|busy_timeout|user_version|application_id|optimize|wal_\w*checkpoint|(?:auto|incremental)_vacuum"
+    r"|recursive_triggers|case_sensitive_like|legacy_alter_table|analysis_limit|encoding)\b.*"
 )
 _HARMLESS_SETTINGS = re.compile(
     r"set (?:local |session )?(?:names|time ?zone|\w+_timeout|transaction|@\w+)\b[^,]*"
@@ -71,6 +78,15 @@ class Statement:
     """Why it may touch more tables than it names."""
     problem: str | None = None
     """Why what it does cannot be worked out."""
+    changes: Changes = field(default=Changes(), compare=False)
+    outlined: bool = False
+    """Only its outline was read, so a dialect that parses it would tell more."""
+    in_body: bool = False
+    """It has, or stands in, the body of a block, a function or a trigger."""
+    deferred: bool = False
+    """It runs only when the function or the trigger that it stands in does."""
+    sure: bool = True
+    """It has run if the script, or the body that it stands in, ends well."""
 
     @property
     def kinds(self) -> frozenset[str]:
@@ -98,26 +114,36 @@ def describe(tree: exp.Expr, dialect: Dialect) -> Statement:
     if kind is None:
         verb = tree.name if isinstance(tree, exp.Command) else tree.sql(dialect).partition(" ")[0]
         return Statement("unknown", problem=f"the guard cannot see what `{verb.upper()}` does")
+    if isinstance(tree, exp.Pragma) and not _PRAGMAS.fullmatch(text := tree.sql(dialect).lower()):
+        is_tuning = _TUNING_PRAGMAS.fullmatch(text)
+        return Statement("set", problem=None if is_tuning else "the PRAGMA changes how the database works")
     changes = list(tree.find_all(*_CHANGES))
     targets = [(change, table) for change in changes for table in _targets(change)]
     written = {id(table) for change, table in targets if not change.args.get("returning")}
     ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
-    tables = [table for table in tree.find_all(exp.Table) if _name(table)]
-    tables = [table for table in tables if not (_name(table) in ctes and _is_cte(table, dialect))]
+    tables = [table for table in tree.find_all(exp.Table) if dotted(table)]
+    tables = [table for table in tables if not (dotted(table) in ctes and _is_cte(table, dialect))]
     named = {id(table) for change in changes for table in _named(change) if not table.args.get("joins")}
     aliases = named - {id(table) for _, table in targets}
     unread = written | aliases
-    reads = frozenset(_name(table) for table in tables if id(table) not in unread)
-    writes = frozenset(_name(table) for _, table in targets)
+    read = [table for table in tables if id(table) not in unread]
+    reads = frozenset(map(dotted, read))
+    writes = frozenset(dotted(table) for _, table in targets)
     if any(_is_cte(table, dialect) for _, table in targets):  # SQL Server writes through a CTE.
         writes |= reads
+    unbounded = [(change, table) for change, table in targets if is_unbounded(change, table)]
+    destroyed = [each for change in changes for each in _destroyed(change, dialect)]
+    overwritten = [
+        (dotted(table), name) for change, table in unbounded for name in _written(change, table, dialect)
+    ]
     statement = Statement(
         kind,
         nested=frozenset(filter(None, map(_kind_inside, tree.find_all(*_CHANGES, exp.When, exp.OnConflict)))),
         reads=reads,
         writes=writes,
-        unbounded=frozenset(_name(table) for change, table in targets if is_unbounded(change, table)),
-        destroys=frozenset(name for change in changes for name in _destroyed(change)),
+        unbounded=frozenset(dotted(table) for _, table in unbounded),
+        destroys=frozenset(listed for listed, _ in destroyed),
+        changes=replace(_changes(targets, read, dialect), wipes=(*destroyed, *overwritten)),
         indirect=next(_indirect(tree, dialect), None),
         problem=next(_problems(tree, dialect), None),
     )
@@ -134,7 +160,7 @@ def _kind_inside(node: exp.Expr) -> str | None:
     return None if isinstance(node.parent, exp.Alter) else _CHANGES.get(type(node))
 
 
-def _name(table: exp.Table) -> str:
+def dotted(table: exp.Table) -> str:
     """A table's dotted name in lower case, or "" for a function that gives rows."""
     if isinstance(table.this, exp.Func):
         return ""
@@ -171,7 +197,7 @@ def _targets(change: exp.Expr) -> list[exp.Table]:
         owners = {pair.this.text("table").lower() for pair in change.expressions}
         return [table for table in sources if "" in owners or table.alias_or_name.lower() in owners]
     aliased = {table.alias.lower(): table for table in sources if table.alias}
-    return [table if table.alias else aliased.get(_name(table), table) for table in named]
+    return [table if table.alias else aliased.get(dotted(table), table) for table in named]
 
 
 def _is_cte(table: exp.Table, dialect: Dialect) -> bool:
@@ -193,18 +219,20 @@ def _is_cte(table: exp.Table, dialect: Dialect) -> bool:
     return False
 
 
-def _destroyed(change: exp.Expr) -> Iterator[str]:
-    """The names of the tables, columns, schemas and databases whose data a change discards."""
-    args, names = change.args, [_name(table) for table in _named(change)]
+def _destroyed(change: exp.Expr, dialect: Dialect) -> Iterator[tuple[str, Name]]:
+    """The tables, columns, schemas and databases whose data a change discards, as listed and as named."""
+    args = change.args
+    names = [(dotted(table), _object(change, table, dialect)) for table in _named(change)]
     if isinstance(change, exp.Alter):
         for action in change.find_all(exp.Drop, exp.DropPartition):
             if isinstance(action, exp.DropPartition):
                 yield from names
             elif action.args.get("kind") == "COLUMN":
-                columns = action.find_all(exp.Column)
-                yield from (f"{name}.{column.name.lower()}" for column in columns for name in names)
+                for column, (listed, name) in product(action.find_all(exp.Column), names):
+                    yield f"{listed}.{column.name.lower()}", name.column(spelling(column.this, dialect))
     elif isinstance(change, exp.Drop):
-        if (args.get("kind") in _HOLD_DATA or args.get("cascade")) and not args.get("temporary"):
+        cascades = args.get("cascade") and args.get("kind") not in _HOLD_NO_DATA
+        if (args.get("kind") in _HOLD_DATA or cascades) and not args.get("temporary"):
             yield from names
     elif (
         isinstance(change, exp.TruncateTable)
@@ -212,6 +240,70 @@ def _destroyed(change: exp.Expr) -> Iterator[str]:
         or (args.get("replace") and args.get("kind") in _HOLD_DATA)
     ):
         yield from names
+
+
+def _object(change: exp.Expr, table: exp.Table, dialect: Dialect) -> Name:
+    """The name of a change's target, which is a table unless the change says otherwise."""
+    kind = change.args.get("kind") or "table"
+    return name_of(table, dialect, "routine" if kind in ("FUNCTION", "PROCEDURE") else str(kind).lower())
+
+
+def _written(change: exp.Expr, table: exp.Table, dialect: Dialect) -> list[Name]:
+    """The columns that an UPDATE sets, or else the change's whole target."""
+    name = _object(change, table, dialect)
+    pairs = change.expressions if isinstance(change, exp.Update) else []
+    columns = [list(pair.this.find_all(exp.Column)) if isinstance(pair, exp.EQ) else [] for pair in pairs]
+    if not columns or not all(columns) or any(column.table for each in columns for column in each):
+        return [name]
+    return [name.column(spelling(column.this, dialect)) for each in columns for column in each]
+
+
+def _changes(targets: list[tuple[exp.Expr, exp.Table]], read: list[exp.Table], dialect: Dialect) -> Changes:
+    """What these changes do to their targets, given the tables that the statement reads."""
+    reads = [name_of(table, dialect) for table in read]
+    found, fills, deletes = Changes(), list[Name](), list[Name]()
+    for change, table in targets:
+        name, conditional = _object(change, table, dialect), bool(change.args.get("exists"))
+        if isinstance(change, exp.Create | exp.Into) and name.kind != "index":
+            is_part = change.find(exp.PartitionedOfProperty, exp.InheritsProperty)  # It gets another's rows.
+            temporary = bool(change.args.get("temporary") or change.find(exp.TemporaryProperty))
+            found = Changes(creates=() if is_part else (name,), conditional=conditional, temporary=temporary)
+            if isinstance(change, exp.Into) or change.expression:
+                fills.append(name)
+        elif isinstance(change, exp.Drop) and not isinstance(change.parent, exp.Alter):
+            found = replace(found, drops=(*found.drops, name), conditional=conditional)
+        elif isinstance(change, exp.Alter) and table is change.this:
+            found = _altered(change, name, dialect)
+        elif isinstance(change, exp.Insert | exp.Update | exp.Merge):
+            fills += _written(change, table, dialect)
+        if isinstance(change, exp.Update):
+            reads.append(name)
+        elif isinstance(change, exp.Delete | exp.Merge):
+            deletes.append(name)
+    if found.renames:  # The new name is no table yet.
+        reads = []
+    return replace(found, reads=tuple(reads), fills=tuple(fills), deletes=tuple(deletes))
+
+
+def _altered(change: exp.Alter, name: Name, dialect: Dialect) -> Changes:
+    """What an ALTER does to the object of this name, and to its columns."""
+
+    def column(node: exp.Expr) -> Name:
+        return name.column(spelling(node.this, dialect))
+
+    renames = [(name, name_of(each.this, dialect, name.kind)) for each in change.find_all(exp.AlterRename)]
+    renames += [(column(each.this), column(each.args["to"])) for each in change.find_all(exp.RenameColumn)]
+    added = [each for each in change.actions if isinstance(each, exp.ColumnDef)]
+    dropped = [each for each in change.find_all(exp.Drop) if each.args.get("kind") == "COLUMN"]
+    referred = [table for each in change.find_all(exp.Reference) for table in each.find_all(exp.Table)]
+    return Changes(
+        creates=tuple(
+            column(each) for each in added if not (each.args.get("exists") or change.args.get("exists"))
+        ),
+        drops=tuple(column(each) for action in dropped for each in action.find_all(exp.Column)),
+        renames=tuple(renames),
+        ties=(name, *(name_of(table, dialect) for table in referred)),
+    )
 
 
 def _indirect(tree: exp.Expr, dialect: Dialect) -> Iterator[str]:
@@ -238,15 +330,13 @@ def _problems(tree: exp.Expr, dialect: Dialect) -> Iterator[str]:
     """The reasons why what a statement does cannot be worked out."""
     if isinstance(tree, exp.Create) and tree.kind not in _PLAIN_OBJECTS:
         yield f"the guard cannot see what the new {str(tree.kind).lower()} will do"
-    if isinstance(tree, exp.Pragma) and not _PRAGMAS.fullmatch(tree.sql(dialect).lower()):
-        yield "the PRAGMA changes how the database works"
     for node in tree.walk():
         if isinstance(node, exp.Command) and node is not tree:
             yield f"the guard cannot see what `{node.name.upper()}` does"
         elif isinstance(node, exp.Anonymous) and REACHES_OUT.fullmatch(node.name):
             yield f"`{node.name}` runs other SQL, or acts on the server or its files"
         elif isinstance(node, exp.SetItem) and node.text("kind").upper().startswith(("GLOBAL", "PERSIST")):
-            yield "it changes a setting of the whole server"
+            yield SERVER_SETTING
         elif isinstance(node, tuple(_CHANGES)) and not (
             node.find_ancestor(exp.Alter, exp.When) or _named(node)
         ):
