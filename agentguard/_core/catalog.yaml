@@ -1,1 +1,1 @@
-rule.check_failed: {about: A check raised an error., always: own, fixed: true}
+rule.check_failed: {about: A check raised an error., always: own, fixed: true, next: stop}

@@ -85,7 +85,9 @@ class CallLoop:
                     await self._write(partial(conclude, conversation, self._case, decision, began))
                 if start is None:
                     await self._release()
-                    return Refusal(held_message(decision, self._recovery.failures, self._request), decision)
+                    catalog = self._case.policy.registry.catalog
+                    message = held_message(decision, catalog, self._recovery.failures, self._request)
+                    return Refusal(message, decision)
                 return await execute(conversation, adapter, runner, decision, start, ticket=ticket or outer)
         except adapter.pauses:
             await self._release()

@@ -2,30 +2,41 @@
 
 from collections.abc import Iterable, Sequence
 
-from agentguard._core import Decision, Verdict
+from agentguard._core import Decision, Finding, Verdict
+from agentguard._core.decisions import holding
+from agentguard._core.policy.catalog import NEXT_STEPS, Catalog, NextStep
 
-_NEXT = {
-    Verdict.DENY: "Do not repeat this call or look for a way around the refusal. Tell the user why it was refused.",
-    Verdict.ASK: "It needs a person's approval, which cannot be asked for here. Do not repeat it. Tell the user.",
-    Verdict.NEED_EVIDENCE: (
-        "If a tool can supply what is missing, call that tool alone, and then repeat this call. "
-        "Otherwise tell the user what could not be confirmed. Do not guess."
-    ),
-}
+_STOP = "Do not repeat this call or look for a way around the refusal. Tell the user why it was refused."
+_CORRECT = "Correct the arguments, and then repeat the call."
+_MEND = (
+    "Mend what is named above, without hiding it, and then try again. If it cannot be mended, tell the user."
+)
+_LOOK_UP = (
+    "If a tool can supply what is missing, call that tool alone, and then repeat this call. "
+    "Otherwise tell the user what could not be confirmed. Do not guess."
+)
+_UNCONFIRMED = "No further lookup will settle this. Tell the user what could not be confirmed. Do not guess."
+_NO_REVIEWER = (
+    "It needs a person's approval, which cannot be asked for here. Do not repeat it. Tell the user."
+)
+_QUESTION = "Ask the user this, word for word, and repeat exactly this call only if they say yes: {}"
 _WAITING = (
     "It waits for a person's approval, as request {}. Tell the user. "
     "Repeat exactly this call only once they say that it was approved."
 )
+_ALSO_WAITING = "It waits for a person's approval, as request {}, but you need not wait for that."
 
 
 def reasons(decision: Decision) -> list[str]:
-    """One line for each finding that holds the call.
+    """One line for each finding that holds the call."""
+    return list(dict.fromkeys(f"- {finding.message} [{finding.check}]" for finding in _shown(decision)))
 
-    A denial leaves out the missing facts, since looking them up could change nothing.
-    """
-    silent = (Verdict.ALLOW, Verdict.NEED_EVIDENCE) if decision.verdict is Verdict.DENY else (Verdict.ALLOW,)
-    held = (finding for finding in decision.findings if finding.verdict not in silent)
-    return list(dict.fromkeys(f"- {finding.message} [{finding.check}]" for finding in held))
+
+def _shown(decision: Decision) -> list[Finding]:
+    """The findings that hold the call. A denial leaves out the missing facts, which could change nothing."""
+    if decision.verdict is Verdict.DENY:
+        return [finding for finding in holding(decision) if finding.verdict is not Verdict.NEED_EVIDENCE]
+    return holding(decision)
 
 
 def questions(decision: Decision) -> set[tuple[str, str]]:
@@ -33,25 +44,52 @@ def questions(decision: Decision) -> set[tuple[str, str]]:
     return {(f.check, f.message) for f in decision.findings if f.verdict is Verdict.ASK}
 
 
-def held_message(decision: Decision, failures: Sequence[str] = (), request: str | None = None) -> str:
+def held_message(
+    decision: Decision, catalog: Catalog, failures: Sequence[str] = (), request: str | None = None
+) -> str:
     """What the model is told: that the call did not run, why, and what to do next."""
-    verdicts = {finding.verdict for finding in decision.findings}
-    # An approval cannot stand in for a fact, so a missing fact is the next step even when the verdict is ask.
-    step = next(
-        verdict for verdict in (Verdict.DENY, Verdict.NEED_EVIDENCE, Verdict.ASK) if verdict in verdicts
-    )
-    if any(finding.check == "input.arguments" for finding in decision.findings):
-        advice = "Correct the arguments, and then repeat the call."
-    else:
-        advice = _WAITING.format(request) if request else _NEXT[step]
     return "\n".join(
         [
             f"The call to {decision.call.tool} did not run: agentguard held it ({decision.verdict}).",
             *reasons(decision),
             *dict.fromkeys(failures),
-            advice,
+            _advice(decision, catalog, request),
         ]
     )
+
+
+def _advice(decision: Decision, catalog: Catalog, request: str | None) -> str:
+    """The one step for the whole decision. `request` is the id under which it waits for a reviewer."""
+    findings = _shown(decision)
+    step = min((_next_step(finding, catalog) for finding in findings), key=NEXT_STEPS.index)
+    also_waiting = f"{_ALSO_WAITING.format(request)} " if request else ""
+    if step == "stop":
+        return _STOP
+    if step == "mend":
+        has_bad_arguments = any(finding.check == "input.arguments" for finding in findings)
+        return _CORRECT if has_bad_arguments else also_waiting + _MEND
+    if step == "look_up":
+        return _LOOK_UP
+    to_ask = [finding.details.get("question") for finding in findings]
+    if all(to_ask):
+        return also_waiting + _QUESTION.format(" ".join(dict.fromkeys(map(str, to_ask))))
+    if any(finding.verdict is Verdict.NEED_EVIDENCE for finding in findings):
+        return _UNCONFIRMED  # An approval cannot stand in for a fact.
+    return _WAITING.format(request) if request else _NO_REVIEWER
+
+
+def _next_step(finding: Finding, catalog: Catalog) -> NextStep:
+    """The step that the finding names, or else its catalog entry, as far as its verdict leaves that open.
+
+    A policy can change a verdict. Neither a fact nor a person lifts a denial, and a person can lift any `ask`.
+    """
+    own = finding.details.get("next")
+    step = own if own in NEXT_STEPS else catalog.next_step(finding.check)
+    if step == "mend":
+        return "mend"
+    if own == "stop" or finding.verdict is Verdict.DENY:
+        return "stop"
+    return "look_up" if finding.verdict is Verdict.NEED_EVIDENCE and step in ("look_up", None) else "ask"
 
 
 def approval_request(decision: Decision) -> str:

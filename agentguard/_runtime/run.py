@@ -76,7 +76,9 @@ class AgentRun:
             if attempt.unreadable is None:
                 result = await CallLoop(conversation, self.context, adapter, attempt).run()
             elif (decision := refuse_unreadable(conversation, self.context, call, attempt.unreadable)).held:
-                result = Refusal(held_message(decision), decision)
+                result = Refusal(
+                    held_message(decision, conversation.engine.policy.registry.catalog), decision
+                )
             else:  # In observe mode, the framework deals with the arguments as it would have.
                 return await adapter.run(call, {})
         if isinstance(result, Outcome):

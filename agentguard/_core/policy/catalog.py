@@ -2,7 +2,7 @@
 
 They stand in a `catalog.yaml` in the folder whose code reports them. A column holds a verdict, `skip` for
 a check that is off, or `own` for the verdict that the check itself chose. `always` sets every column, and
-a `fixed` check can be neither changed nor waived.
+a `fixed` check can be neither changed nor waived. `next` is the step that settles a hold by the check.
 """
 
 import difflib
@@ -17,6 +17,9 @@ from agentguard._core.text import suggest
 
 Base: TypeAlias = Literal["none", "default", "strict"]
 BASES: tuple[Base, ...] = get_args(Base)
+NextStep: TypeAlias = Literal["stop", "mend", "look_up", "ask"]
+NEXT_STEPS: tuple[NextStep, ...] = get_args(NextStep)
+"""What a model can do about a held call. Where findings differ, the earliest of these comes first."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Catalog:
 
     def is_fixed(self, check: str) -> bool:
         return bool(self.entries.get(check, {}).get("fixed"))
+
+    def next_step(self, check: str) -> NextStep | None:
+        """The step that settles a hold by this check. A user's own check has none."""
+        return self.entries.get(check, {}).get("next")
 
     def problem_with(self, check: str) -> str | None:
         """Why this is neither a built-in id nor one that a user's own check may have."""

@@ -31,7 +31,10 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
         if unknown:
             names = tuple(sorted({".".join(gap.path) for gap in unknown}))
             message = f"The limit on {case.call.tool} needs {', '.join(names)}, which is not known."
-            yield Finding("evidence.missing", message, Verdict.NEED_EVIDENCE, missing=names)
+            step = "mend" if all(gap.origin is ARGS for gap in unknown) else "ask"
+            yield Finding(
+                "evidence.missing", message, Verdict.NEED_EVIDENCE, missing=names, details={"next": step}
+            )
             continue
         assert not isinstance(amount, Unknown)
         if problem := limit.exceeded(_used(limit, case), amount):

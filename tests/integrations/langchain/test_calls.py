@@ -82,8 +82,7 @@ def test_the_model_is_told_which_fact_is_missing(world, guard, replies):
     assert replies(state)[0].content == (
         "The call to drop_database did not run: agentguard held it (need_evidence).\n"
         "- db.connections is not known. get_database answered without it. [evidence.missing]\n"
-        "If a tool can supply what is missing, call that tool alone, and then repeat this call. "
-        "Otherwise tell the user what could not be confirmed. Do not guess."
+        "No further lookup will settle this. Tell the user what could not be confirmed. Do not guess."
     )
 
 
