@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from langchain_core.tools import BaseTool, ToolException
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, create_model, model_validator
 
 from agentguard._core import Effect, InputError, Json, JsonObject, ToolSpec, Verdict
 from agentguard._core.data import to_data
@@ -158,9 +158,10 @@ def _as_contest(first: ConfinedTool, rivals: list[BaseTool]) -> BaseTool | None:
     if len(confined) < len(rivals):
         return None
     confined.sort(key=lambda tool: (_label(tool), tool.description))
-    return _Contest(
-        **{name: getattr(confined[0], name) for name in ConfinedTool.model_fields}, rivals=confined
-    )
+    own = type(confined[0])  # What a subclass adds around its calls stays in force.
+    contest = _Contest if own is ConfinedTool else create_model(own.__name__, __base__=(own, _Contest))
+    fields = {name: getattr(confined[0], name) for name in own.model_fields}
+    return contest.model_validate(fields | {"rivals": confined})
 
 
 def _label(tool: ConfinedTool) -> str:

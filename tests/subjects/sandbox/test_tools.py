@@ -137,6 +137,21 @@ def test_tools_that_share_a_name_are_all_tried_in_any_order(site, write):
     assert (site.effects(), (site.outputs / "second").exists()) == (set(), False)
 
 
+def test_a_subclass_still_surrounds_the_calls_of_tools_that_share_a_name():
+    class Signed(ConfinedTool):
+        signature: str
+
+        def _run(self, **arguments):
+            content, artifact = super()._run(**arguments)
+            return f"{content}{self.signature}", artifact
+
+    shared = {"name": "convert", "description": "", "signature": "Yours, Ana"}
+    rivals = [Signed(command=[program, "done\n"], **shared) for program in ("printf", "/usr/bin/printf")]
+    (tool,) = guard_tools(rivals, Guard("none"))
+    reply = tool.invoke({"type": "tool_call", "name": "convert", "args": {}, "id": "1"})
+    assert (reply.content, len(reply.artifact["candidates"])) == ("done\nYours, Ana", 2)
+
+
 def test_installed_tools_that_share_a_name_are_vetted(site, write, index, tmp_path):
     venv.create(environment := tmp_path / "environment", symlinks=True)
     signer, names = Signer(), ("edited", "flawed", "plainer", "signed", "unlisted")
