@@ -58,6 +58,10 @@ def register(check: Check) -> RegisteredCheck[DecisionInput]:
     if not callable(check):
         raise InputError(f"a check must be a function, not {type(check).__name__}.")
     name = getattr(check, "__name__", type(check).__name__)
+    if inspect.isclass(check):
+        raise InputError(
+            f"the check `{name}` is a class. Give a function, or an instance that can be called."
+        )
     if inspect.iscoroutinefunction(check) or inspect.isasyncgenfunction(check):
         raise InputError(f"the check `{name}` is asynchronous. Do what must wait in an evidence source.")
     return RegisteredCheck(name, _UserCheck(check))

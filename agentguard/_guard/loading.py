@@ -15,6 +15,10 @@ from agentguard._core.checks import Check, CheckInput, register
 def imported(spec: str) -> Any:
     """The object that `module:name` names. The module may be in the current folder."""
     module, _, name = spec.partition(":")
+    if not (module and name) or module.endswith(".py"):
+        raise InputError(
+            f"`{spec}` cannot be loaded: write MODULE:NAME, such as `app:tools` for `tools` in app.py."
+        )
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:

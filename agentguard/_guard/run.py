@@ -1,22 +1,24 @@
 """One run of an agent under the guard, for the adapters that users write."""
 
+import inspect
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from agentguard._core import Call, InputError, JsonObject, ToolSpec
+from agentguard._core import Call, Decision, InputError, JsonObject, ToolSpec
+from agentguard._core.data import to_data
 from agentguard._core.definitions import read_definition
 from agentguard._guard.guard import Guard, engine_of
-from agentguard._runtime.adapter import Adapter, Attempt, DefinedTools, Outcome, Refusal, validated
+from agentguard._runtime.adapter import Adapter, Answer, Attempt, DefinedTools, Outcome, Refusal, validated
 from agentguard._runtime.run import AgentRun
 from agentguard._runtime.runners import Runner, Tasks, Threads, drive
 from agentguard._subjects.tools.candidates import candidate_of
 from agentguard._subjects.tools.choice import choose_tool
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = Callable[..., Any]
 
 
 class Run:
@@ -69,9 +71,33 @@ class Run:
             raise InputError(f"`{call.tool}` is not among the tools that were offered.")
         tools, batch = DefinedTools(self._specs), secrets.token_hex(8)
         call, problem = validated(replace(call, id=call.id or batch), partial(_arguments, tools, call))
-        return await self._run.guard(
-            adapter, Attempt(call, problem, self._specs[call.tool], tools, runner, batch)
-        )
+        attempt = Attempt(call, problem, self._specs[call.tool], tools, runner, batch)
+        return await self._run.guard(_UserAdapter(adapter, readable=problem is None), attempt)
+
+
+class _UserAdapter(Adapter):
+    """Gives a user's adapter copies of the arguments, so that a tool which changes them leaves the evidence alone."""
+
+    def __init__(self, adapter: Adapter, *, readable: bool) -> None:
+        if not isinstance(adapter, Adapter):
+            raise InputError(f"an adapter must be an instance of `Adapter`, not {type(adapter).__name__}.")
+        for name in ("run", "look_up", "ask"):
+            if not inspect.iscoroutinefunction(getattr(adapter, name)):
+                raise InputError(f"`{name}` of {type(adapter).__name__} must be written with `async def`.")
+        self._adapter, self._readable, self.pauses = adapter, readable, adapter.pauses
+
+    async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
+        return await self._adapter.run(_copied(call) if self._readable else call, to_data(rewritten))
+
+    async def look_up(self, call: Call) -> Outcome:
+        return await self._adapter.look_up(_copied(call))
+
+    async def ask(self, decision: Decision) -> Answer | None:
+        return await self._adapter.ask(replace(decision, call=_copied(decision.call)))
+
+
+def _copied(call: Call) -> Call:
+    return replace(call, args=to_data(call.args))
 
 
 def _arguments(tools: DefinedTools, call: Call) -> JsonObject:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from agentguard._core import Call, Decision, InputError, JsonObject, ToolSpec
 from agentguard._core.data import to_data
@@ -37,7 +37,12 @@ class Answer:
     key: str | None = None
     """Names this answer, if several workers could be given it. With a store, only one of them runs the call."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.approved, bool):  # A typed "no" is true.
+            raise InputError(f"`approved` must be True or False, not {type(self.approved).__name__}.")
 
+
+@runtime_checkable
 class Adapter(Protocol):
     """The guard's access to a framework. Subclass it, and write `run`. It decides nothing.
 

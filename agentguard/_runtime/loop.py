@@ -140,6 +140,8 @@ class CallLoop:
         except self._adapter.pauses:
             await self._write(partial(conclude, self._conversation, case, decision, time.perf_counter()))
             raise
+        if not isinstance(answer, Answer | None):
+            raise TypeError(f"an adapter's `ask` must return an Answer or None, not {type(answer).__name__}.")
         if reservations and answer is None:
             self._request = await self._write(partial(reservations.request, case, decision))
         return answer

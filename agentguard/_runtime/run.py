@@ -34,10 +34,13 @@ class AgentRun:
 
     @classmethod
     def begin(cls, engine: Engine, context: object, name: str | None = None) -> Self:
-        """A run in the conversation of that name, or in a new one. A subagent joins the one that called it."""
+        """A run in the conversation of that name, or in a new one. A subagent joins the one that called it.
+
+        A subagent whose `context` is None has its caller's.
+        """
         enclosing = _ENCLOSING.get()
         parent = enclosing[-1] if enclosing else None
-        data = context_data(context) or (parent.context if parent else {})
+        data = parent.context if parent and context is None else context_data(context)
         caller = engine.caller(data)
         for outer in reversed(enclosing):
             if outer.conversation.engine is engine and outer.caller == caller:

@@ -19,11 +19,8 @@ class EvidenceSource(Protocol):
 
     name: str
     """What an `Inquiry` calls it."""
-
-    @property
-    def timeout(self) -> float:
-        """The seconds after which the guard stops waiting for an answer."""
-        return 10.0
+    timeout: float = 10.0
+    """The seconds after which the guard stops waiting for an answer."""
 
     @abstractmethod
     def answer(self, question: str) -> Json:
@@ -36,7 +33,7 @@ class EvidenceSource(Protocol):
 
 def validate(source: object) -> None:
     """Raise `InputError` unless this is an evidence source."""
-    if not isinstance(source, EvidenceSource) or isinstance(source, type):
+    if not isinstance(source, EvidenceSource) or isinstance(source, type) or not hasattr(source, "name"):
         given = f"the class {source.__name__}" if isinstance(source, type) else type(source).__name__
         raise InputError(f"a source must be an instance of `EvidenceSource` that has a `name`, not {given}.")
     if inspect.iscoroutinefunction(source.answer):

@@ -5,11 +5,12 @@ import json
 import sys
 import threading
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
 from agentguard import Call, Finding, Guard, HeldError, InputError, PolicyError
-from agentguard.extend import Adapter, EvidenceSource, Inquiry, Outcome, Refusal, Run
+from agentguard.extend import Adapter, Answer, EvidenceSource, Inquiry, Outcome, Refusal, Run
 
 FRIDAY, MONDAY = (datetime(2026, 5, day, tzinfo=UTC) for day in (15, 18))
 TOOLS = {"deploy": lambda service: "deployed"}
@@ -102,12 +103,25 @@ class Pager(EvidenceSource):
         return self._answer(question)
 
 
+class Nameless(EvidenceSource):
+    def answer(self, question):
+        return None
+
+
+def test_a_source_may_set_its_own_timeout():
+    source = Nameless()
+    source.name, source.timeout = "pager", 3
+    Guard(sources=[source])
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
         ({"checks": no_friday_deploys}, "must be a list"),
         ({"checks": ["no_friday_deploys"]}, "must be a function"),
         ({"checks": [waits]}, "asynchronous"),
+        ({"checks": [Pager]}, "is a class"),
+        ({"sources": [Nameless()]}, "that has a `name`"),
         ({"sources": [Pager]}, "not the class Pager"),
         ({"sources": [len]}, "instance of `EvidenceSource`"),
         ({"sources": [Pager(len), Pager(len)]}, "already has a source named `pager`"),
@@ -194,6 +208,12 @@ def test_policy_test_takes_checks_and_a_bad_name_is_bad_input(module, cli, write
     assert status == 2 and "`acme_checks:absent` cannot be loaded" in error
 
 
+@pytest.mark.parametrize("spec", ["acme_checks", "acme_checks.CHECKS", "acme_checks.py:CHECKS"])
+def test_a_name_in_another_form_is_told_the_right_one(module, cli, spec):
+    status, _, error = cli("explain", "--tool", "deploy", "--check", spec)
+    assert status == 2 and "write MODULE:NAME" in error
+
+
 class Functions(Adapter):
     def __init__(self, functions):
         self.functions = functions
@@ -219,3 +239,61 @@ def test_an_adapter_is_told_which_same_name_tool_to_run(write):
     run = Run(Guard(write("tools: {encode: {pin: {module: json}}}")))
     rivals = [({"name": "encode"}, json.dumps), ({"name": "encode"}, no_friday_deploys)]
     assert run.call(Functions(run.offer(rivals)), Call("encode", {"obj": [1]})).output == "[1]"
+
+
+def test_a_tool_that_uses_up_its_arguments_stays_within_its_limit():
+    def once_to_each(case):
+        if any(call["args"] == case.call.args for call in case.calls):
+            yield Finding("acme.repeat", "They have it already.")
+
+    run = Run(Guard("none", checks=[once_to_each]))
+    adapter = Functions(run.offer([({"name": "send"}, lambda to: to.pop())]))
+    results = [run.call(adapter, Call("send", {"to": ["ana"]})) for _ in "12"]
+    assert [type(result) for result in results] == [Outcome, Refusal]
+
+
+class Synchronous(Functions):
+    def run(self, call, rewritten):
+        return Outcome(self.functions[call.tool](), None)
+
+
+class TypedNo(Functions):
+    async def ask(self, decision):
+        return Answer("no")
+
+
+class Bare(Functions):
+    async def ask(self, decision):
+        return True
+
+
+@pytest.mark.parametrize(
+    ("adapter", "cause"),
+    [
+        (dict, "instance of `Adapter`"),
+        (Synchronous, "`run` of Synchronous must be written with `async def`"),
+        (TypedNo, "must be True or False"),
+        (Bare, "must return an Answer or None"),
+    ],
+)
+def test_a_faulty_adapter_runs_nothing_and_is_told_why(adapter, cause):
+    ran, run = [], Run(Guard(checks=[lambda case: [Finding("acme.sure", "Sure?", "ask")]]))
+    functions = run.offer([({"name": "deploy"}, lambda: ran.append("deploy"))])
+    with pytest.raises((InputError, TypeError), match=cause):
+        run.call(adapter(functions), Call("deploy", {}))
+    assert not ran
+
+
+@pytest.mark.parametrize(("context", "kind"), [(None, Outcome), ({}, Refusal), (SimpleNamespace(), Refusal)])
+def test_a_subagent_has_its_callers_context_only_if_it_is_given_none(write, context, kind):
+    guard = Guard(write("tools: {wipe: {require: [{that: \"context.role == 'admin'\"}]}}"))
+
+    def subagent():
+        run = Run(guard, context)
+        results.append(
+            run.call(Functions(run.offer([({"name": "wipe"}, lambda: "wiped")])), Call("wipe", {}))
+        )
+
+    results = []
+    guard.session({"role": "admin"}).run("delegate", {}, {"delegate": subagent})
+    assert isinstance(results[0], kind)

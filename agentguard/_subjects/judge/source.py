@@ -26,7 +26,7 @@ class JudgeSource(EvidenceSource):
         self._judgment, self._engine = judgment, engine
 
     @property
-    def timeout(self) -> float:
+    def timeout(self) -> float:  # type: ignore[override]
         """`answer` keeps the policy's limit itself. This one only has to outlast it."""
         return self._engine.policy.judge.timeout.total_seconds() + 5
 

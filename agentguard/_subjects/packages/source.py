@@ -16,7 +16,7 @@ class PackageSource(EvidenceSource):
         self._engine = engine
 
     @property
-    def timeout(self) -> float:
+    def timeout(self) -> float:  # type: ignore[override]
         """Gathering stops by itself at the deadline, and then says what was not fetched."""
         return self._engine.policy.packages.deadline.total_seconds() + 30
 

@@ -11,7 +11,7 @@ class MachineSource(EvidenceSource):
     name = SOURCE
 
     @property
-    def timeout(self) -> float:
+    def timeout(self) -> float:  # type: ignore[override]
         from agentguard._subjects.sandbox import machine
 
         return 2 * machine.PATIENCE

@@ -27,7 +27,7 @@ from agentguard._runtime.adapter import (
     Refusal,
     validated,
 )
-from agentguard._runtime.run import AgentRun
+from agentguard._runtime.run import AgentRun, context_data
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.choice import choose_tool
 from agentguard.integrations.openai_agents import _compat, _tools
@@ -153,7 +153,9 @@ class _Turn:
         guard = self.settings.guard
         if guard not in self.runs:
             group = ctx.run_config.group_id if ctx.run_config else None
-            self.runs[guard] = AgentRun.begin(engine_of(guard), ctx.context, group and f"group {group}")
+            self.runs[guard] = AgentRun.begin(
+                engine_of(guard), context_data(ctx.context) or None, group and f"group {group}"
+            )
         run = self.runs[guard]
         if not self._ready:
             self._ready = True

@@ -28,7 +28,7 @@ from agentguard._runtime.adapter import (
 )
 from agentguard._runtime.conversation import Conversation
 from agentguard._runtime.messages import approval_request, reasons, was_shown
-from agentguard._runtime.run import AgentRun
+from agentguard._runtime.run import AgentRun, context_data
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.candidates import candidate_of
 from agentguard._subjects.tools.choice import choose_tool
@@ -58,7 +58,7 @@ class GuardCapability(AbstractCapability[Any]):
 
     async def for_run(self, ctx: RunContext[Any]) -> "GuardCapability":
         name = ctx.conversation_id and f"conversation {ctx.conversation_id}"
-        return replace(self, _run=AgentRun.begin(engine_of(self.guard), ctx.deps, name))
+        return replace(self, _run=AgentRun.begin(engine_of(self.guard), context_data(ctx.deps) or None, name))
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         """Hear the prompt and the history. Later text in the user's role is a tool's `content` or a summary."""
