@@ -75,6 +75,7 @@ class _UserCheck:
 
     def __call__(self, case: DecisionInput) -> Iterator[Finding]:
         found = self.check(_Copied(case))
+        found = [found] if isinstance(found, Finding) else found
         if not isinstance(found, Iterable | None):
             raise TypeError(f"it must yield findings, but returned a {type(found).__name__}")
         for finding in found or ():

@@ -20,8 +20,8 @@ def decide(case: DecisionInput) -> Decision:
     for check in policy.active_checks:
         if check.last and any(finding.verdict is not Verdict.ALLOW for finding in findings):
             break
+        found = []
         try:
-            found = []
             for item in check.run(case):
                 if isinstance(item, Binding):
                     bindings[item.key] = item.value
@@ -30,7 +30,7 @@ def decide(case: DecisionInput) -> Decision:
             if found:
                 findings += settle(found, policy, case.now, case.call.tool, case.scope)
         except Exception as error:
-            findings.append(_failure(check, error, case))
+            findings.append(_failure(check, error, case, found))
     if case.approved:
         findings = [_lifted(finding, case.approved) for finding in findings]
     verdict = strictest([finding.verdict for finding in findings]) if findings else Verdict.ALLOW
@@ -45,9 +45,11 @@ def refusal(case: DecisionInput, finding: Finding) -> Decision:
     return Decision(case.call, case.effect, Verdict.DENY, [finding], policy.digest, policy.mode == "enforce")
 
 
-def _failure(check: RegisteredCheck[DecisionInput], error: Exception, case: DecisionInput) -> Finding:
-    """The finding for a check that raised. A read goes on, unless that check guards reads."""
-    harmless = case.effect is Effect.READ and not check.guards_reads
+def _failure(
+    check: RegisteredCheck[DecisionInput], error: Exception, case: DecisionInput, found: list[Finding]
+) -> Finding:
+    """The finding for a check that raised. A read goes on, unless that check guards reads or had found something."""
+    harmless = case.effect is Effect.READ and not check.guards_reads and not found
     message = f"The `{check.name}` check failed: {type(error).__name__}: {excerpt(str(error))}"
     return Finding("rule.check_failed", message, Verdict.ALLOW if harmless else Verdict.DENY)
 

@@ -48,6 +48,9 @@ CHECKS: tuple[RegisteredCheck[DecisionInput], ...] = (
 )
 """A decision lists its findings in this order."""
 
+_MODEL_SOURCES = (judge.SOURCE,)
+"""The sources that only some guards have. Their checks go by the name."""
+
 _PACKAGE = Path(__file__).parents[1]
 _SUBJECTS = ("judge", "origin", "packages", "python", "records", "rules", "sandbox", "shell", "sql", "tools")
 CATALOG_FOLDERS = (
@@ -75,9 +78,14 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
     )
 
 
-def sources(engine: Engine) -> list[EvidenceSource]:
-    """The evidence sources that every guard has."""
-    return [PackageSource(engine), MachineSource()]
+def sources(engine: Engine, own: Iterable[EvidenceSource]) -> list[EvidenceSource]:
+    """The evidence sources that every guard has, followed by a user's own."""
+    if not isinstance(own, Iterable):
+        raise InputError("`sources` must be a list of evidence sources.")
+    own = list(own)
+    if taken := [source.name for source in own if getattr(source, "name", None) in _MODEL_SOURCES]:
+        raise InputError(f"the name `{taken[0]}` is kept for a built-in source.")
+    return [PackageSource(engine), MachineSource(), *own]
 
 
 def load(source: str | os.PathLike[str] | None = None, checks: Iterable[Check] = ()) -> Policy:

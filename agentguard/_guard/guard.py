@@ -59,10 +59,9 @@ class Guard:
             *([PolicyFiles(shadow, None, registry)] if shadow else []),
         ]
         seconds = (lambda: clock().timestamp()) if clock else time.time
-        self._engine = Engine(files, log=log, on_hold=on_hold, watch=watch, clock=seconds)
-        if not isinstance(sources, Iterable):
-            raise InputError("`sources` must be a list of evidence sources.")
-        self._engine.add_sources([*builtin.sources(self._engine), *sources])
+        on_change = self.reload if watch else None
+        self._engine = Engine(files, log=log, on_hold=on_hold, on_change=on_change, clock=seconds)
+        self._engine.add_sources(builtin.sources(self._engine, sources))
         if judge is not None:
             from agentguard._subjects.judge.judge import source_of
 
@@ -79,6 +78,7 @@ class Guard:
             id: Names the conversation in the audit log, and for the limits that a store keeps.
         """
         run = AgentRun(Conversation(self._engine, id), context_data(context))
+        run.has_subagents = False
         run.define(map(read_definition, tools))
         return Session(run)
 

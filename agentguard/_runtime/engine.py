@@ -27,6 +27,7 @@ class Engine:
 
     Args:
         files: Where the policy comes from, and then the shadow policy if there is one.
+        on_change: Reloads the policy when its files change. Without it, they are not watched.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Engine:
         *,
         log: str | os.PathLike[str] | Any | None,
         on_hold: Callable[[Decision], object] | None,
-        watch: bool,
+        on_change: Callable[[], None] | None,
         clock: Callable[[], float],
     ) -> None:
         self.clock = clock
@@ -43,7 +44,7 @@ class Engine:
         self.source_names: frozenset[str] = frozenset()
         self.conversations: Recent[Any] = Recent(CONVERSATIONS_KEPT)
         """Those that outlast one run. `Conversation.named` finds and adds them."""
-        self._files, self._on_hold, self._watch = files, on_hold, watch
+        self._files, self._on_hold, self._on_change = files, on_hold, on_change
         self._lock = threading.RLock()
         policies = [each.load() for each in files]
         self.store: Store | None = None
@@ -66,9 +67,9 @@ class Engine:
 
     def current_policy(self) -> Policy:
         """The policy in force, loaded again first if its files are watched and have changed."""
-        if self._watch and any(each.changed() for each in self._files):
+        if self._on_change and any(each.changed() for each in self._files):
             try:
-                self.reload()
+                self._on_change()
             except PolicyError as error:
                 logging.getLogger("agentguard").error("%s", error)
         return self.policy

@@ -29,6 +29,8 @@ class AgentRun:
         """Whether it runs beneath a tool call, so that a model wrote its prompt."""
         self.caller = conversation.engine.caller(context)
         self.holds = HoldCounter(conversation.engine.current_policy().recovery.max_holds)
+        self.has_subagents = True
+        """Whether an agent that one of its tools starts works for it. A session's tool may start the user's own."""
         self.stops_itself = False
         """Whether the adapter ends the run when `holds` says so. Otherwise `guard` raises to end it."""
 
@@ -75,7 +77,8 @@ class AgentRun:
         """Run the call if it is allowed. Raises `HeldError` if it has been held so often that the run must end."""
         call, conversation = attempt.call, self.conversation
         result: Outcome | Refusal
-        with setting(_ENCLOSING, (*_ENCLOSING.get(), self)):
+        enclosing = (*_ENCLOSING.get(), self) if self.has_subagents else _ENCLOSING.get()
+        with setting(_ENCLOSING, enclosing):
             if attempt.unreadable is None:
                 result = await CallLoop(conversation, self.context, adapter, attempt).run()
             elif (decision := refuse_unreadable(conversation, self.context, call, attempt.unreadable)).held:

@@ -50,7 +50,6 @@ def test_an_id_that_can_only_be_a_mistake_fails_at_load(write, check):
     [
         (lambda case: 1 / 0, "ZeroDivisionError"),
         (lambda case: False, "returned a bool"),
-        (lambda case: Finding("acme.x", "No."), "returned a Finding"),
         (lambda case: ["No."], "yielded a str"),
         (lambda case: [Finding("shell.mine", "No.")], "unknown check `shell.mine`"),
         (lambda case: [Finding("acme.x", "No.", "block")], "not a valid Verdict"),
@@ -295,5 +294,31 @@ def test_a_subagent_has_its_callers_context_only_if_it_is_given_none(write, cont
         )
 
     results = []
-    guard.session({"role": "admin"}).run("delegate", {}, {"delegate": subagent})
+    caller = Run(guard, {"role": "admin"})
+    caller.call(Functions(caller.offer([({"name": "delegate"}, subagent)])), Call("delegate", {}))
     assert isinstance(results[0], kind)
+
+
+def test_a_check_that_fails_after_a_finding_holds_a_read_too():
+    def no_reading_salaries(case):
+        yield Finding("acme.salaries", "Salaries are private.")
+        raise RuntimeError("broken")
+
+    decision = Guard(checks=[no_reading_salaries]).session().check("get_salary", {"name": "lee"})
+    assert (decision.effect, decision.verdict) == ("read", "deny")
+
+
+def test_a_check_may_return_one_finding():
+    session = Guard(checks=[lambda case: Finding("acme.salaries", "Salaries are private.")]).session()
+    assert [finding.check for finding in session.check("get_salary", {}).findings] == ["acme.salaries"]
+
+
+def test_a_source_cannot_take_the_name_of_a_models():
+    class Own(EvidenceSource):
+        name = "judge"
+
+        def answer(self, question):
+            return None
+
+    with pytest.raises(InputError, match="kept for a built-in source"):
+        Guard(sources=[Own()])

@@ -2,8 +2,12 @@ import asyncio
 import itertools
 
 import pytest
+import yaml
+from langchain_core.tools import tool
 
 from agentguard import Guard, HeldError
+from agentguard.integrations.langchain import create_guarded_agent
+from agentguard.testing import ScriptedModel
 
 POLICY = """
 version: 1
@@ -77,3 +81,35 @@ def test_a_number_too_long_to_print_does_not_block_the_log(tmp_path):
     guard = Guard("none", log=tmp_path / "log")
     guard.session().observe("power", {}, 10**5000)
     assert guard.session().check("power", {}).verdict == "allow"
+
+
+def test_an_agent_beneath_a_session_is_not_its_subagent(write):
+    @tool
+    def wipe(name: str) -> str:
+        """Wipe a disk."""
+        return "wiped"
+
+    rules = {"wipe": {"require": [{"that": "context.role == 'admin'", "because": "Admins only."}]}}
+    guard = Guard(write(yaml.safe_dump({"version": 1, "tools": rules})))
+    agent = create_guarded_agent(ScriptedModel([("wipe", {"name": "a"})]), [wipe], guard=guard)
+
+    def serve():
+        return agent.invoke({"messages": [("user", "Wipe a.")]})["messages"][2]
+
+    assert guard.session({"role": "admin"}).run("serve", {}, {"serve": serve}).status == "error"
+
+
+def test_watching_calls_a_subclasses_reload(tmp_path):
+    class Counting(Guard):
+        reloads = 0
+
+        def reload(self):
+            self.reloads += 1
+            super().reload()
+
+    path = tmp_path / "policy.yaml"
+    path.write_text("version: 1\n")
+    guard = Counting(path, watch=True)
+    path.write_text("version: 1\nmode: observe\n")
+    assert not guard.session().check("bash", {"command": "ls"}).enforced
+    assert guard.reloads == 1

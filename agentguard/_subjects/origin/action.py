@@ -31,6 +31,8 @@ _USUAL = {Effect.SEND: SEND, Effect.DESTROY: VERBS["delete"], Effect.EXECUTE: VE
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """What a call does, to whom or what."""
+
     kind: Kind
     targets: list[Target]
     outgoing: list[tuple[str, str]]

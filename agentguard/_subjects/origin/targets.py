@@ -41,6 +41,8 @@ _LONGEST, _LONGEST_NAME = 2000, 80
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """A value that decides whom or what a call acts on."""
+
     argument: str
     value: str
     form: Form

@@ -12,7 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from agentguard._core import InputError
 from agentguard._guard.guard import Guard
-from agentguard.integrations.langchain._middleware import GuardMiddleware
+from agentguard.integrations.langchain._middleware import GuardMiddleware, enforces
 from agentguard.integrations.langchain._tools import as_tool, guard_tools
 
 
@@ -43,9 +43,7 @@ def create_guarded_agent(
     # What other middleware add to the prompt, such as retrieved documents, is not the deployment's word.
     own_prompt = system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt or ""
     innermost = GuardMiddleware(guard, system_prompt=own_prompt)
-    others = [
-        other for other in middleware if not (isinstance(other, GuardMiddleware) and other.guard is guard)
-    ]
+    others = [other for other in middleware if not enforces(other, guard)]
     return create_agent(
         model,
         guard_tools([*rivals, *given], guard),

@@ -43,8 +43,8 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
     state_schema = _LedgerState
 
     def __init__(self, guard: Guard | None = None, *, system_prompt: str | None = None) -> None:
-        self.guard = guard or Guard()
-        self._engine, self._system_prompt = engine_of(self.guard), system_prompt
+        self._guard = guard or Guard()
+        self._engine, self._system_prompt = engine_of(self._guard), system_prompt
         self._wrappers: dict[int, BaseTool] = {}
 
     def before_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
@@ -153,7 +153,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         if wrapper is None:
             if len(self._wrappers) >= _WRAPPERS_KEPT:
                 self._wrappers = {}
-            wrapper = self._wrappers[id(tool)] = guard_tools([tool], self.guard)[0]
+            wrapper = self._wrappers[id(tool)] = guard_tools([tool], self._guard)[0]
         return wrapper
 
 
@@ -163,3 +163,8 @@ def _earlier(request: ToolCallRequest) -> list[str]:
     ids = [call["id"] or "" for call in asked.tool_calls] if asked else []
     own = request.tool_call["id"]
     return ids[: ids.index(own)] if own in ids else []
+
+
+def enforces(middleware: object, guard: Guard) -> bool:
+    """Whether this is a middleware of that guard."""
+    return isinstance(middleware, GuardMiddleware) and middleware._guard is guard  # noqa: SLF001 (its own class)
