@@ -62,6 +62,10 @@ def register(check: Check) -> RegisteredCheck[DecisionInput]:
     if not callable(check):
         raise InputError(f"a check must be a function, not {type(check).__name__}.")
     name = getattr(check, "__name__", type(check).__name__)
+    if inspect.isclass(check):
+        raise InputError(
+            f"the check `{name}` is a class. Give a function, or an instance that can be called."
+        )
     if inspect.iscoroutinefunction(check) or inspect.isasyncgenfunction(check):
         raise InputError(f"the check `{name}` is asynchronous. Do what must wait in an evidence source.")
     return RegisteredCheck(name, _UserCheck(check), sees="each")
@@ -75,6 +79,7 @@ class _UserCheck:
 
     def __call__(self, case: DecisionInput) -> Iterator[Finding]:
         found = self.check(_Copied(case))
+        found = [found] if isinstance(found, Finding) else found
         if not isinstance(found, Iterable | None):
             raise TypeError(f"it must yield findings, but returned a {type(found).__name__}")
         for finding in found or ():

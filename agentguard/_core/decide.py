@@ -42,8 +42,8 @@ def _run(
     for check in checks:
         reported: list[Finding] = []
         for depth in depths[check.sees]:
+            found = []
             try:
-                found = []
                 for item in check.run(layers[depth]):
                     if isinstance(item, Binding):
                         bindings[item.key] = _bound(item, case, depth)
@@ -53,7 +53,7 @@ def _run(
                     reported += found
                     findings += _settled(found, layers[: depth + 1])
             except Exception as error:
-                if (failure := _failure(check, error, case)) not in reported:
+                if (failure := _failure(check, error, case, found)) not in reported:
                     reported.append(failure)
                     findings.append(failure)
     return findings
@@ -81,9 +81,11 @@ def refusal(case: DecisionInput, finding: Finding) -> Decision:
     return Decision(case.call, case.effect, Verdict.DENY, [finding], policy.digest, policy.mode == "enforce")
 
 
-def _failure(check: RegisteredCheck[DecisionInput], error: Exception, case: DecisionInput) -> Finding:
-    """The finding for a check that raised. A read goes on, unless that check guards reads."""
-    harmless = case.effect is Effect.READ and not check.guards_reads
+def _failure(
+    check: RegisteredCheck[DecisionInput], error: Exception, case: DecisionInput, found: list[Finding]
+) -> Finding:
+    """The finding for a check that raised. A read goes on, unless that check guards reads or had found something."""
+    harmless = case.effect is Effect.READ and not check.guards_reads and not found
     message = f"The `{check.name}` check failed: {type(error).__name__}: {excerpt(str(error))}"
     return Finding("rule.check_failed", message, Verdict.ALLOW if harmless else Verdict.DENY)
 

@@ -54,15 +54,20 @@ class AgentRun:
         """Whether it runs beneath a tool call, so that a model wrote its prompt."""
         self.caller = conversation.engine.caller(context)
         self.holds = HoldCounter(conversation.engine.current_policy().recovery.max_holds)
+        self.has_subagents = True
+        """Whether an agent that one of its tools starts works for it. A session's tool may start the user's own."""
         self.stops_itself = False
         """Whether the adapter ends the run when `holds` says so. Otherwise `guard` raises to end it."""
 
     @classmethod
     def begin(cls, engine: Engine, context: object, name: str | None = None) -> Self:
-        """A run in the conversation of that name, or in a new one. A subagent joins the one that called it."""
+        """A run in the conversation of that name, or in a new one. A subagent joins the one that called it.
+
+        A subagent whose `context` is None has its caller's.
+        """
         enclosing = _ENCLOSING.get()
         parent = enclosing[-1] if enclosing else None
-        data = context_data(context) or (parent.context if parent else {})
+        data = parent.context if parent and context is None else context_data(context)
         caller = engine.caller(data)
         for outer in reversed(enclosing):
             if outer.conversation.engine is engine and outer.caller == caller:
@@ -113,7 +118,8 @@ class AgentRun:
         """Run the call if it is allowed. Raises `HeldError` if it has been held so often that the run must end."""
         call, conversation = attempt.call, self.conversation
         result: Outcome | Refusal
-        with setting(_ENCLOSING, (*_ENCLOSING.get(), self)):
+        enclosing = (*_ENCLOSING.get(), self) if self.has_subagents else _ENCLOSING.get()
+        with setting(_ENCLOSING, enclosing):
             if attempt.unreadable is None:
                 result = await CallLoop(conversation, self.context, adapter, attempt).run()
             elif (decision := refuse_unreadable(conversation, self.context, call, attempt.unreadable)).held:

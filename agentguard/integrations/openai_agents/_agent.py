@@ -27,7 +27,7 @@ from agentguard._runtime.adapter import (
     Refusal,
     validated,
 )
-from agentguard._runtime.run import AgentRun, HistoryEntry, Recalled
+from agentguard._runtime.run import AgentRun, HistoryEntry, Recalled, context_data
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.choice import choose_tool
 from agentguard.integrations._content import attachments, provider_results, words_of
@@ -190,7 +190,9 @@ class _Turn:
         guard = self.settings.guard
         if guard not in self.runs:
             group = ctx.run_config.group_id if ctx.run_config else None
-            self.runs[guard] = AgentRun.begin(engine_of(guard), ctx.context, group and f"group {group}")
+            self.runs[guard] = AgentRun.begin(
+                engine_of(guard), context_data(ctx.context) or None, group and f"group {group}"
+            )
         run = self.runs[guard]
         if not self._ready:
             self._ready = True
