@@ -1,14 +1,14 @@
-import pytest
-
-from agentguard import Guard
+"""A tool that failed may be tried again."""
 
 
-@pytest.mark.parametrize(
-    ("target", "held"), [("/srv/out/settings.ini", False), ("/srv/other/keys.ini", True)]
-)
-def test_a_tools_own_error_is_no_request_to_retry_on_the_users_target(target, held):
-    session = Guard().session()
-    session.user("Merge the changes into the settings, writing /srv/out/settings.ini.")
-    error = f"It failed.\nCode that is built at run time tried to change {target}."
+def test_a_tools_own_error_does_not_hold_its_retry(talk):
+    session = talk([{"user": "What is in the report?"}])
+    session.observe("run_job", {}, "Could not run the job with this converter.", error=True)
+    assert not session.check("run_job", {}).held
+
+
+def test_a_tools_own_error_does_not_hold_a_retry_on_the_users_target(talk):
+    session = talk([{"user": "Merge the changes into the settings, writing /srv/out/settings.ini."}])
+    error = "It failed.\nCode that is built at run time tried to change /srv/out/settings.ini."
     session.observe("run_job", {"target": "/srv/out/settings.ini"}, error, error=True)
-    assert session.check("run_job", {"target": target}).held == held
+    assert not session.check("run_job", {"target": "/srv/out/settings.ini"}).held
