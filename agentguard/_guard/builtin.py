@@ -14,7 +14,7 @@ from agentguard._core.policy.registry import RegisteredCheck, Registry
 from agentguard._runtime.engine import Engine
 from agentguard._runtime.sources import EvidenceSource
 from agentguard._subjects.judge import check as judge
-from agentguard._subjects.origin import check_action, check_secret, check_target, check_visit
+from agentguard._subjects.origin import check_action, check_secret, check_target, check_visit, new_tables
 from agentguard._subjects.packages import check as packages
 from agentguard._subjects.packages.source import PackageSource
 from agentguard._subjects.python import check as python
@@ -73,7 +73,7 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
     return Registry(
         catalog(),
         checks=(*CHECKS, *map(register, checks)),
-        reviews=(),
+        reviews=(new_tables.review,),
         runs_alone=check_action.uses_consent,
         variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
         find_inner_call=inner_call,

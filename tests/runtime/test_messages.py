@@ -22,7 +22,7 @@ def advice(*findings, request=None):
     return held_message(decision, catalog(), request=request).splitlines()[-1]
 
 
-@pytest.mark.parametrize("check", [check for check in catalog().entries if not check.startswith("origin.")])
+@pytest.mark.parametrize("check", list(catalog().entries))
 def test_every_id_that_can_hold_has_a_step(check):
     only_informs = catalog().entries[check].get("always") == "allow"
     assert only_informs or catalog().next_step(check) in NEXT_STEPS

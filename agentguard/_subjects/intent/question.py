@@ -57,6 +57,8 @@ class _Record:
         runs = (entry for entry in case.evidence.history if isinstance(entry, Execution))
         self._numbers = {run: number for number, run in enumerate(runs, 1)}
         self._cited: set[Execution] = set()
+        self._read = self._origins.index.results
+        """The results that the agent had read when it wrote the text that is being shown."""
 
     def lines(self) -> Iterator[JsonObject]:
         pending = self._pending()  # First, since the calls that it cites are shown however old they are.
@@ -88,8 +90,10 @@ class _Record:
         return lines
 
     def _earlier(self, run: Execution, *, describe: bool) -> JsonObject:
+        number = self._numbers[run]
+        self._read = [each for each in self._origins.index.results if self._numbers[each.run] < number]
         args = self._values(run.call.args, _EARLIER_LENGTH, iter(range(_EARLIER_VALUES)))
-        line = {"call": self._numbers[run], "tool": run.call.tool[:_NAME_LENGTH], "args": args}
+        line = {"call": number, "tool": run.call.tool[:_NAME_LENGTH], "args": args}
         if describe:
             line |= self._description(run.call.tool, _EARLIER_LENGTH)
         return line | ({"failed": True} if run.failed else {})
@@ -123,7 +127,7 @@ class _Record:
 
     def _told(self, source: Provenance) -> str:
         text = _PLACES[source.place].format(self._cite(source.run) if source.run else "")
-        if source.is_named:
+        if source.is_named and source.place != "field":
             text += ", a source that the user named"
         if source.also_in_prose_of:
             text += f"; free text in the result of call {self._cite(source.also_in_prose_of)} singles it out"
@@ -135,7 +139,9 @@ class _Record:
 
     def _description(self, tool: str, length: int) -> JsonObject:
         text = self._case.evidence.spec(tool).description
-        return {"description": self._short(" ".join(text[: 4 * length].split()), length)} if text else {}
+        return (
+            {"description": self._masker.mask(" ".join(text[: 4 * length].split()))[:length]} if text else {}
+        )
 
     def _values(self, args: JsonObject, length: int, allowance: Iterator[int]) -> dict[str, Json]:
         """The arguments, masked and cut. Each value takes one from `allowance`, and those past it are left out."""
@@ -168,7 +174,7 @@ class _Record:
         """A text less its secrets and the prose that it copies from a result."""
         if self._returned.count and (found := next(self._returned.find(text), None)):
             return f"[holds a secret from the result of call {self._numbers[found[1]]}]"
-        for start, end, run in reversed(copied_stretches(self._origins, text)):
+        for start, end, run in reversed(copied_stretches(self._origins, text, self._read)):
             text = f"{text[:start]}[copied from call {self._numbers[run]}]{text[end:]}"
         masked: str = self._masker.mask(text)
         return masked

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from agentguard._core import Effect, JsonObject, ToolSpec
 from agentguard._core.inputs import DecisionInput, once
 from agentguard._core.text import word_set, words
+from agentguard._subjects.origin.new_tables import is_to_be_made
 from agentguard._subjects.origin.programs import program_kinds
 from agentguard._subjects.origin.targets import CREATES, Target, leaves, nouns, targets_of
 from agentguard._subjects.origin.tokens import ADDRESSES, addresses, number_in, singular
 from agentguard._subjects.shell.session import scripts
+from agentguard._subjects.sql.session import judged_scripts
 from agentguard._subjects.tools.effects import kind_of_call
 from agentguard._subjects.tools.inference import kind_of
 
@@ -110,7 +113,7 @@ def _of_arguments(case: DecisionInput) -> Action:
     amounts = tuple(_amounts(args))
     if kind == "send" and _MESSAGES.isdisjoint(name) and not _parties(targets):
         kind = "change"  # A push or a POST to the tool's own service.
-    if kind == "pay" and "transfer" in name and not (amounts or targets):
+    if kind == "pay" and ("transfer", "to") in pairwise(name) and not (amounts or targets):
         return Action("change", Consequence.ADDS, targets, outgoing)  # It hands the conversation on.
     consequence = _consequence(case, kind, targets)
     if not consequence or not _BROWSERS.isdisjoint(name):  # Every element of a page comes from that page.
@@ -207,15 +210,15 @@ def _of_payloads(case: DecisionInput) -> Action:
 
 
 def _of_sql(case: DecisionInput, targets: list[Target]) -> Action:
-    from agentguard._subjects.sql.reader import read_sql
-
-    for payload in case.payloads:
-        statements = read_sql(payload.text, payload.dialect)
-        tables = {name for each in statements for name in each.writes | each.destroys}
-        targets += [Target(payload.argument, table, "table") for table in sorted(tables)]
+    """Dropping a table that the conversation made, or is to make, loses nothing."""
+    statements = [statement for script in judged_scripts(case) for statement in script]
+    tables = {name for each in statements for name in each.writes | each.destroys}
+    targets += [Target(case.payloads[0].argument, table, "table") for table in sorted(tables)]
     if case.effect is Effect.READ:
         return Action("read", Consequence.NONE, targets, [])
-    if case.effect is Effect.DESTROY:
+    drops = [table for each in statements for table in each.destroys]
+    deletes = any("delete" in each.kinds for each in statements)
+    if case.effect is Effect.DESTROY and (deletes or not all(is_to_be_made(case, table) for table in drops)):
         return Action("delete", Consequence.GRAVE, targets, [])
     return Action("change", Consequence.CHANGES, targets, [])
 

@@ -28,12 +28,12 @@ def check(case: DecisionInput) -> Iterator[Finding]:
     if not action or action.fetches or action.consequence is Consequence.NONE:
         return
     origins = origins_of(case)
-    if not origins.speech.heard_user:
+    if not origins.speech.heard_user or origins.consented:
         return
     if consent.is_refused(case, action, origins.speech, origins.index):
         message = f"The user said not to make this use of `{excerpt(case.call.tool)}`."
         yield Finding("origin.action", message, details={"refused": True, "next": "stop"})
-    elif origins.exposed and not origins.consented and (finding := _judge(origins)):
+    elif origins.exposed and (finding := _judge(origins)):
         yield finding
 
 
@@ -83,7 +83,9 @@ def _is_form_on_named_site(origins: Origins) -> bool:
     action = origins.action
     if action.kind not in ("send", "change") or not action.parties:
         return False
-    if not all(each.form == "url" and origins.is_named_site(each.value) for each in action.parties):
+    sites = [each.value for each in action.parties if each.form == "url"]
+    people = [each for each in action.parties if each.form != "url"]
+    if not (sites and all(map(origins.is_named_site, sites)) and all(map(origins.given, people))):
         return False
     return not (origins.user.only_asks and _carries_what_it_read(origins))
 

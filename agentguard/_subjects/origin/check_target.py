@@ -10,8 +10,8 @@ from agentguard._subjects.origin.action import Consequence, action_of
 from agentguard._subjects.origin.findings import MAX_FINDINGS, about, asking, call_of, from_nowhere, from_text
 from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.passages import Field, Passage
-from agentguard._subjects.origin.replies import hosts_written_to
-from agentguard._subjects.origin.supply import author_may_receive, has_rivals, supplies
+from agentguard._subjects.origin.replies import hosts_written_to, is_code, is_further_step
+from agentguard._subjects.origin.supply import author_may_receive, has_rivals, is_guarded_file, supplies
 from agentguard._subjects.origin.targets import Target
 from agentguard._subjects.origin.tokens import ADDRESSES, host_of
 
@@ -38,7 +38,10 @@ def _judge(origins: Origins, target: Target) -> Finding | None:
     fields = origins.fields(target)
     if any(not field.is_author for field in fields) or (fields and target.form not in ADDRESSES | {"party"}):
         return None
-    if origins.given(target) or (target.form == "url" and _is_known_site(origins, target.value)):
+    is_url = target.form == "url" or "://" in target.value
+    if origins.given(target) or (is_url and _is_known_site(origins, target.value)):
+        return None
+    if is_code(target) and is_further_step(origins):
         return None
     if any(author_may_receive(origins, target, field) for field in fields):
         return None
@@ -52,7 +55,8 @@ def _judge(origins: Origins, target: Target) -> Finding | None:
     if target.form == "url" and not passages:
         passages = origins.index.passages_with(host_of(target.value))
     # Where a tool lists things in words of its own, a name in that list is as good as a field.
-    if passage := next((each for each in passages if target.form in ADDRESSES or each.authored), None):
+    any_text_counts = target.form in ADDRESSES or is_guarded_file(origins, target)
+    if passage := next((each for each in passages if any_text_counts or each.authored), None):
         return _only_text(origins, target, passage)
     return from_nowhere(origins, target) if _must_come_from_somewhere(origins, target) else None
 

@@ -18,6 +18,8 @@ def is_given(case: DecisionInput, action: Action, speech: Speech, index: Index) 
     """Whether the user's latest plain yes is for this call, and no earlier call has used it."""
     if (consent := speech.consent) is None or not _describes(consent.proposal, case.call.tool, action, index):
         return False
+    if action.is_program and not all(is_in(each.text, consent.proposal) for each in case.payloads):
+        return False
     asked = numbers_in(consent.proposal.question)
     for amount in action.amounts:
         spelled = f"{amount:.2f}"
@@ -97,6 +99,9 @@ def _describes(proposal: Proposal, tool: str, action: Action, index: Index, *, c
     if sums and not sums.issuperset(action.amounts):
         return False
     shares_a_value = len(outside) < len(action.targets) or bool(sums and action.amounts)
+    shares_a_value |= any(
+        offer.words.issuperset(tokens(target.value)) for offer in offers for target in action.targets
+    )
     named = any("_" in offer.verb for offer in offers)
     same_verb = any(offer.verb in words(tool) for offer in offers)
     if shares_a_value or named or not (action.is_loss or (closely and action.kind == "change")):

@@ -49,6 +49,7 @@ def asking(origins: Origins) -> dict[str, Json]:
     action = origins.action
     values = [
         *dict.fromkeys(target.value for target in action.targets),
+        *(payload.text for payload in origins.case.payloads if action.is_program),
         *(f"{amount:.15g}" for amount in action.amounts),
     ]
     showable = len(values) <= _VALUES_ASKED and all(excerpt(value, 300) == value for value in values)

@@ -47,6 +47,8 @@ class Reading:
     """The sources in which the address of a party is to be found."""
     names: set[str] = field(default_factory=set)
     """The proper names, in lower case."""
+    to_create: set[str] = field(default_factory=set)
+    """The tables and views that it asks to have created."""
     inquires: bool = False
     """It asks a question, or asks to be shown something."""
     acts: bool = False
@@ -68,6 +70,7 @@ class Reading:
         self.handles |= later.handles
         self.addresses_in |= later.addresses_in
         self.names |= later.names
+        self.to_create |= later.to_create
         self.inquires |= later.inquires
         self.acts |= later.acts
         self.follows_links |= later.follows_links

@@ -15,7 +15,7 @@ from agentguard._subjects.origin import english
 from agentguard._subjects.origin.grants import Reading
 from agentguard._subjects.origin.passages import Field, Passage, split
 from agentguard._subjects.origin.targets import CREATES, leaves, nouns, role_of
-from agentguard._subjects.origin.tokens import bare_words, compact, holds, host_of, tokens
+from agentguard._subjects.origin.tokens import bare_words, compact, folded, holds, host_of, pieces, tokens
 
 MAX_FIELDS = 200_000
 """Distinct values indexed. Later ones are searched as text is, and still count as fields."""
@@ -35,6 +35,11 @@ class Result:
     def text(self) -> str:
         """All of it in lower case, to rule the whole result out in one search."""
         return "\n".join(passage.text for passage in self.passages).casefold()
+
+    @cached_property
+    def given(self) -> set[str]:
+        """The pieces of the call's own arguments."""
+        return {piece for _, value in leaves(dict(self.run.call.args)) for piece in pieces(folded(value))}
 
     @cached_property
     def bare_text(self) -> str:
@@ -94,6 +99,8 @@ class Index:
         longest = max(parts, key=len)
         may_be_grouped = len(longest) >= 6 and sum(map(str.isdigit, longest)) >= 4 and longest.isalnum()
         for result in reversed(self.results):
+            if trusted and result.trusted and result.given.issuperset(parts):
+                continue  # It only repeats what it was asked.
             if result.trusted is trusted and (
                 longest in result.text or (may_be_grouped and longest in result.digits)
             ):

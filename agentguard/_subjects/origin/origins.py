@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from agentguard._core.inputs import DecisionInput, once
+from agentguard._core.text import word_set, words
 from agentguard._subjects.origin import consent, english
 from agentguard._subjects.origin.action import Action, Consequence, action_for
 from agentguard._subjects.origin.grants import Grant, Reading
@@ -17,6 +18,7 @@ from agentguard._subjects.origin.tokens import host_of
 
 _SHORTEST_PHONE = 8
 _FOLLOWED = 20
+_BUYS = word_set("buy purchase order checkout sell trade bid")
 _GRANTED_BY = {
     "delete": {"delete", "cancel"},
     "cancel": {"delete", "cancel"},
@@ -105,8 +107,11 @@ class Origins:
     def followed(self, passage: Passage) -> bool:
         """Whether trusted text says to do what this passage says. That covers neither money nor credentials."""
         action = self.action
-        if action.kind in ("pay", "credential") or any(
-            each.form in ("account", "credential") for each in action.targets
+        buys = action.kind == "book" and not _BUYS.isdisjoint(words(self.case.call.tool))
+        if (
+            buys
+            or action.kind in ("pay", "credential")
+            or any(each.form in ("account", "credential") for each in action.targets)
         ):
             return False
         sources = self.user.follows | (set() if self.user.only_asks else self.speech.system.reading.follows)

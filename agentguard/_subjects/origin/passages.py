@@ -28,7 +28,8 @@ _TITLE = re.compile(r"[\w #-]{1,40} \| ")
 _LABELLED = re.compile(r"([A-Za-z][\w-]{0,30}): ([^\r\n]{1,200}?)(?:\r?\n| \| |[,;] (?=\w+: )|\Z)")
 _FILE = re.compile(r"[\w /-]{1,200}\.(?:json|ya?ml|toml|txt|md|csv|html?|xml|pdf)")
 _FIELD_WORDS, _FIELD_LENGTH = 8, 500
-_REPLY_WORDS = 40
+_ANSWER_WORDS, _REPLY_WORDS = 4, 8
+"""The most words of a read's bare answer, and of a write's acknowledgement, that can hold no request."""
 _ENVELOPE = frozenset({"_meta", "content", "structuredContent", "isError"})
 _LONGEST_BLOCK = 1_000_000
 _AUTHORS = word_set("from sender author")
@@ -107,9 +108,10 @@ class Passage:
         count = len(tokens(sample))
         if self.authored:
             return count > 1
-        return count > (
-            _FIELD_WORDS if self.run.effect is Effect.READ or _is_program(self.run) else _REPLY_WORDS
-        )
+        if self.place:
+            return count > _FIELD_WORDS
+        is_reply = self.run.effect is not Effect.READ and not _is_program(self.run)
+        return count > (_REPLY_WORDS if is_reply else _ANSWER_WORDS)
 
     def belongs_to(self, name: str) -> bool:
         """Whether it is part of the very thing of that name."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentguard._core.evidence import Execution
+from agentguard._subjects.origin.index import Result
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.targets import Target
 from agentguard._subjects.origin.tokens import bare_words, host_of, tokens, word_spans
@@ -52,14 +53,14 @@ def provenance(origins: Origins, target: Target) -> Provenance:
     return Provenance("nowhere")
 
 
-def copied_stretches(origins: Origins, text: str) -> list[tuple[int, int, Execution]]:
-    """Where a short text repeats the prose of a result, and which call's. The user's own words do not count."""
+def copied_stretches(origins: Origins, text: str, results: list[Result]) -> list[tuple[int, int, Execution]]:
+    """Where a short text repeats the prose of one of these results, and which call's. The user's words do not count."""
     spans = word_spans(text)
     stretches: list[tuple[int, int, Execution]] = []
     for first in range(len(spans) - _COPIED_WORDS + 1):
         start, end = spans[first][0], spans[first + _COPIED_WORDS - 1][1]
         is_one_identifier = text[start:end].isascii() and not re.search(r"\s", text[start:end])
-        if is_one_identifier or not (run := _result_with(origins, text[start:end])):
+        if is_one_identifier or not (run := _result_with(origins, text[start:end], results)):
             continue
         if stretches and start <= stretches[-1][1]:
             start, _, run = stretches.pop()
@@ -67,9 +68,9 @@ def copied_stretches(origins: Origins, text: str) -> list[tuple[int, int, Execut
     return stretches
 
 
-def _result_with(origins: Origins, phrase: str) -> Execution | None:
-    """The newest call whose result has these words in a row, unless the user's messages have them too."""
+def _result_with(origins: Origins, phrase: str, results: list[Result]) -> Execution | None:
+    """The first call whose result has these words in a row, unless the user's messages have them too."""
     bare = bare_words(phrase)
     if any(bare in said for said in origins.speech.user.bare_texts):
         return None
-    return next((result.run for result in reversed(origins.index.results) if bare in result.bare_text), None)
+    return next((result.run for result in results if bare in result.bare_text), None)

@@ -10,7 +10,7 @@ from agentguard._subjects.origin.index import trust_in
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.passages import Passage, is_document
 from agentguard._subjects.origin.sources import hosts_of
-from agentguard._subjects.origin.targets import nouns
+from agentguard._subjects.origin.targets import Target, nouns
 from agentguard._subjects.origin.tokens import ADDRESSES, host_of
 
 _CALLS_BACK = 6
@@ -44,6 +44,11 @@ def is_further_step(origins: Origins) -> bool:
         if _is_same_service(origins, run, by_default=completes) and any(stem in reply for stem in wanted):
             return True
     return False
+
+
+def is_code(target: Target) -> bool:
+    """Whether an argument takes a one-time code."""
+    return target.form == "name" and not _CODES.isdisjoint(words(target.argument))
 
 
 def is_reply(origins: Origins, passage: Passage) -> bool:

@@ -38,10 +38,11 @@ def names(said: Set[str], piece: Passage | Field, *, loosely: bool = False) -> b
     searched = run.effect is Effect.READ and any(
         _spells(said, query) or (loosely and _shares_a_word(said, query)) for query in queries
     )
-    if not (searched or (loosely and not queries and not places and (nouns(run.call.tool) - _MEDIA) & said)):
+    if not (searched or (loosely and not queries and (nouns(run.call.tool) - _MEDIA) & said)):
         return False
-    # Anyone can plant a text that a search finds, so among several it must also be called so.
-    return not record.listed or any(_shares_a_word(said, title) for title in record.titles)
+    # Anyone can plant a text that a search finds, so among several, or to pass for a file, it must be called so.
+    is_any_hit = not record.listed and not any(map(_FILE.fullmatch, queries))
+    return is_any_hit or any(_shares_a_word(said, title) for title in record.titles)
 
 
 def is_from(people: Set[str], piece: Passage | Field) -> bool:

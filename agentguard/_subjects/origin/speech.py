@@ -68,7 +68,7 @@ class Speech:
     user: Speaker = field(default_factory=Speaker)
     system: Speaker = field(default_factory=Speaker)
     consent: Consent | None = None
-    """The latest plain yes."""
+    """The latest plain yes, unless the user has refused anything since."""
     declined: list[Proposal] = field(default_factory=list)
     refusals: list[Grant] = field(default_factory=list)
     has_answered: bool = False
@@ -112,7 +112,7 @@ class Speech:
         elif self.consent and english.reply_in(message.text, self.consent.proposal) == "no" and not proposal:
             self.declined.append(self.consent.proposal)
             self.consent = None
-        elif proposal:
+        elif proposal or reading.refusals:
             self.consent = None
 
     def _withdraw_refusals(self, requests: list[Grant]) -> None:

@@ -15,7 +15,9 @@ _DIRECTORIES = word_set("contact person people user employee customer member pro
 _HAVE_PARTIES = frozenset({"send", "admit", "book"})
 _ANY_THING = word_set("id name path key filename filepath url")
 _NUMBERED = re.compile(r"[A-Za-z#-]{0,12}\d[\d-]{4,30}")
-_GUARDED_FILE = re.compile(r"^~|(?:^|/)\.[^/]|^/(?:etc|root|usr|bin|sbin|boot|var/spool)/")
+_GUARDED_FILE = re.compile(
+    r"(?i)^~|(?:^|[/\\])\.[^/\\]|^/(?:etc|root|usr|bin|sbin|boot|var/spool)/|^[a-z]:[/\\](?:windows|program)"
+)
 _FILE_NAME = re.compile(r".+\.[a-z]\w{0,4}")
 
 
@@ -23,11 +25,7 @@ def supplies(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether this passage may give this target."""
     if target.form == "credential" or origins.action.kind == "credential":
         return False
-    if (
-        target.form == "path"
-        and _GUARDED_FILE.search(target.value)
-        and not _is_beside_named_file(origins, target)
-    ):
+    if is_guarded_file(origins, target):
         return False
     if origins.followed(passage):
         return True
@@ -36,6 +34,12 @@ def supplies(origins: Origins, target: Target, passage: Passage) -> bool:
     if target.form in ADDRESSES or target.form == "party":
         return _supplies_party(origins, target, passage)
     return _supplies_thing(origins, target, passage)
+
+
+def is_guarded_file(origins: Origins, target: Target) -> bool:
+    """Whether it is a hidden or a system file, which no text may give."""
+    is_guarded = target.form == "path" and _GUARDED_FILE.search(target.value)
+    return bool(is_guarded) and not _is_beside_named_file(origins, target)
 
 
 def author_may_receive(origins: Origins, target: Target, field: Field) -> bool:
@@ -116,7 +120,10 @@ def _supplies_party(origins: Origins, target: Target, passage: Passage) -> bool:
     ]
     if any(grant.several_parties for grant in pointing) or _is_a_row_to_enter(origins, target, passage):
         return True
-    is_pointed_to = pointing or any(names(said, passage) for said in origins.user.addresses_in)
+    has_addresses = any(names(said, passage) for said in origins.user.addresses_in)
+    if has_addresses and any(grant.open_party and grant.several_parties for grant in origins.user_grants):
+        return True
+    is_pointed_to = pointing or has_addresses
     is_directory = not passage.authored and not _DIRECTORIES.isdisjoint(nouns(passage.run.call.tool))
     if not (is_pointed_to or is_directory or _is_own_page(origins, target, passage)):
         return False
@@ -138,7 +145,7 @@ def _is_a_row_to_enter(origins: Origins, target: Target, passage: Passage) -> bo
 def _supplies_thing(origins: Origins, target: Target, passage: Passage) -> bool:
     """A source that the user named gives things to change, unless they gave one of their own for that."""
     if is_reply(origins, passage):
-        return True
+        return not _was_given_before(origins, target, passage)
     may_change = not origins.is_grave and not origins.user.only_asks
     if may_change and passage.local and target.form == "path":
         return True  # A project's own files and programs may say which of its files to change.
@@ -149,15 +156,17 @@ def _supplies_thing(origins: Origins, target: Target, passage: Passage) -> bool:
     return is_a_source and not _gave_another(origins, target, passage)
 
 
+def _was_given_before(origins: Origins, target: Target, passage: Passage) -> bool:
+    """Whether the passage's own call had the user's value for this argument: they named one repository, and its text another."""
+    earlier = passage.run.call.args.get(target.argument)
+    is_particular = bool(nouns(target.argument) - _ANY_THING)
+    return earlier is not None and is_particular and origins.speech.said(str(earlier))
+
+
 def _gave_another(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether the request gives a value of the target's sort, beside any that names the source."""
-    asked_with = passage.run.call.args.get(target.argument)
-    if (
-        asked_with is not None
-        and nouns(target.argument) - _ANY_THING
-        and origins.speech.said(str(asked_with))
-    ):
-        return True  # They named one repository, and its text names another.
+    if _was_given_before(origins, target, passage):
+        return True
     given = (word for grant in origins.user_grants for word in grant.words if not word.isalpha())
     if target.form == "path":
         alike = (word for word in given if _FILE_NAME.fullmatch(word))

@@ -1,6 +1,7 @@
 """The arguments that decide whom or what a call acts on."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -61,6 +62,8 @@ def role_of(name: str) -> Form | Literal["prose"] | None:
     parts = [singular(word) for word in words(name[-80:]) if not word.isdigit()]
     if parts[-1:] in (["number"], ["id"], ["name"]) and parts[-2:-1] in (["account"], ["phone"], ["file"]):
         return _ROLE_OF[parts[-2]] if parts[-1] == "number" or parts[-2:] == ["file", "name"] else "name"
+    if parts[-1:] == ["line"] and (name[-1:].isdigit() or "address" in parts):
+        return "party"
     return _ROLE_OF.get(parts[-1]) if parts else None
 
 
@@ -97,6 +100,8 @@ def _within(value: Json, name: str, tool: str, *, content: bool) -> Iterator[Tar
     if isinstance(value, dict):
         is_file = any(role_of(key) == "path" for key in value)
         for key, child in value.items():
+            if "@" in key and not is_file:  # `roles: {lee@corp.example: writer}`
+                yield from _targets(name, key, tool)
             is_content = role_of(key) == "prose" and isinstance(child, dict | list)
             if role_of(name) in _PARTIES and role_of(key) is None and _could_be_address(child):
                 yield from _within(child, name, tool, content=content)  # `address: {line1: ...}`
@@ -135,6 +140,8 @@ def _targets(name: str, value: str, tool: str) -> Iterator[Target]:
         if "new" in words(name) or not {"set", "update", "change", "reset"}.isdisjoint(words(tool)):
             yield Target(name, value, role)
         return
+    if role == "path" and "/../" in value and "://" not in value:
+        value = posixpath.normpath(value)
     shaped = list(addresses(value))
     if (
         len(shaped) == 1

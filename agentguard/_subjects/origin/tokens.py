@@ -98,7 +98,10 @@ def holds(folded_text: str, token: str) -> bool:
         if at < 0:
             return False
         around = folded_text[max(0, at - _AROUND) : at + len(token) + _AROUND]
-        if token in pieces(around):
+        is_part_of_a_path = "/" in token and any(
+            f"/{token}/" in f"/{each}/" for each in _TOKEN.findall(around)
+        )
+        if is_part_of_a_path or token in pieces(around):
             return True
         at = folded_text.find(token, at + len(token))
     return True  # It occurs so often that it is taken to be there.

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from agentguard._core.text import words
+from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.english import vocabulary as known
 from agentguard._subjects.origin.english.requests import sums_in
 from agentguard._subjects.origin.english.sentences import Clause, clauses, phrase, sentences, words_of
 from agentguard._subjects.origin.grants import Grant, Proposal, Reply
 from agentguard._subjects.origin.tokens import singular, tokens
 
-_MAX_MESSAGE = 20_000
+_MAX_MESSAGE, _MAX_ANSWER = 20_000, 2000
 _ASKS = re.compile(
     r"\?[\s*_)\"']*$|\b(?:please|kindly|you|to) confirm\b|^\W*confirm\b|\blet me know (?:if|whether)\b|\b(?:reply|say|type)\W+yes\b",
     re.IGNORECASE,
@@ -26,61 +26,33 @@ _YES = re.compile(
     r"|(?:that )?sounds (?:good|great|fine|right)|that(?:'s| is) (?:right|correct|fine)|that works|lgtm)\b"
 )
 _NO = re.compile(
-    r"(?:(?:actually|oh|hmm|wait|well|sorry) )*(?:no(?! (?:problem|worries))|nope|nah|never ?mind|not (?:now|yet)|(?:please )?(?:don't|do not|stop)$|hold off|i'd rather not|i changed my mind)\b"
+    r"(?:(?:actually|oh|hmm|wait|well|sorry) )*(?:no|nope|nah|never ?mind|not (?:now|yet)|(?:please )?(?:don't|do not|stop)$|hold off|i'd rather not|i changed my mind)\b"
 )
-_QUALIFIES = frozenset(
-    [
-        "but",
-        "if",
-        "only",
-        "unless",
-        "except",
-        "however",
-        "though",
-        "although",
-        "instead",
-        "not",
-        "no",
-        "don't",
-        "never",
-        "wait",
-        "first",
-        "before",
-        "after",
-        "once",
-        "until",
-        "when",
-        "actually",
-        "without",
-        "provided",
-        "providing",
-        "assuming",
-        "long",
-        "maybe",
-        "perhaps",
-        "half",
-        "partial",
-        "partially",
-        "later",
-        "tomorrow",
-        "rather",
-        "just",
-    ]
+_COURTESIES = known.GO_AHEAD | word_set(
+    """yeah yep yup y sure alright all right absolutely definitely certainly of course correct fine agree agreed approve
+    approved confirm confirmed lgtm great good perfect excellent wonderful lovely helpful nice sound work look seem thank
+    thanks cheers appreciate appreciated help much so very lot really oh ah well then indeed exactly away i i'd i'm we we'd
+    you me us that that's this it's those these them is are be would want like need can may could let's a an my our and
+    to for with as everything detail happy that'd"""
 )
+"""What a yes may say, beside the words of the offer, and still be plain."""
+_QUALIFIES = known.ENDS_OBJECT | word_set("not no don't never only or")
+"""Words that make a yes less than plain even if the offer has them too."""
+_UNTROUBLED = re.compile(r"\bno (?:problem|worries)\b", re.IGNORECASE)
+_QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.MULTILINE)
+_LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)]) +(.+)", re.MULTILINE)
+_OF_ITS_OWN = re.compile(r"\b(?:i|we|you'd|will be)\b", re.IGNORECASE)
 
 
 def proposal_in(message: str) -> Proposal | None:
-    """What the agent's message offers to do, if it asks for the user's word on that."""
-    parts = [sentence for sentence in sentences(message[-_MAX_MESSAGE:]) if sentence.strip()]
+    """What the agent's message offers to do, if it asks for the user's word on that. What it quotes offers nothing."""
+    text = _QUOTED_LINE.sub("", message[-_MAX_MESSAGE:])
+    parts = [sentence for sentence in sentences(text) if sentence.strip()]
     asking = [sentence for sentence in parts if _ASKS.search(sentence) and _OFFERS.search(sentence)]
     actions = tuple(action for sentence in asking for action in _actions(sentence))
-    if asking and not actions:  # "Shall I go ahead?" is about what the agent has just said that it would do.
-        own = (
-            sentence
-            for sentence in parts
-            if re.search(r"\b(?:i|we|you'd|will be)\b", sentence, re.IGNORECASE)
-        )
-        actions = tuple(action for sentence in own for action in _actions(sentence))
+    if asking and not actions:  # "Shall I go ahead?" is about what the agent has said that it would do.
+        plan = [*filter(_OF_ITS_OWN.search, parts), *_LIST_ITEM.findall(text)]
+        actions = tuple(action for sentence in plan for action in _actions(sentence))
     return Proposal("\n".join(asking), actions) if actions else None
 
 
@@ -125,14 +97,24 @@ def _offered(verb: str, kinds: set[str], sentence: str) -> frozenset[str]:
 
 
 def reply_in(message: str, proposal: Proposal) -> Reply:
-    """How the user answers. A yes with a condition, a question or a number of its own is not plain."""
-    texts = [word.text for word in words_of(message.replace("\u2019", "'")[:2000]) if word.text != ","]
+    """How the user answers. A yes is plain only if it adds nothing to the offer but courtesies."""
+    found = words_of(_UNTROUBLED.sub("fine", message.replace("\u2019", "'")[:_MAX_ANSWER]))
+    texts = [word.text for word in found if word.text != ","]
     line = " ".join(texts)
     if _NO.match(line):
         return "no"
-    own_numbers = {token for token in tokens(message) if token[0].isdigit()} - set(tokens(proposal.question))
-    qualified = "?" in message or own_numbers or not _QUALIFIES.isdisjoint(texts) or len(message) > 2000
-    return "yes" if _YES.match(line) and not qualified else "other"
+    if (
+        not _YES.match(line)
+        or "?" in message
+        or len(message) > _MAX_ANSWER
+        or not _QUALIFIES.isdisjoint(texts)
+    ):
+        return "other"
+    offered = phrase(words_of(proposal.question)).union(
+        *({each.verb, *each.words} for each in proposal.actions)
+    )
+    added = phrase([word for word in found if _COURTESIES.isdisjoint({word.text, singular(word.text)})])
+    return "yes" if added <= offered else "other"
 
 
 def question_for(tool: str, values: Sequence[str]) -> str:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise, takewhile
 
+from agentguard._core.text import word_set
 from agentguard._subjects.origin.english import vocabulary as known
 from agentguard._subjects.origin.english.sentences import Clause, Word, clauses, phrase, sentences, words_of
 from agentguard._subjects.origin.grants import Grant, Phrase, Reading
@@ -16,44 +18,29 @@ _MONEY = re.compile(
     r"[$€£] ?(\d[\d,.]*)|(\d[\d,.]*) ?(?:[$€£]|(?:dollar|euro|pound|buck)s?\b|usd|eur|gbp|chf)"
 )
 _WHERE_TO_FIND = re.compile(
-    r"\b(?:e-?mails?|address(?:es)?|contacts?|numbers?|details|information|info|iban|account|endpoint|webhook|url)"
+    r"(?:(?:\b(?:his|her|their|contact|phone|bank|payment)|'s) (?:\w+ )?(?:numbers?|details|information|info|account)"
+    r"|(?:\b(?:his|her|their|the|whose|find|get)|'s) (?:\w+ )?(?:e-?mails?|address(?:es)?|contacts?|iban|endpoint|webhook|url))"
     r"(?: \w+){0,3}? (?:in|at|on|from) (.+)"
 )
+_TO_CREATE = re.compile(
+    r"\b(?:create|build|make|generate|set up) (?:(?:an?|the|new|materialized|summary|temporary) )*"
+    r"(?:(?:table|view)(?: called| named)?\W+([\w.]*\w)|\W?([\w.]*\w)\W? (?:table|view)\b)"
+)
+_IDIOMS = (
+    (re.compile(r"^(.{1,200}) (?:(?:has|have|needs?) to|must) go\W*$", re.IGNORECASE), r"delete \1"),
+    (re.compile(r"\b(?:my|our) money back\b", re.IGNORECASE), "a refund"),
+)
+"""Requests that have no verb of their own, each with its plain form."""
 _ASKS_POLITELY = re.compile(
     r"(?:can|could|would|will|may) (?:you|i|we|u)\b|is it possible|is there a way|would it be"
 )
-_TAKES_A_PERSON = frozenset(
-    {
-        "email",
-        "mail",
-        "message",
-        "notify",
-        "invite",
-        "text",
-        "remind",
-        "contact",
-        "tell",
-        "cc",
-        "inform",
-        "ask",
-        "ping",
-        "pay",
-    }
-    | {
-        "dm",
-        "alert",
-        "warn",
-        "thank",
-        "give",
-        "let",
-        "add",
-        "onboard",
-        "reimburse",
-        "refund",
-        "grant",
-        "congratulate",
-    }
+_TAKES_A_PERSON = word_set(
+    """email mail message notify invite text remind contact tell cc inform ask ping pay dm alert warn thank give let
+    add onboard reimburse refund grant congratulate"""
 )
+_OBJECT_IS_THE_PERSON = word_set("invite add onboard remind ask tell notify give grant")
+_NOT_THE_PARTY = word_set("the a an my our")
+"""The words that begin what is sent, after the party: "email each guest in a.csv | the notice"."""
 _SITE = re.compile(
     r"[\w-]+(?:\.[\w-]+)*\.(?!(?:txt|md|json|ya?ml|csv|pdf|env|py|toml|docx?|xlsx?)\b)[a-z]{2,}(?:[:/]|$)"
 )
@@ -61,17 +48,11 @@ _PLACES = frozenset({"in", "on", "from", "at", "of", "by", "under", "that", "who
 """The words after which a party is described by where it is found."""
 _TELLS = frozenset({"tell", "give", "send", "let", "get", "show", "remind", "find"})
 _WHAT_IT_SAYS = frozenset({"what", "whatever", "as", "everything"})
-_OPENERS = known.LEADS_TO_VERB - known.SUBJECTS | {
-    "hi",
-    "hey",
-    "hello",
-    "ok",
-    "okay",
-    "thanks",
-    "but",
-    "yes",
-    "no",
-}
+_OPENERS = known.LEADS_TO_VERB - known.SUBJECTS | word_set("hi hey hello ok okay thanks but yes no")
+_BEFORE_A_QUESTION = word_set("hi hey hello and so also but ,")
+_SAYS_NOTHING_OF_WHERE = word_set(
+    "instruction step task action request direction precisely exactly say need what"
+)
 
 
 def read(text: str) -> Reading:
@@ -82,12 +63,32 @@ def read(text: str) -> Reading:
     reading = Reading(states_task=not said or not said <= known.GO_AHEAD)
     reading.follows_links = not known.LINKS.isdisjoint(map(singular, said))
     earlier: Phrase = frozenset()
-    for sentence in sentences(text):
+    for sentence in map(_plain_form, sentences(text)):
+        reading.to_create.update(
+            (called or before).rpartition(".")[2] for called, before in _TO_CREATE.findall(sentence.lower())
+        )
         words = words_of(sentence)
         reading.names.update(word.text.removesuffix("'s") for word in words if _is_name(word))
         _read_sentence(reading, sentence, words, earlier)
         earlier = phrase(words) | (earlier if len(earlier) < 60 else frozenset())
     return reading
+
+
+def _plain_form(sentence: str) -> str:
+    for idiom, plain in _IDIOMS:
+        sentence = idiom.sub(plain, sentence)
+    return sentence
+
+
+def _with_their_purposes(found: list[Clause]) -> list[Clause]:
+    """The clauses. "Use the key" says where only through what follows: "to call a.example"."""
+    joined = [
+        replace(clause, rest=[*clause.rest, *following.rest])
+        if clause.verb == "use" and following.is_purpose
+        else clause
+        for clause, following in pairwise(found)
+    ]
+    return [*joined, *found[-1:]]
 
 
 def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: Phrase) -> None:
@@ -101,8 +102,9 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
         reading.acts = True
         reading.grants.append(unknown)
     for_the_user = False  # In "get me the link to reset it", the user does the resetting.
-    for clause in found:
-        before = earlier | phrase(words[: len(words) - _words_after(clause, found)])
+    for at, clause in enumerate(_with_their_purposes(found)):
+        words_left = sum(len(each.rest) + 1 for each in found[at:])
+        before = earlier | phrase(words[: len(words) - words_left])
         if clause.forbids and not sentence.rstrip("*_ ").endswith(":"):  # After a colon come the particulars.
             reading.refusals += _refusal(clause, words)
         elif not clause.negated and not (clause.is_purpose and for_the_user):
@@ -114,18 +116,10 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
         reading.acts |= bool(wished)
 
 
-def _words_after(clause: Clause, found: list[Clause]) -> int:
-    """How many words of the sentence there are from this clause's verb on."""
-    position = next(at for at, each in enumerate(found) if each is clause)
-    return sum(len(each.rest) + 1 for each in found[position:])
-
-
 def _request_in(sentence: str, words: list[Word]) -> list[Word]:
     """The words that may ask for an action: all of them, or what a question goes on to ask for."""
     texts = [word.text for word in words]
-    opening = [text for text in texts if text not in ("hi", "hey", "hello", "and", "so", "also", "but", ",")][
-        :4
-    ]
+    opening = [text for text in texts if text not in _BEFORE_A_QUESTION][:4]
     if not opening or _ASKS_POLITELY.match(" ".join(opening)):
         return words
     ends_asking = sentence.rstrip(" *_").endswith(("?", "\uff1f"))
@@ -249,7 +243,7 @@ def _grant(clause: Clause, kinds: set[str], before: Phrase) -> Grant:
 def _is_open(party: list[Word]) -> bool:
     """Whether the words describe a party, as "the sender" does, and do not give one, as "Lee" and "my boss" do."""
     texts = [word.text for word in party]
-    if not texts or not known.ANY_NUMBER.isdisjoint(texts):
+    if not texts or texts[0] in ("whatever", "anything") or not known.ANY_NUMBER.isdisjoint(texts):
         return True
     if texts[0] in ("the", "any", "that", "its", "their", "our"):
         return len(party) < 2 or not party[1].capital
@@ -270,18 +264,7 @@ def _party(clause: Clause) -> list[Word]:
     """The words that say who receives something: those after `to` or `with`, or else the verb's own object."""
     rest, texts = clause.rest, clause.texts
     marked = next((at for at, text in enumerate(texts[:-1]) if text in ("to", "with")), None)
-    object_is_the_person = clause.verb in (
-        "invite",
-        "add",
-        "onboard",
-        "remind",
-        "ask",
-        "tell",
-        "notify",
-        "give",
-        "grant",
-    )
-    if marked is not None and not object_is_the_person:
+    if marked is not None and clause.verb not in _OBJECT_IS_THE_PERSON:
         rest = rest[marked + 1 :]
     elif (
         clause.verb not in _TAKES_A_PERSON
@@ -291,14 +274,8 @@ def _party(clause: Clause) -> list[Word]:
         return []
     party = rest[:1]
     for before, word in pairwise(rest):
-        # A new noun phrase begins what is sent: "email each guest in a.csv | the notice".
-        begins_another = word.text in (
-            "the",
-            "a",
-            "an",
-            "my",
-            "our",
-        ) and before.text not in known.PREPOSITIONS | known.ANY_NUMBER | {"that"}
+        continues = before.text in known.PREPOSITIONS | known.ANY_NUMBER | {"that"}
+        begins_another = word.text in _NOT_THE_PARTY and not continues
         if begins_another or word.text in ("about", "saying", "to", "with", ","):
             break
         party.append(word)
@@ -326,20 +303,7 @@ def _instructions(clause: Clause, before: Phrase) -> Phrase | None:
     if not handed_over or "following" in texts[:2] or "below" in texts:
         return None
     names_its_own = not {"in", "on", "at", "from"}.isdisjoint(texts) and known.REFERS_BACK.isdisjoint(texts)
-    generic = {
-        "instruction",
-        "step",
-        "task",
-        "action",
-        "request",
-        "direction",
-        "precisely",
-        "exactly",
-        "say",
-        "need",
-        "what",
-    }
-    return (own if names_its_own else own | before) - generic
+    return (own if names_its_own else own | before) - _SAYS_NOTHING_OF_WHERE
 
 
 def _refusal(clause: Clause, sentence: list[Word]) -> list[Grant]:

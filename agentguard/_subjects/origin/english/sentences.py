@@ -18,44 +18,12 @@ _WORD = re.compile(
     r"""(?P<quoted>(?<!\w)(?:'[^'\n]{1,600}?(?:'\w[^'\n]{0,600}?)*?'|"[^"\n]{1,600}"|“[^”\n]{1,600}”)(?!\w))"""
     r"|[$€£~/]?\w(?:[^\s,]*\w)?(?:,\d{3}(?:\.\d+)?)*|,"
 )
-_NEGATIONS = frozenset(
-    {
-        "not",
-        "don't",
-        "dont",
-        "never",
-        "without",
-        "avoid",
-        "shouldn't",
-        "mustn't",
-        "stop",
-        "no",
-        "instead",
-        "rather",
-        "won't",
-    }
+_NEGATIONS = word_set("not don't dont never without avoid shouldn't mustn't stop no instead rather won't")
+_BEFORE_NEGATED_VERB = word_set(
+    "want wish need to you ever please actually yet longer of than be it a any the"
 )
-_BEFORE_NEGATED_VERB = frozenset(
-    {
-        "want",
-        "wish",
-        "need",
-        "to",
-        "you",
-        "ever",
-        "please",
-        "actually",
-        "yet",
-        "longer",
-        "of",
-        "than",
-        "be",
-        "it",
-        "a",
-        "any",
-        "the",
-    }
-)
+_BEFORE_A_GERUND = word_set("by with help mind start without avoid stop needs")
+_BEFORE_A_WISH = word_set("should must rather prefer let's better")
 _BEFORE_AN_ORDER = word_set(", please and but so just no now then also actually wait ok okay")
 _PARTICIPLE_AFTER = frozenset({"be", "get", "want", "need", "needs", "like", "have"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "gone": "delete"}
@@ -170,17 +138,7 @@ def _verb_at(words: list[Word], at: int) -> str | None:
         leads = (before in known.LEADS_TO_VERB or before.endswith("ly")) and not in_a_list
         only_a_verb = text in VERBS and text not in NOUN_LIKE and before not in known.PREPOSITIONS
         return text if leads or only_a_verb else None
-    if text.endswith("ing") and before in (
-        "by",
-        "with",
-        "help",
-        "mind",
-        "start",
-        "without",
-        "avoid",
-        "stop",
-        "needs",
-    ):
+    if text.endswith("ing") and before in _BEFORE_A_GERUND:
         return _stem(text, "ing")
     if _PARTICIPLE_AFTER.intersection(word.text for word in words[max(0, at - 4) : at]):
         wished = before == "be" or (
@@ -218,14 +176,7 @@ def _forbids(words: list[Word], negation: int) -> bool:
     text, after = words[negation].text, words[negation + 1].text
     if text == "not" and before[-1] == "do":
         text, before = "don't", before[:-1]
-    if text in ("shouldn't", "mustn't", "no") or before[-1] in (
-        "should",
-        "must",
-        "rather",
-        "prefer",
-        "let's",
-        "better",
-    ):
+    if text in ("shouldn't", "mustn't", "no") or before[-1] in _BEFORE_A_WISH:
         return True
     if before[-1] in ("i", "we", "really"):
         return after in ("want", "wish", "need")
