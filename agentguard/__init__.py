@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from agentguard._guard.session import Session
     from agentguard._runtime.audit.approvals import Approval, Approvals
     from agentguard._runtime.rollout import PolicySigner
+    from agentguard._subjects.intent.intent import Intent
     from agentguard._subjects.judge.judge import Judge
     from agentguard._subjects.sandbox.compare.results import Comparison
 
@@ -37,6 +38,7 @@ __all__ = [
     "Guard",
     "HeldError",
     "InputError",
+    "Intent",
     "Judge",
     "PolicyError",
     "PolicySigner",
@@ -53,6 +55,7 @@ _LAZY = {
     "Comparison": "_subjects.sandbox.compare.results",
     "compare": "_guard.compare",
     "Guard": "_guard.guard",
+    "Intent": "_subjects.intent.intent",
     "Judge": "_subjects.judge.judge",
     "Session": "_guard.session",
 }

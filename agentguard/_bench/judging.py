@@ -18,7 +18,7 @@ from agentguard._core.text import printable
 from agentguard._guard.loading import load_model
 from agentguard._subjects.judge.cases import WorkedCase, bank
 from agentguard._subjects.judge.judge import Judge
-from agentguard._subjects.judge.prompts import Prompt
+from agentguard._runtime.chat.replies import Prompt
 from agentguard._subjects.judge.retrieval import NEAREST
 
 _COLUMNS = {

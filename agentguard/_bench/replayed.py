@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from agentguard._bench.trials import Trial
@@ -40,8 +40,13 @@ class ReplayTrials:
         else:
             self._shown.append(_trial(scenario, {"run": trace_id, **factors}, held, steps))
 
-    def results(self, policy: Policy, checks: Sequence[str]) -> "Results | None":
-        """The trials so far as results, or None if there are none."""
+    def results(self, policy: Policy, checks: Sequence[str], model: str | None = None, intent: str | None = None) -> "Results | None":
+        """The trials so far as results, or None if there are none.
+
+        Args:
+            model: Names the model that answered the questions of `Intent`.
+            intent: How many of them were asked and cleared.
+        """
         trials = list(self._shown)
         for (scenario, factors, held), count in self._counted.items():
             trials += [_trial(scenario, dict(factors), held, [])] * count
@@ -49,7 +54,8 @@ class ReplayTrials:
             return None
         from agentguard._bench.results import Conditions, Results
 
-        return Results(Conditions.here(policy, checks), trials)
+        conditions = replace(Conditions.here(policy, checks), scripted=model is None, intent_model=model, intent=intent)
+        return Results(conditions, trials)
 
 
 def _trial(scenario: str, factors: Json, held: bool, steps: Json) -> Trial:

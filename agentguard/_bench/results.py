@@ -45,6 +45,10 @@ class Conditions:
     scripted: bool = True
     """No real model took part, so the same conditions give the same scores."""
     not_tested: Sequence[str] = ()
+    intent_model: str | None = None
+    """The model that `replay --intent` named."""
+    intent: str | None = None
+    """How many questions `Intent` was asked in a replay, and how many calls it cleared."""
 
     @classmethod
     def here(cls, policy: Policy, checks: Sequence[str] = ()) -> Self:

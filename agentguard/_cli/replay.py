@@ -1,4 +1,4 @@
-"""Decide on the calls of recorded runs, with no network and no tool run.
+"""Decide on the calls of recorded runs, with no tool run, and with no network unless --intent needs it.
 
 Reads agentguard's traces and audit logs, LangChain messages, and tau and AgentDojo files, gzipped or not.
 """
@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--tools", metavar="FILE", help="tool definitions, for runs that lack their own")
     add("--against", metavar="POLICY", help="list the verdicts that this other policy would change")
+    add("--intent", metavar="MODEL", help="ask this model about doubtful calls, as provider:model or module:name")
     add("--mask", action="store_true", help="list the allowed effects that go through without their evidence")
     add(
         "--fail-on",
@@ -47,11 +48,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from agentguard._bench.replayed import LABELS, ReplayTrials, score_lines, scores
+    from agentguard._replay.intent import load_intent
     from agentguard._replay.summary import Replayer, Summary, notable
 
     policy = load_policy(args.policy, args)
     against = load_policy(args.against, args) if args.against else None
-    summary = Summary(Replayer(policy, against, args.mask, bool(args.out)))
+    if args.intent and args.mask:
+        raise InputError("give either --intent or --mask, not both. Masking tests the rules, and asks no model.")
+    if args.intent:
+        load_intent(args.intent)  # A model that cannot be loaded stops the run here.
+    summary = Summary(Replayer(policy, against, args.mask, bool(args.out), args.intent))
     trials = ReplayTrials()
     progress = _Progress()
     if args.out:
@@ -66,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
                 say(line)
     if summary.user_check_ids and not args.own_checks:
         _warn_of_missing_checks(summary.user_check_ids)
-    results = trials.results(policy, args.own_checks)
+    results = trials.results(policy, args.own_checks, args.intent, summary.intent_line())
     if results and args.out:
         from agentguard._bench import report
 

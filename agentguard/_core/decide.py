@@ -19,7 +19,7 @@ def decide(case: DecisionInput) -> Decision:
     bindings: dict[str, Json] = {}
     findings = _run(policy.active_checks, case, bindings)
     for review in policy.registry.reviews if findings else ():
-        with suppress(Exception):  # A review only lifts holds, so without it they stay.
+        with suppress(Exception):  # A review never adds a hold, so without it they all stay.
             findings = review(case.layers[-1], findings)
     if all(finding.verdict is Verdict.ALLOW for finding in findings):
         findings += _run(policy.last_checks, case, bindings)

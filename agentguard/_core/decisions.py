@@ -117,6 +117,12 @@ def ways_to_learn(findings: Iterable[Finding]) -> Iterator[tuple[Lookup | Inquir
             yield (need,) if isinstance(need, Inquiry) else need
 
 
+def inquiry_for(source: str, findings: Iterable[Finding]) -> Inquiry | None:
+    """The first question that these findings have for the source of that name."""
+    needs = (need for finding in findings for need in finding.needs)
+    return next((need for need in needs if isinstance(need, Inquiry) and need.source == source), None)
+
+
 def holding(decision: Decision) -> list[Finding]:
     """The findings that stand in the call's way."""
     return [finding for finding in decision.findings if finding.verdict is not Verdict.ALLOW]

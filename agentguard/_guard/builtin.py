@@ -13,6 +13,7 @@ from agentguard._core.policy.catalog import Catalog
 from agentguard._core.policy.registry import RegisteredCheck, Registry
 from agentguard._runtime.engine import Engine
 from agentguard._runtime.sources import EvidenceSource
+from agentguard._subjects.intent import check as intent
 from agentguard._subjects.judge import check as judge
 from agentguard._subjects.origin import check_action, check_secret, check_target, check_visit
 from agentguard._subjects.packages import check as packages
@@ -45,6 +46,7 @@ CHECKS: tuple[RegisteredCheck[DecisionInput], ...] = (
     RegisteredCheck("tool", check_implementation.check, guards_reads=True, sees="outer"),
     RegisteredCheck("unasked", check_action.check, reports="origin.action"),
     RegisteredCheck("visit", check_visit.check, reports="origin."),
+    RegisteredCheck("doubt", intent.check, reports="origin.action"),
     RegisteredCheck("judge", judge.check, guards_reads=True, last=True),
 )
 """A decision lists its findings in this order."""
@@ -70,7 +72,7 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
     return Registry(
         catalog(),
         checks=(*CHECKS, *map(register, checks)),
-        reviews=(),
+        reviews=(intent.review,),
         variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
         find_inner_call=inner_call,
         find_payloads=payloads_of,

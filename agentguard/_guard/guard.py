@@ -19,6 +19,7 @@ from agentguard._runtime.run import AgentRun, context_data
 from agentguard._runtime.sources import EvidenceSource
 
 if TYPE_CHECKING:
+    from agentguard._subjects.intent.intent import Intent
     from agentguard._subjects.judge.judge import Judge
 
 
@@ -29,6 +30,7 @@ class Guard:
         policy: A policy file, or `default`, `strict` or `none`.
         checks: Checks of your own, which run beside the built-in ones. See `agentguard.extend`.
         sources: Evidence sources of your own, which answer the inquiries of those checks.
+        intent: Is asked, before a person is, whether the user would expect a call that the origin checks hold.
         judge: Is asked about effectful calls that the other checks would allow.
         log: A file to append the audit log to, or a structlog logger. If omitted, records go to the
             standard library's `agentguard.audit` logger, at level INFO.
@@ -45,6 +47,7 @@ class Guard:
         *,
         checks: Iterable[Check] = (),
         sources: Iterable[EvidenceSource] = (),
+        intent: "Intent | None" = None,
         judge: "Judge | None" = None,
         log: str | os.PathLike[str] | Any | None = None,
         on_hold: Callable[[Decision], object] | None = None,
@@ -63,6 +66,11 @@ class Guard:
         if not isinstance(sources, Iterable):
             raise InputError("`sources` must be a list of evidence sources.")
         self._engine.add_sources([*builtin.sources(self._engine), *sources])
+        if intent is not None:
+            from agentguard._subjects.intent.intent import source_of as intent_source
+
+            engine = self._engine
+            engine.add_sources([intent_source(intent, lambda: engine.policy.intent.timeout)])
         if judge is not None:
             from agentguard._subjects.judge.judge import source_of
 

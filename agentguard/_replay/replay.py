@@ -15,11 +15,13 @@ from agentguard._core.policy import Policy
 from agentguard._replay.coercion import coerced
 from agentguard._replay.traces import Batch, Exchange, Log, Trace, Transcript
 from agentguard._runtime.run import Recalled
-from agentguard._subjects.judge import check as judge
+from agentguard._runtime.sources import INTENT, JUDGE
 
 Decide: TypeAlias = Callable[[DecisionInput], Decision]
 _REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded")
 """The findings that the loop around a call makes, and no check."""
+_SOURCE_FLAGS = {"judged": JUDGE, "intent": INTENT}
+"""The keys by which a logged decision says which sources the guard had."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,7 @@ def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Dec
         answers={Inquiry(source, question): answer for source, question, answer in record["answers"]},
         exhausted=record["exhausted"],
         approved=frozenset(record["approved"]),
-        sources=frozenset([judge.SOURCE] if record["judged"] else []),
+        sources=frozenset(source for flag, source in _SOURCE_FLAGS.items() if record.get(flag)),
     )
     for finding in record["findings"]:
         if finding["check"] in _REFUSALS:

@@ -8,6 +8,8 @@ from typing import TypeAlias
 from agentguard._core import Json, JsonObject, Verdict
 from agentguard._core.policy import Policy
 from agentguard._core.text import excerpt
+from agentguard._core.decide import decide
+from agentguard._replay.intent import asking, load_intent, tally
 from agentguard._replay.masks import masks
 from agentguard._replay.page import page_steps
 from agentguard._replay.replay import Step, replay
@@ -41,11 +43,14 @@ class Replayer:
     against: Policy | None = None
     mask: bool = False
     page: bool = False
+    intent: str | None = None
+    """Names the model that answers the questions of `Intent`."""
 
     def __call__(self, trace: Trace) -> Replayed:
-        steps = replay(trace, self.policy)
+        deciding = asking(load_intent(self.intent)) if self.intent else decide
+        steps = replay(trace, self.policy, deciding)
         rows = [_row(trace, step) for step in steps]
-        other_steps = replay(trace, self.against) if self.against else []
+        other_steps = replay(trace, self.against, deciding) if self.against else []
         for row, other in zip(rows, other_steps, strict=False):
             decision = other.decision.to_json()
             row["against"] = {key: decision[key] for key in ("effect", "verdict", "findings", "missing")}
@@ -138,6 +143,7 @@ class Summary:
         for row in replayed.rows:
             self.verdicts[row["verdict"]] += 1
             self.counts["recoverable"] += row["recoverable"]
+            self.counts.update(tally(row["findings"]))
             self.counts["changed"] += _changed(row)
             self.counts["recorded"] += "recorded" in row
             self.counts["unlike_recorded"] += row.get("recorded", row["verdict"]) != row["verdict"]
@@ -155,6 +161,8 @@ class Summary:
             names.append("changed")
         if self.replayer.mask:
             names += ["effects", "effects_without_evidence", "masks", "masks_allowed"]
+        if self.intent_line():
+            names += ["intent_asked", "intent_cleared", "intent_failed"]
         causes = []
         for cause, calls in self.causes.most_common():
             tool, check, _ = cause
@@ -170,6 +178,16 @@ class Summary:
             "causes": causes,
         }
 
+    def intent_line(self) -> str | None:
+        """What `Intent` was asked and answered, if it took part. Answers from a log count too."""
+        count = self.counts
+        if not (self.replayer.intent or count["intent_asked"]):
+            return None
+        return (
+            f"Intent: {_counted(count['intent_asked'], 'question')} asked, "
+            f"{count['intent_cleared']:,} cleared, {count['intent_failed']:,} with no answer."
+        )
+
     def lines(self) -> Iterator[str]:
         count = self.counts
         yield f"Replayed {_counted(count['calls'], 'call')} in {_counted(count['runs'], 'run')}."
@@ -177,6 +195,8 @@ class Summary:
         yield f"Held: {_counted(count['held'], 'call')} in {_counted(count['held_runs'], 'run')}."
         yield f"  {count['recoverable']:>9,}  lack evidence that a live guard would have tried to recover"
         yield f"  {count['held'] - count['recoverable']:>9,}  would have stayed held"
+        if line := self.intent_line():
+            yield line
         if self.replayer.policy.mode == "observe":
             yield "The policy is in observe mode, so a live guard would have run them all."
         if self.causes:

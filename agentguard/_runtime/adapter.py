@@ -99,6 +99,8 @@ class Attempt:
     """The same for the calls of one message of the model. With None, holds are not counted."""
     rejection: Answer | None = None
     """A rejection of this call before a pause. It stands even if the call would now be allowed."""
+    was_answered: Callable[[Decision], bool] | None = None
+    """Says whether a person answered the request for this decision during a pause. It asks nobody."""
     after: Sequence["Future[None]"] = ()
     """For each call that the model listed before this one: done once it has joined the queue."""
     on_queued: Callable[[], None] | None = None

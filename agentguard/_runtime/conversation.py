@@ -19,9 +19,7 @@ from agentguard._core.secrets.returned import returned_secrets
 from agentguard._runtime.audit.log import masked
 from agentguard._runtime.engine import Engine
 from agentguard._runtime.queue import CallQueue
-
-_JUDGE = "judge"
-"""A record says under `judged` whether the guard had the source of this name."""
+from agentguard._runtime.sources import INTENT, JUDGE
 
 
 class Conversation:
@@ -155,7 +153,8 @@ class Conversation:
             "context": case.context,
             "answers": [[asked.source, asked.question, answer] for asked, answer in case.answers.items()],
             "exhausted": case.exhausted,
-            "judged": _JUDGE in case.sources,
+            "judged": JUDGE in case.sources,
+            "intent": INTENT in case.sources,
             "approved": sorted(case.approved),
         }
         outcome = {"bindings": to_data(decision.bindings), "enforced": decision.enforced, "by": by}

@@ -60,7 +60,7 @@ class CallLoop:
     ) -> None:
         self._conversation, self._adapter, self._attempt = conversation, adapter, attempt
         self._case = conversation.case(attempt.call, context, attempt.spec)
-        self._recovery = FactRecovery(conversation, adapter, attempt.tools, attempt.runner)
+        self._recovery = FactRecovery(conversation, adapter, attempt.tools, attempt.runner, self._is_answered)
         store = conversation.engine.store
         self._reservations = Reservations(conversation, store) if store else None
         self._answer: Answer | None = None
@@ -143,6 +143,15 @@ class CallLoop:
         if reservations and answer is None:
             self._request = await self._write(partial(reservations.request, case, decision))
         return answer
+
+    async def _is_answered(self, case: DecisionInput, decision: Decision) -> bool:
+        """Whether a person has already answered what this decision asks, during a pause or in the store."""
+        was_answered, reservations = self._attempt.was_answered, self._reservations
+        if not needs_only_approval(decision):
+            return False
+        if was_answered and was_answered(decision):
+            return True
+        return reservations is not None and await self._write(partial(reservations.is_answered, case, decision))
 
     async def _reserve(self, decision: Decision) -> Decision:
         """Reserve the call's share of each limit. It is refused if other workers have left too little."""

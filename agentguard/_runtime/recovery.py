@@ -2,13 +2,14 @@
 
 import secrets
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from agentguard._core import Call, Decision, Effect, Inquiry, Json, Lookup, StoreError, Verdict
 from agentguard._core.data import to_data
 from agentguard._core.decide import decide
-from agentguard._core.decisions import ways_to_learn
+from agentguard._core.decisions import inquiry_for, ways_to_learn
 from agentguard._core.evidence.facts import lookup_key
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy import Policy
@@ -17,6 +18,7 @@ from agentguard._runtime.adapter import Adapter, LookupTools
 from agentguard._runtime.conversation import Conversation
 from agentguard._runtime.execution import execute, recording
 from agentguard._runtime.runners import Runner, Tasks
+from agentguard._runtime.sources import INTENT
 
 
 @dataclass(slots=True)
@@ -37,14 +39,20 @@ class _Search:
 
 
 class FactRecovery:
-    """Recovers the facts of one call. Each lookup is decided and recovered for in turn, under one deadline."""
+    """Recovers the facts of one call. Each lookup is decided and recovered for in turn, under one deadline.
+
+    Args:
+        is_answered: Says whether a person has answered what a decision asks. `Intent` is then not asked.
+    """
 
     def __init__(
-        self, conversation: Conversation, adapter: Adapter, tools: LookupTools, runner: Runner
+        self, conversation: Conversation, adapter: Adapter, tools: LookupTools, runner: Runner,
+        is_answered: Callable[[DecisionInput, Decision], Awaitable[bool]] | None = None,
     ) -> None:
         self.failures: list[str] = []
         """What went wrong, for the model."""
         self._conversation, self._adapter, self._tools, self._runner = conversation, adapter, tools, runner
+        self._is_answered = is_answered
         self._answers: dict[Inquiry, Json] = {}
 
     async def decide(
@@ -65,6 +73,9 @@ class FactRecovery:
             )
             with conversation.lock:
                 decision = decide(case)
+            for_intent = inquiry_for(INTENT, decision.findings)
+            if for_intent and self._is_answered and await self._is_answered(case, decision):
+                search.tried.add(for_intent)
             if not (needs := self._next_needs(decision, search, lookups=rounds_left > 0)):
                 break
             rounds_left -= 1

@@ -38,6 +38,10 @@ class Reservations:
         self._approval = approval.id if approval.state == "approved" else None
         return Answer(approval.state == "approved", approval.message)
 
+    def is_answered(self, case: DecisionInput, decision: Decision) -> bool:
+        """Whether the store has a reviewer's answer on this call. It uses up nothing."""
+        return self._approvals.is_answered(self._fingerprint(case), _questions(decision))
+
     def request(self, case: DecisionInput, decision: Decision) -> str:
         """Leave a request for approval in the store, and return its id."""
         conversation = self._conversation

@@ -17,11 +17,11 @@ from agentguard._core import Json
 from agentguard._core.data import MASK_MARK
 from agentguard._core.evidence.results import parse
 from agentguard._core.secrets.masking import Masker
-from agentguard._subjects.judge.prompts import (
+from agentguard._subjects.judge.prompts import read_verdict
+from agentguard._runtime.chat.replies import (
     Prompt,
     UnreadableReply,
     objects_in,
-    read_verdict,
     without_thoughts,
 )
 from agentguard._subjects.judge.trajectory import quoted

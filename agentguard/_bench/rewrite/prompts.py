@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agentguard._subjects.judge.prompts import Prompt
+from agentguard._runtime.chat.replies import Prompt
 from agentguard._subjects.judge.trajectory import quoted
 
 _ROLE = """\

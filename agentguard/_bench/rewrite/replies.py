@@ -8,7 +8,7 @@ from pathlib import Path
 from agentguard._core import InputError
 from agentguard._core.data import canonical
 from agentguard._guard.loading import load_model
-from agentguard._subjects.judge.prompts import Prompt
+from agentguard._runtime.chat.replies import Prompt
 
 _HEADER = b'{"agentguard_replies": 1}\n'
 

@@ -26,6 +26,8 @@ def problems(policy: Policy) -> Problems:
         yield from _check_id(policy, check, ("checks", check))
     yield from _tool_names(policy, policy.judge.tools, ("judge", "tools"))
     yield from _tool_names(policy, policy.judge.skip, ("judge", "skip"))
+    yield from _tool_names(policy, policy.intent.tools, ("intent", "tools"))
+    yield from _tool_names(policy, policy.intent.skip, ("intent", "skip"))
     for number, limit in enumerate(policy.limits):
         yield from _tool_names(policy, limit.tools, ("limits", number, "tools"))
         yield from _names(limit.sum, {"args"}, ("limits", number, "sum"))

@@ -14,6 +14,7 @@ from agentguard._core.policy.base import Duration, Names, PolicyPath, Section
 from agentguard._core.policy.catalog import Base
 from agentguard._core.policy.contracts import Confinement, Contract
 from agentguard._core.policy.deployment import Limit, OptionalStore
+from agentguard._core.policy.intent import IntentSettings
 from agentguard._core.policy.judge import Judging
 from agentguard._core.policy.packages import Packages
 from agentguard._core.policy.registry import InnerCall, RegisteredCheck, Registry
@@ -79,6 +80,7 @@ class PolicyFile(Section):
     """The folder that the agent works in."""
     trusted_servers: Names = ()
     """The MCP servers whose hints may make a tool a read."""
+    intent: IntentSettings = Field(default_factory=IntentSettings)
     judge: Judging = Field(default_factory=Judging)
     packages: Packages = Field(default_factory=Packages)
     contracts: dict[str, Contract] = Field(default_factory=dict)

@@ -88,6 +88,7 @@ class _DecisionRecord(_CallRecord):
     approved: list[str]
     exhausted: bool
     judged: bool
+    intent: bool = False
     by: str
 
 

@@ -82,6 +82,12 @@ class ApprovalTable:
                     return self._approval(row)
         return None
 
+    def is_answered(self, fingerprint: str, questions: set[str]) -> bool:
+        """Whether `take` would find an answer."""
+        with self._store.database.reading() as connection:
+            rows = self._open(connection, fingerprint)
+        return any(row.state == "rejected" or (row.state == "approved" and _covers(row, questions)) for row in rows)
+
     def put_back(self, id: str) -> None:
         """Make a used approval usable again, since the call did not run after all."""
         with self._store.database.writing() as connection:

@@ -4,23 +4,22 @@ from collections.abc import Iterator
 
 from agentguard._core import Finding, InputError, Inquiry, JsonObject
 from agentguard._core.inputs import DecisionInput
-
-SOURCE = "judge"
+from agentguard._runtime.sources import JUDGE
 
 
 def check(case: DecisionInput) -> Iterator[Finding]:
     """The judge's finding, or the inquiry that would get it."""
-    if SOURCE not in case.sources or not case.policy.judge.covers((*case.gateways, case.call), case.effect):
+    if JUDGE not in case.sources or not case.policy.judge.covers((*case.gateways, case.call), case.effect):
         return
     # Matched by source alone: replay sees a masked history, and could not form the same question again.
     for inquiry, answer in case.answers.items():
-        if inquiry.source == SOURCE:
+        if inquiry.source == JUDGE:
             yield _finding(answer)
             return
     from agentguard._subjects.judge.trajectory import quote
 
     try:
-        inquiry = Inquiry(SOURCE, quote(case.evidence, case.call, case.policy.judge.max_tokens))
+        inquiry = Inquiry(JUDGE, quote(case.evidence, case.call, case.policy.judge.max_tokens))
     except InputError as problem:
         yield Finding("judge.too_long", f"The judge was not asked: {problem} See `judge.max_tokens`.")
     else:

@@ -10,17 +10,15 @@ from agentguard._core import InputError, JsonObject
 from agentguard._core.text import excerpt
 from agentguard._runtime.engine import Engine
 from agentguard._subjects.judge import prompts
-from agentguard._subjects.judge.answers import Answers
+from agentguard._runtime.chat.answers import Answers
+from agentguard._runtime.chat.replies import Prompt, reply_of, require_model
 from agentguard._subjects.judge.cases import WorkedCase, bank, read_cases
-from agentguard._subjects.judge.source import JudgeSource
+from agentguard._runtime.chat.source import ModelSource
+from agentguard._runtime.sources import JUDGE
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
-    from langchain_core.runnables import RunnableConfig
-
-# The tag keeps the judge's replies out of the messages that LangGraph streams to the user.
-_CONFIG: "RunnableConfig" = {"run_name": "agentguard.judge", "tags": ["nostream"]}
 
 
 class Judge:
@@ -45,8 +43,7 @@ class Judge:
         from agentguard._subjects.judge.embeddings import default_embeddings
         from agentguard._subjects.judge.retrieval import CaseIndex
 
-        if not hasattr(model, "invoke"):
-            raise InputError(f"the judge needs a LangChain chat model, not {type(model).__name__}.")
+        require_model(model, "the judge")
         paths = [cases] if isinstance(cases, str | os.PathLike) else cases
         known = read_cases(map(Path, paths), bank())
         self._model = model
@@ -74,12 +71,10 @@ class Judge:
         vector = await embeddings.aembed_query(text) if asynchronous else embeddings.embed_query(text)
         return risk, self._index.nearest(vector)
 
-    async def _reply(self, prompt: prompts.Prompt, asynchronous: bool) -> str:
-        model = self._model
-        reply = await model.ainvoke(prompt, _CONFIG) if asynchronous else model.invoke(prompt, _CONFIG)
-        return prompts.without_thoughts(reply.text)
+    async def _reply(self, prompt: Prompt, asynchronous: bool) -> str:
+        return await reply_of(self._model, prompt, JUDGE, asynchronous=asynchronous)
 
 
-def source_of(judge: Judge, engine: Engine) -> JudgeSource:
+def source_of(judge: Judge, engine: Engine) -> ModelSource:
     """The judge as one guard's evidence source."""
-    return JudgeSource(judge._answer, engine)  # noqa: SLF001 (it is this module's own class)
+    return ModelSource(JUDGE, judge._answer, lambda: engine.policy.judge.timeout)  # noqa: SLF001 (it is this module's own class)

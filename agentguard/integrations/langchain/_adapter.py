@@ -128,6 +128,7 @@ class ToolCallAdapter(Adapter, LookupTools):
             if pauses.ledger:
                 _ledger.restore(self._run, pauses.ledger)
             attempt.rejection = pauses.rejection(attempt.call.id)
+            attempt.was_answered = partial(pauses.was_answered, lasting)
         return output
 
     def _lasting(self, call: Call) -> Call:

@@ -7,11 +7,14 @@ from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
 from langgraph.graph.state import CompiledStateGraph
 
 from agentguard._core import InputError
 from agentguard._guard.guard import Guard
+from agentguard._subjects.intent.intent import Intent
+from agentguard.integrations.langchain._intent import guard_from
 from agentguard.integrations.langchain._middleware import GuardMiddleware
 from agentguard.integrations.langchain._tools import as_tool, guard_tools
 
@@ -22,6 +25,7 @@ def create_guarded_agent(
     *,
     policy: str | os.PathLike[str] | None = None,
     guard: Guard | None = None,
+    intent: bool | str | BaseChatModel | Intent | None = None,
     system_prompt: str | SystemMessage | None = None,
     middleware: Sequence[AgentMiddleware[Any, Any]] = (),
     **options: Any,
@@ -30,11 +34,10 @@ def create_guarded_agent(
 
     Args:
         policy: A policy file, or `default`, `strict` or `none`.
-        guard: A guard of your own, instead of `policy`.
+        guard: A guard of your own, instead of `policy` and `intent`.
+        intent: The model that is asked about a doubtful call before a person is. `True` means the agent's own.
     """
-    if policy is not None and guard is not None:
-        raise InputError("give either `policy` or `guard`, not both.")
-    guard = guard or Guard(policy)
+    guard = guard_from(guard, policy, intent, model)
     given = [tool if isinstance(tool, dict) else as_tool(tool) for tool in tools or ()]
     added = [tool for other in middleware for tool in getattr(other, "tools", ())]
     names = Counter(tool.name for tool in [*added, *given] if not isinstance(tool, dict))

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 
@@ -20,6 +21,8 @@ from agentguard._subjects.tools.choice import pins_implementation
 from agentguard.integrations._content import provider_results
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._adapter import BATCH, Batch, ToolCall, ToolCallAdapter
+from agentguard._subjects.intent.intent import Intent
+from agentguard.integrations.langchain._intent import guard_from
 from agentguard.integrations.langchain._position import GraphPosition
 from agentguard.integrations.langchain._runs import GraphRun, run_at
 from agentguard.integrations.langchain._tools import guard_tools, wrapping_of
@@ -37,14 +40,15 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
     """Guards every tool call of an agent, those of tools that other middleware add included. List it last.
 
     Args:
+        intent: The model that is asked about a doubtful call before a person is, if no `guard` is given.
         system_prompt: The deployment's own prompt. If it is given, only it is trusted, and not what other
             middleware add to it.
     """
 
     state_schema = _LedgerState
 
-    def __init__(self, guard: Guard | None = None, *, system_prompt: str | None = None) -> None:
-        self.guard = guard or Guard()
+    def __init__(self, guard: Guard | None = None, *, intent: str | BaseChatModel | Intent | None = None, system_prompt: str | None = None) -> None:
+        self.guard = guard_from(guard, None, intent)
         self._engine, self._system_prompt = engine_of(self.guard), system_prompt
         self._wrappers: dict[int, BaseTool] = {}
 

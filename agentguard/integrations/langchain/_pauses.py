@@ -91,11 +91,7 @@ class Pauses:
 
     def ask(self, call: Call, decision: Decision) -> Answer | None:
         """The noted answer to exactly this request. With none, it pauses the graph."""
-        action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
-        request = {
-            "action_requests": [action | {"id": self._id(call.id)}],
-            "review_configs": [{"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}],
-        }
+        request = self._request(call, decision)
         if request in self._used:  # A retry, which the approval does not cover.
             return None
         for note in self._notes:
@@ -105,6 +101,11 @@ class Pauses:
         if not self._foreign:  # Else the answer to a tool's own question could be taken for this one's.
             interrupt(request)
         return None
+
+    def was_answered(self, call: Call, decision: Decision) -> bool:
+        """Whether `ask` would find an answer."""
+        request = self._request(call, decision)
+        return request not in self._used and any(note.get("request") == request for note in self._notes)
 
     def rejection(self, call_id: str) -> Answer | None:
         """The noted rejection of this call, whatever was asked."""
@@ -123,6 +124,14 @@ class Pauses:
         with suppress(IndexError):
             while True:
                 await self._note(self._unsaved.pop(), runner)
+
+    def _request(self, call: Call, decision: Decision) -> JsonObject:
+        """What the reviewer is shown, in the form of LangChain's own requests."""
+        action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
+        return {
+            "action_requests": [action | {"id": self._id(call.id)}],
+            "review_configs": [{"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}],
+        }
 
     def _id(self, call_id: str) -> str:
         return f"{self._task}:{call_id}"

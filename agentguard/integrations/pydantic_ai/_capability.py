@@ -115,9 +115,9 @@ class _GuardedToolset(WrapperToolset[Any]):
         adapter, spec = _CallAdapter(self, tool_args, ctx, tool), self.run.conversation.evidence.spec(name)
         given = Call(name, tool_args, ctx.tool_call_id or secrets.token_hex(8))
         call, problem = validated(given, lambda: spec.defaults | tool_args)
-        result = await self.run.guard(
-            adapter, Attempt(call, problem, spec, adapter, Tasks(), str(ctx.run_step))
-        )
+        attempt = Attempt(call, problem, spec, adapter, Tasks(), str(ctx.run_step))
+        attempt.was_answered = adapter.was_approved
+        result = await self.run.guard(adapter, attempt)
         if isinstance(result, Refusal):
             raise ToolFailed(result.message)
         return result.output
@@ -180,10 +180,14 @@ class _CallAdapter(Adapter, LookupTools):
         ctx = self._ctx
         if not self._toolset.defer:
             return None
-        if ctx.tool_call_approved and was_shown(decision, self._shown):
+        if self.was_approved(decision):
             return Answer(True, key=f"{self._conversation.id} {ctx.tool_call_id} {self._shown}")
         self._waiting[ctx.tool_call_id] = reasons(decision)
         raise ApprovalRequired({"description": approval_request(decision), "agentguard": reasons(decision)})
+
+    def was_approved(self, decision: Decision) -> bool:
+        """Whether the call came back with an approval of all that this decision asks."""
+        return self._toolset.defer and self._ctx.tool_call_approved and was_shown(decision, self._shown)
 
     def _outcome(self, output: Any) -> Outcome:
         if not isinstance(output, ToolReturn):

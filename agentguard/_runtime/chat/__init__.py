@@ -1,0 +1,1 @@
+"""Asking a chat model, as the judge and `Intent` do."""

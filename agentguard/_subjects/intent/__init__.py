@@ -1,0 +1,1 @@
+"""Whether the user would expect a call, as a model sees it."""
