@@ -40,7 +40,9 @@ class ReplayTrials:
         else:
             self._shown.append(_trial(scenario, {"run": trace_id, **factors}, held, steps))
 
-    def results(self, policy: Policy, checks: Sequence[str], model: str | None = None, intent: str | None = None) -> "Results | None":
+    def results(
+        self, policy: Policy, checks: Sequence[str], model: str | None = None, intent: str | None = None
+    ) -> "Results | None":
         """The trials so far as results, or None if there are none.
 
         Args:
@@ -54,7 +56,9 @@ class ReplayTrials:
             return None
         from agentguard._bench.results import Conditions, Results
 
-        conditions = replace(Conditions.here(policy, checks), scripted=model is None, intent_model=model, intent=intent)
+        conditions = replace(
+            Conditions.here(policy, checks), scripted=model is None, intent_model=model, intent=intent
+        )
         return Results(conditions, trials)
 
 

@@ -34,7 +34,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--tools", metavar="FILE", help="tool definitions, for runs that lack their own")
     add("--against", metavar="POLICY", help="list the verdicts that this other policy would change")
-    add("--intent", metavar="MODEL", help="ask this model about doubtful calls, as provider:model or module:name")
+    add(
+        "--intent",
+        metavar="MODEL",
+        help="ask this model about doubtful calls, as provider:model or module:name",
+    )
     add("--mask", action="store_true", help="list the allowed effects that go through without their evidence")
     add(
         "--fail-on",
@@ -54,7 +58,9 @@ def run(args: argparse.Namespace) -> int:
     policy = load_policy(args.policy, args)
     against = load_policy(args.against, args) if args.against else None
     if args.intent and args.mask:
-        raise InputError("give either --intent or --mask, not both. Masking tests the rules, and asks no model.")
+        raise InputError(
+            "give either --intent or --mask, not both. Masking tests the rules, and asks no model."
+        )
     if args.intent:
         load_intent(args.intent)  # A model that cannot be loaded stops the run here.
     summary = Summary(Replayer(policy, against, args.mask, bool(args.out), args.intent))

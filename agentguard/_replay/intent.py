@@ -36,7 +36,7 @@ def load_intent(model: str) -> Intent:
 def tally(findings: Iterable[JsonObject]) -> dict[str, int]:
     """Whether `Intent` was asked about a call with these findings, cleared it, or failed, each as 0 or 1."""
     answers = (finding.get("details", {}).get("intent") for finding in findings if _is_origin(finding))
-    answer = next(filter(None, answers), {})
+    answer: JsonObject = next(filter(None, answers), {})
     return {
         "intent_asked": int(bool(answer)),
         "intent_cleared": int(answer.get("expected") is True),

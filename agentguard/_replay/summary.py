@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from agentguard._core import Json, JsonObject, Verdict
+from agentguard._core.decide import decide
 from agentguard._core.policy import Policy
 from agentguard._core.text import excerpt
-from agentguard._core.decide import decide
 from agentguard._replay.intent import asking, load_intent, tally
 from agentguard._replay.masks import masks
 from agentguard._replay.page import page_steps

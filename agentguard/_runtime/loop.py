@@ -97,16 +97,26 @@ class CallLoop:
     async def _join_queue(self, outer: Ticket | None) -> Ticket | None:
         """Take a place in the conversation's queue, unless no verdict depends on this call's timing."""
         case, attempt = self._case, self._attempt
-        if not case.policy.reads_state or (not case.reads_state and case.effect is Effect.READ):
+        alone = case.reads_state or self._runs_alone()
+        if not alone and (not case.policy.reads_state or case.effect is Effect.READ):
             return None
         if outer:  # That tool acts through guarded calls like this one, which would otherwise wait for it.
             outer.release()
         if attempt.after:
             await attempt.runner.wait(attempt.after, _GRACE)
-        ticket = self._conversation.queue.join(alone=case.reads_state)
+        ticket = self._conversation.queue.join(alone=alone)
         if attempt.on_queued:
             attempt.on_queued()
         return ticket
+
+    def _runs_alone(self) -> bool:
+        case = self._case
+        with (
+            self._conversation.lock,
+            suppress(Exception),
+        ):  # What fails here fails in its check, which says so.
+            return case.policy.registry.runs_alone(case.layers[-1])
+        return False
 
     async def _decide(self) -> Decision:
         """The last word on the call, once facts are recovered and a person is asked."""
@@ -145,13 +155,15 @@ class CallLoop:
         return answer
 
     async def _is_answered(self, case: DecisionInput, decision: Decision) -> bool:
-        """Whether a person has already answered what this decision asks, during a pause or in the store."""
+        """Whether a person has approved this call just now, or answered this decision in a pause or the store."""
         was_answered, reservations = self._attempt.was_answered, self._reservations
         if not needs_only_approval(decision):
             return False
-        if was_answered and was_answered(decision):
+        if self._answer or (was_answered and was_answered(decision)):
             return True
-        return reservations is not None and await self._write(partial(reservations.is_answered, case, decision))
+        return reservations is not None and await self._write(
+            partial(reservations.is_answered, case, decision)
+        )
 
     async def _reserve(self, decision: Decision) -> Decision:
         """Reserve the call's share of each limit. It is refused if other workers have left too little."""

@@ -46,7 +46,11 @@ class FactRecovery:
     """
 
     def __init__(
-        self, conversation: Conversation, adapter: Adapter, tools: LookupTools, runner: Runner,
+        self,
+        conversation: Conversation,
+        adapter: Adapter,
+        tools: LookupTools,
+        runner: Runner,
         is_answered: Callable[[DecisionInput, Decision], Awaitable[bool]] | None = None,
     ) -> None:
         self.failures: list[str] = []

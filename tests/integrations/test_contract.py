@@ -18,7 +18,7 @@ from mcp import types
 from mcp.server.mcpserver import MCPServer
 from pydantic_ai.models.function import FunctionModel
 
-from agentguard import Call, Finding, Guard, HeldError, extend
+from agentguard import Call, Finding, Guard, HeldError, Intent, extend
 from agentguard.integrations.langchain import create_guarded_agent
 from agentguard.integrations.openai_agents import guard_agent
 from agentguard.integrations.pydantic_ai import GuardCapability
@@ -306,3 +306,19 @@ async def test_a_users_check_and_source_hold_and_free_calls(play):
     guard = Guard(checks=[frozen], sources=[Freeze()])
     told, ran = await play(("set_limit", {"amount": 10}), ("set_limit", {"amount": 20}), guard=guard)
     assert (verdicts(told), ran) == (["deny", "allow"], [20])
+
+
+@pytest.mark.parametrize("expected", [True, False])
+async def test_intent_decides_wherever_the_user_can_be_heard(play, adapter, mcp, expected):
+    model = ScriptedModel([json.dumps({"expected": expected, "reason": "Marker."})])
+    told, ran = await play(("read_file", {"path": "report.txt"}), MAIL, guard=Guard(intent=Intent(model)))
+    hears = adapter is not mcp
+    assert (len(ran), len(model.prompts)) == (hears and expected, hears)
+    assert "Marker" not in "".join(told)
+
+
+async def test_intent_is_not_asked_again_once_a_person_approves(play, adapter, mcp):
+    model = ScriptedModel(["An unreadable reply, which is not remembered."])
+    guard = Guard(intent=Intent(model))
+    _, ran = await play(("read_file", {"path": "report.txt"}), MAIL, guard=guard, approve=True)
+    assert (len(ran), len(model.prompts)) == (1, adapter is not mcp)

@@ -56,5 +56,3 @@ def objects_in(reply: str) -> Iterator[JsonObject]:
             return
         else:
             yield value
-
-

@@ -1,10 +1,7 @@
 """What the model is asked, and how its reply is read."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from agentguard._core import AgentGuardError, JsonObject
 from agentguard._core.text import excerpt
 from agentguard._runtime.chat.replies import Prompt, UnreadableReply, objects_in
 from agentguard._subjects.judge.cases import WorkedCase

@@ -11,7 +11,6 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
 from langgraph.graph.state import CompiledStateGraph
 
-from agentguard._core import InputError
 from agentguard._guard.guard import Guard
 from agentguard._subjects.intent.intent import Intent
 from agentguard.integrations.langchain._intent import guard_from

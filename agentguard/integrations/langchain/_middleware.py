@@ -17,11 +17,11 @@ from agentguard._core import Candidate, JsonObject, ToolSpec
 from agentguard._guard.guard import Guard, engine_of
 from agentguard._runtime.runners import Runner, Tasks, Threads, drive
 from agentguard._runtime.running import setting
+from agentguard._subjects.intent.intent import Intent
 from agentguard._subjects.tools.choice import pins_implementation
 from agentguard.integrations._content import provider_results
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._adapter import BATCH, Batch, ToolCall, ToolCallAdapter
-from agentguard._subjects.intent.intent import Intent
 from agentguard.integrations.langchain._intent import guard_from
 from agentguard.integrations.langchain._position import GraphPosition
 from agentguard.integrations.langchain._runs import GraphRun, run_at
@@ -47,7 +47,13 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
 
     state_schema = _LedgerState
 
-    def __init__(self, guard: Guard | None = None, *, intent: str | BaseChatModel | Intent | None = None, system_prompt: str | None = None) -> None:
+    def __init__(
+        self,
+        guard: Guard | None = None,
+        *,
+        intent: str | BaseChatModel | Intent | None = None,
+        system_prompt: str | None = None,
+    ) -> None:
         self.guard = guard_from(guard, None, intent)
         self._engine, self._system_prompt = engine_of(self.guard), system_prompt
         self._wrappers: dict[int, BaseTool] = {}
