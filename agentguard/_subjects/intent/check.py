@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from agentguard._core import Effect, Finding, InputError, Inquiry, JsonObject, Verdict
+from agentguard._core import Effect, Finding, Inquiry, JsonObject, Verdict
 from agentguard._core.inputs import DecisionInput
 from agentguard._runtime.sources import INTENT
 from agentguard._subjects.intent.doubt import doubt
@@ -47,11 +47,7 @@ def review(case: DecisionInput, findings: list[Finding]) -> list[Finding]:
         return certain  # It is denied, or goes to a person, whatever the model says.
     from agentguard._subjects.intent.question import question
 
-    try:
-        inquiry = _HoldInquiry(INTENT, question(case), holds, case.last_user_message)
-    except InputError as problem:
-        unasked = {"error": f"it was not asked: {problem}"}
-        return [_answered(finding, unasked) if finding in clearable else finding for finding in findings]
+    inquiry = _HoldInquiry(INTENT, question(case), holds, case.last_user_message)
     return [replace(each, needs=[*each.needs, inquiry]) if each in clearable else each for each in findings]
 
 

@@ -145,14 +145,6 @@ def test_no_tokens_are_spent_on_a_call_that_a_rule_stops(answering, write, verdi
     assert len(model.prompts) == 1
 
 
-def test_a_call_that_cannot_be_shown_stays_held(answering):
-    intent, model = answering(True)
-    error = held(
-        exposed(Guard(intent=intent)), "send_email", {"to": [f"u{n}@example.org" for n in range(40)]}
-    )
-    assert "not asked" in error.decision.findings[0].details["intent"]["error"] and model.prompts == []
-
-
 def test_with_no_user_the_model_is_not_asked(answering):
     intent, model = answering(True)
     assert held(exposed(Guard(intent=intent), None), *MAIL) and model.prompts == []
