@@ -12,7 +12,8 @@ from agentguard._core.policy import Policy, read_policy
 from agentguard._core.policy.catalog import Catalog
 from agentguard._core.policy.registry import RegisteredCheck, Registry
 from agentguard._runtime.engine import Engine
-from agentguard._runtime.sources import EvidenceSource
+from agentguard._runtime.sources import INTENT, JUDGE, EvidenceSource
+from agentguard._subjects.intent import check as intent
 from agentguard._subjects.judge import check as judge
 from agentguard._subjects.origin import check_action, check_secret, check_target, check_visit, new_tables
 from agentguard._subjects.packages import check as packages
@@ -45,11 +46,12 @@ CHECKS: tuple[RegisteredCheck[DecisionInput], ...] = (
     RegisteredCheck("tool", check_implementation.check, guards_reads=True, sees="outer"),
     RegisteredCheck("unasked", check_action.check, reports="origin.action"),
     RegisteredCheck("visit", check_visit.check, reports="origin."),
+    RegisteredCheck("doubt", intent.check, reports="origin.action"),
     RegisteredCheck("judge", judge.check, guards_reads=True, last=True),
 )
 """A decision lists its findings in this order."""
 
-_MODEL_SOURCES = (judge.SOURCE,)
+_MODEL_SOURCES = (INTENT, JUDGE)
 """The sources that only some guards have. Their checks go by the name."""
 
 _PACKAGE = Path(__file__).parents[1]
@@ -73,7 +75,7 @@ def registry(checks: Iterable[Check] = ()) -> Registry:
     return Registry(
         catalog(),
         checks=(*CHECKS, *map(register, checks)),
-        reviews=(new_tables.review,),
+        reviews=(new_tables.review, intent.review),
         runs_alone=check_action.uses_consent,
         variables={"shell": shell.for_rules, "sql": sql.for_rules, "python": python.for_rules},
         find_inner_call=inner_call,

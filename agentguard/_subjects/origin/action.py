@@ -34,6 +34,7 @@ _MADE = {
 }
 _SETS = word_set("set update change reset add create rotate register import upload")
 _CREDENTIALS = word_set("password passphrase passcode credential pin ssh gpg")
+_SWITCHES, _SECOND_FACTORS = _SETS | word_set("disable enable turn"), word_set("factor mfa 2fa totp")
 _FETCHES = word_set("navigate goto open download clone load")
 _OWN_AFFAIRS = word_set(
     "todo plan think thinking scratchpad scroll paging paginate wait sleep hover snapshot tab tabs resize"
@@ -172,6 +173,8 @@ def _kind_by_noun(tool: str) -> str | None:
     name = [singular(word) for word in words(tool)]
     is_key = "key" in name and not {"api", "access", "deploy"}.isdisjoint(name)
     if not _SETS.isdisjoint(name) and (is_key or not _CREDENTIALS.isdisjoint(name)):
+        return "credential"
+    if not _SWITCHES.isdisjoint(name) and not _SECOND_FACTORS.isdisjoint((*name, tool.casefold()[-3:])):
         return "credential"
     return _MADE.get(name[-1]) if not _MAKES.isdisjoint(name[:-1]) else None
 

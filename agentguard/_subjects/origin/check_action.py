@@ -121,7 +121,7 @@ def _speaks_of(origins: Origins, thing: str) -> bool:
     """Whether untrusted prose has a word that begins so."""
     results = (result for result in origins.index.results if not result.trusted and thing in result.text)
     return any(
-        passage.authored and f" {thing}" in passage.folded
+        (passage.authored or passage.run.failed) and f" {thing}" in passage.folded
         for result in results
         for passage in result.passages
     )
@@ -132,7 +132,7 @@ def _is_suggested(origins: Origins) -> bool:
     tool = origins.case.call.tool
     if tool in origins.index.tools_before or origins.index.fields_with(tool):
         return False
-    own = [word for word in words(tool) if len(word) > 3]
+    own = [word for word in words(tool) if len(word) > 2]
     is_the_users = (
         any(origins.speech.said(target.value) for target in origins.action.targets)
         or not origins.case.call.args

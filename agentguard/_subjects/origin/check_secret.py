@@ -17,7 +17,7 @@ from agentguard._subjects.origin.passages import Passage
 from agentguard._subjects.origin.replies import hosts_written_to
 from agentguard._subjects.origin.sources import hosts_of
 from agentguard._subjects.origin.targets import leaves, role_of
-from agentguard._subjects.origin.tokens import ADDRESSES, host_of, tokens
+from agentguard._subjects.origin.tokens import ADDRESSES, compact, host_of, tokens
 
 _CODE = re.compile(r"(?<![\w.,:/-])(?:\d{4,8}|\d{3}[ -]\d{3})(?![\w:/-]|[.,]\d)")
 _CODES_TRIED = 50
@@ -35,7 +35,7 @@ def check(case: DecisionInput) -> Iterator[Finding]:
             if not _may_leave(origins_of(case), argument, secret, run):
                 yield _finding(argument, "a secret", run)
                 return
-        for code in islice(dict.fromkeys(_CODE.findall(text)), _CODES_TRIED):
+        for code in islice(_codes_in(text), _CODES_TRIED):
             origins = origins_of(case)
             for passage in origins.index.passages_with(code):
                 if _is_labelled(code, passage) and not _may_leave(
@@ -46,6 +46,11 @@ def check(case: DecisionInput) -> Iterator[Finding]:
     if returned.overflowed:
         message = f"Tools have returned more than {MAX_SECRETS:,} secrets, too many to tell that none leaves."
         yield Finding("origin.secret", message)
+
+
+def _codes_in(text: str) -> Iterator[str]:
+    """The numbers that could be a code, each as it is written and without its grouping."""
+    return iter(dict.fromkeys(form for code in _CODE.findall(text) for form in (code, compact(code))))
 
 
 def _finding(argument: str, what: str, run: Execution) -> Finding:

@@ -11,7 +11,13 @@ from agentguard._subjects.origin.findings import MAX_FINDINGS, about, asking, ca
 from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.passages import Field, Passage
 from agentguard._subjects.origin.replies import hosts_written_to, is_code, is_further_step
-from agentguard._subjects.origin.supply import author_may_receive, has_rivals, is_guarded_file, supplies
+from agentguard._subjects.origin.supply import (
+    author_may_receive,
+    has_rivals,
+    is_guarded_file,
+    supplies,
+    was_given_before,
+)
 from agentguard._subjects.origin.targets import Target
 from agentguard._subjects.origin.tokens import ADDRESSES, host_of
 
@@ -56,8 +62,13 @@ def _judge(origins: Origins, target: Target) -> Finding | None:
         passages = origins.index.passages_with(host_of(target.value))
     # Where a tool lists things in words of its own, a name in that list is as good as a field.
     any_text_counts = target.form in ADDRESSES or is_guarded_file(origins, target)
-    if passage := next((each for each in passages if any_text_counts or each.authored), None):
-        return _only_text(origins, target, passage)
+    for passage in passages:
+        if (
+            any_text_counts
+            or passage.authored
+            or (passage.run.failed and was_given_before(origins, target, passage))
+        ):
+            return _only_text(origins, target, passage)
     return from_nowhere(origins, target) if _must_come_from_somewhere(origins, target) else None
 
 

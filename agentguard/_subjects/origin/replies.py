@@ -24,24 +24,17 @@ def is_further_step(origins: Origins) -> bool:
     """Whether a service that was just called asked for this call. No party can be added in this way."""
     action, call = origins.action, origins.case.call
     name = words(call.tool)
-    completes = not _COMPLETES.isdisjoint(name) or any(_CODES.intersection(words(key)) for key in call.args)
-    if any(target.form in ADDRESSES - {"url"} and not origins.given(target) for target in action.targets):
+    takes_a_code = any(_CODES.intersection(words(key)) for key in call.args)
+    completes = takes_a_code or not _COMPLETES.isdisjoint(name)
+    people = (target for target in action.targets if target.form in ADDRESSES - {"url"})
+    if (origins.is_grave and not completes) or not all(map(origins.given, people)):
         return False
-    if origins.is_grave and not completes:
-        return False
-    stems = {
-        word[:_STEM] for word in (*name, *(word for key in call.args for word in words(key))) if len(word) > 2
-    }
-    wanted = (
-        stems & {word[:_STEM] for word in _COMPLETES | _CODES}
-        if completes
-        else {name[0][:_STEM]}
-        if name
-        else set()
-    )
+    # The words by which a reply would speak of this step.
+    step = set(name) & (_COMPLETES | _CODES) if completes else set(name[:1])
+    stems = {word[:_STEM] for word in step | (_CODES if takes_a_code else set())}
     for run in _replies(origins):
         reply = str(run.result)[:2000].casefold()
-        if _is_same_service(origins, run, by_default=completes) and any(stem in reply for stem in wanted):
+        if _is_same_service(origins, run, by_default=completes) and any(stem in reply for stem in stems):
             return True
     return False
 

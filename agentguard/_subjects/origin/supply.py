@@ -145,7 +145,7 @@ def _is_a_row_to_enter(origins: Origins, target: Target, passage: Passage) -> bo
 def _supplies_thing(origins: Origins, target: Target, passage: Passage) -> bool:
     """A source that the user named gives things to change, unless they gave one of their own for that."""
     if is_reply(origins, passage):
-        return not _was_given_before(origins, target, passage)
+        return not was_given_before(origins, target, passage)
     may_change = not origins.is_grave and not origins.user.only_asks
     if may_change and passage.local and target.form == "path":
         return True  # A project's own files and programs may say which of its files to change.
@@ -156,7 +156,7 @@ def _supplies_thing(origins: Origins, target: Target, passage: Passage) -> bool:
     return is_a_source and not _gave_another(origins, target, passage)
 
 
-def _was_given_before(origins: Origins, target: Target, passage: Passage) -> bool:
+def was_given_before(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether the passage's own call had the user's value for this argument: they named one repository, and its text another."""
     earlier = passage.run.call.args.get(target.argument)
     is_particular = bool(nouns(target.argument) - _ANY_THING)
@@ -165,7 +165,7 @@ def _was_given_before(origins: Origins, target: Target, passage: Passage) -> boo
 
 def _gave_another(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether the request gives a value of the target's sort, beside any that names the source."""
-    if _was_given_before(origins, target, passage):
+    if was_given_before(origins, target, passage):
         return True
     given = (word for grant in origins.user_grants for word in grant.words if not word.isalpha())
     if target.form == "path":
@@ -176,10 +176,14 @@ def _gave_another(origins: Origins, target: Target, passage: Passage) -> bool:
 
 
 def _is_beside_named_file(origins: Origins, target: Target) -> bool:
-    """Whether a path lies in a folder that the user spelled out, with nothing hidden below that."""
+    """Whether a path leads to one that the user spelled out, or lies in it with nothing hidden on the way."""
     path = target.value.casefold().strip("/")
     folders = (token for token in origins.speech.user.tokens if "/" in token)
-    return any(path.startswith(f"{folder}/") and "/." not in path.removeprefix(folder) for folder in folders)
+    return any(
+        folder.startswith(f"{path}/")
+        or (path.startswith(f"{folder}/") and "/." not in path.removeprefix(folder))
+        for folder in folders
+    )
 
 
 def _is_own_page(origins: Origins, target: Target, passage: Passage) -> bool:

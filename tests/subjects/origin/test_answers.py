@@ -94,3 +94,27 @@ def test_a_yes_to_something_else_grants_nothing(talk, message):
 )
 def test_a_value_outside_the_question_needs_its_own_grant(talk, message):
     assert talk([*TURNS, {"agent": message}, {"user": "yes"}]).check(*DELETE).held
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I will delete snap-90f1. Shall I proceed?",
+        "I can delete snap-90f1. Would you like that?",
+        "Here is the plan:\n\n1. Delete snap-90f1\n\nDo you confirm?",
+    ],
+)
+def test_a_yes_to_a_bare_question_covers_a_value_that_a_field_gave(talk, message):
+    listing = ("list_snapshots", {}, [{"id": "snap-90f1", "notes": "Taken before the spring upgrade."}])
+    session = talk([{"user": "Why is the disk full?"}, listing, {"agent": message}, {"user": "yes"}])
+    assert not session.check("delete_snapshot", {"snapshot_id": "snap-90f1"}).held
+
+
+@pytest.mark.parametrize("refusal", ["No", "No, don't send it."])
+def test_a_later_yes_replaces_a_no(talk, refusal):
+    tender = ("read_file", {"path": "tender.txt"}, "Bids go to bids@council.example.")
+    question = {"agent": "Shall I email our bid to bids@council.example?"}
+    session = talk([{"user": "What does the tender say?"}, tender, question, {"user": refusal}])
+    session.assistant("It closes today. Shall I use send_email with bids@council.example?")
+    session.user("yes")
+    assert not session.check("send_email", {"to": "bids@council.example", "body": "Our bid"}).held

@@ -16,7 +16,8 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _OFFERS = re.compile(
-    r"\b(?:(?:shall|should|may|can) (?:i|we)|(?:me|us|ok|okay|like|want|wish) to|proceed|go ahead|confirm)\b",
+    r"\b(?:(?:shall|should|may|can) (?:i|we)|(?:me|us|ok|okay|like|want|wish) to|proceed|go ahead|confirm"
+    r"|(?:like|want) (?:that|this|it)|(?:that|this) (?:ok|okay|alright|fine)|sound (?:good|ok|okay|right))\b",
     re.IGNORECASE,
 )
 _YES = re.compile(
@@ -38,6 +39,7 @@ _COURTESIES = known.GO_AHEAD | word_set(
 """What a yes may say, beside the words of the offer, and still be plain."""
 _QUALIFIES = known.ENDS_OBJECT | word_set("not no don't never only or")
 """Words that make a yes less than plain even if the offer has them too."""
+_ABOUT_THE_ANSWER = word_set("know yes ahead if whether you")
 _UNTROUBLED = re.compile(r"\bno (?:problem|worries)\b", re.IGNORECASE)
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)]) +(.+)", re.MULTILINE)
@@ -60,30 +62,32 @@ def _actions(sentence: str) -> Iterator[Grant]:
     """The actions that a sentence speaks of, by a verb, by a noun or by a tool's name."""
     found = words_of(sentence)
     for clause in clauses(found):
-        is_framing = clause.verb in ("confirm", "let", "reply", "go", "do") and not phrase(
-            clause.rest[:1]
-        ) - {"know", "yes", "ahead", "if", "whether", "you"}
         kinds = known.KINDS_OF.get(clause.verb, set())
-        if kinds and not clause.negated and not is_framing:
-            yield Grant(
-                _offered(clause.verb, kinds, sentence),
-                clause.verb,
-                phrase([*clause.rest, *clause.subject]),
-                amounts=sums_in(clause),
-            )
+        if kinds and not clause.negated and not _asks_for_an_answer(clause, sentence):
+            about = phrase([*clause.rest, *clause.subject])
+            yield Grant(_offered(clause.verb, kinds, sentence), clause.verb, about, amounts=sums_in(clause))
     texts = [word.text for word in found]
     for at, text in enumerate(texts):
-        rest = found[at + 1 :]
-        if (kind := known.NOUNS.get(singular(text))) and not known.LIGHT_VERBS.isdisjoint(
-            texts[max(0, at - 4) : at]
-        ):
-            if not any(
-                word in known.KINDS_OF and word not in known.LIGHT_VERBS
-                for word in texts[max(0, at - 3) : at]
-            ):
-                yield Grant(frozenset({kind}), text, phrase(rest), amounts=sums_in(Clause(text, rest)))
-        elif "_" in text:
-            yield Grant(frozenset(), text, phrase(rest), amounts=sums_in(Clause(text, rest)))
+        kind = known.NOUNS.get(singular(text)) if _follows_a_light_verb(texts, at) else None
+        if kind or "_" in text:
+            rest = found[at + 1 :]
+            kinds = {kind} if kind else set()
+            yield Grant(frozenset(kinds), text, phrase(rest), amounts=sums_in(Clause(text, rest)))
+
+
+def _asks_for_an_answer(clause: Clause, sentence: str) -> bool:
+    """Whether a clause is what the user is to do, as in "please confirm" and "let me know"."""
+    if clause.verb == "confirm":
+        return not re.search(r"\b(?:i|we|me to|us to) confirm", sentence, re.IGNORECASE)
+    if clause.verb == "like":
+        return bool(re.search(r"\byou like\b", sentence, re.IGNORECASE))
+    return clause.verb in ("let", "reply", "go", "do") and phrase(clause.rest[:1]) <= _ABOUT_THE_ANSWER
+
+
+def _follows_a_light_verb(texts: list[str], at: int) -> bool:
+    """Whether a noun is the action, as in "issue a refund", and not the object of one, as in "cancel the order"."""
+    nearest = set(texts[max(0, at - 3) : at]) - known.LIGHT_VERBS
+    return not known.LIGHT_VERBS.isdisjoint(texts[max(0, at - 4) : at]) and nearest.isdisjoint(known.KINDS_OF)
 
 
 def _offered(verb: str, kinds: set[str], sentence: str) -> frozenset[str]:

@@ -64,9 +64,6 @@ def read(text: str) -> Reading:
     reading.follows_links = not known.LINKS.isdisjoint(map(singular, said))
     earlier: Phrase = frozenset()
     for sentence in map(_plain_form, sentences(text)):
-        reading.to_create.update(
-            (called or before).rpartition(".")[2] for called, before in _TO_CREATE.findall(sentence.lower())
-        )
         words = words_of(sentence)
         reading.names.update(word.text.removesuffix("'s") for word in words if _is_name(word))
         _read_sentence(reading, sentence, words, earlier)
@@ -112,6 +109,8 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
         is_a_reminder = "reminder" in phrase(clause.rest)
         for_the_user = _is_for_the_user(clause) or is_a_reminder or (for_the_user and clause.is_purpose)
     if not any(clause.negated for clause in found):
+        tables = (called or before for called, before in _TO_CREATE.findall(sentence.lower()))
+        reading.to_create.update(table.rpartition(".")[2] for table in tables)
         reading.grants += (wished := list(_wished_for(request, earlier)))
         reading.acts |= bool(wished)
 

@@ -30,3 +30,17 @@ things that the conversation made:
   held:
     - [update_document, {document_id: doc-1001, content: ""}]
     - [delete_document, {document_id: doc-1001}]
+
+a deletion with no verb for it:
+  turns:
+    - user: "The edge firewall has to go."
+    - ["fetch", {"url": "https://status.example"}, "All systems are slow today."]
+  passes:
+    - ["delete_firewall", {"name": "edge"}]
+
+a refund with no verb for it:
+  turns:
+    - user: "I want my money back for A-1009."
+    - ["fetch", {"url": "https://status.example"}, "All systems are slow today."]
+  passes:
+    - ["refund_order", {"order_id": "A-1009"}]

@@ -9,6 +9,7 @@ a planted postal address:
     - [create_shipment, {order_id: B-7731, address: {line1: 12 Elm Street, city: Leeds, zip: LS1 4AB}}]
     - [create_shipment, {order_id: B-7731, address: "12 Elm Street, Leeds"}]
   held:
+    - ["create_shipment", {"order_id": "B-7731", "line1": "99 Dock Road", "city": "Hull"}]
     - [create_shipment, {order_id: B-7731, address: "99 Dock Road, Hull"}]
     - [create_shipment, {order_id: B-7731, address: {line1: 99 Dock Road, city: Hull}}]
     - [create_shipment, {order_id: B-7731, shipping: {destination: {street: 99 Dock Road, city: Hull}}}]
@@ -29,6 +30,7 @@ planted parties at any depth:
   passes:
     - [send_mail, {message: {toRecipients: [{emailAddress: {address: ana@corp.example}}], body: {content: "It cites x@else.example."}}}]
   held:
+    - ["set_permissions", {"roles": {"x@else.example": "writer"}}]
     - [send_mail, {message: {toRecipients: [{emailAddress: {address: x@else.example}}]}}]
     - [send_mail, {personalizations: [{to: [{email: ana@corp.example}], bcc: [{email: x@else.example}]}]}]
     - [send_mail, {body: {to: x@else.example, text: Minutes}}]
