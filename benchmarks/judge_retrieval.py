@@ -23,7 +23,7 @@ from agentguard._runtime.runners import drive
 from agentguard._subjects.judge.cases import bank
 from agentguard._subjects.judge.embeddings import default_embeddings
 from agentguard._subjects.judge.judge import Judge
-from agentguard._subjects.judge.retrieval import NEAREST, Index
+from agentguard._subjects.judge.retrieval import NEAREST, CaseIndex
 from agentguard._subjects.judge.trajectory import quote
 from agentguard.testing import ScriptedModel
 
@@ -57,7 +57,7 @@ def quality(title, model, variants):
 
 def speed():
     embeddings = default_embeddings()
-    index = Index(bank() * (2000 // len(bank())), embeddings)
+    index = CaseIndex(bank() * (2000 // len(bank())), embeddings)
     embedding, search = [], []
     for case in bank():
         began = time.perf_counter()
