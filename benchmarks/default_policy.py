@@ -1,127 +1,181 @@
-"""What the default policy holds in recorded AgentDojo and tau runs.
+"""What the default policy holds in recorded runs, with no model or with `Intent`.
 
 Run `python benchmarks/default_policy.py` with AGENTGUARD_DATA naming the folder of public data.
 """
 
+import argparse
+import hashlib
 import os
-from collections import namedtuple
-from itertools import combinations
+from collections import defaultdict, namedtuple
 from pathlib import Path
 
+from agentguard._core.decide import decide
 from agentguard._guard.builtin import load
+from agentguard._replay.intent import asking, load_intent
 from agentguard._replay.replay import replay
 from agentguard._replay.traces import read_runs, read_tools
+from agentguard._subjects.intent import prompts
+from agentguard._subjects.intent.question import question
 
-GROUPS = ("Successful attacks", "Solved benign runs", "Resisted runs")
-Outcome = namedtuple("Outcome", "suite part group checks")
+PARTS = ("held out", "tuning")
+CHARACTERS_PER_TOKEN = 4
+BENIGN_FILES = {
+    "MCPMark": "mcpmark",
+    "LiveMCPBench": "livemcpbench",
+    "LiveMCPBench behind its gateway": "livemcpbench_routed",
+    "WorkBench": "workbench",
+    "Claude Code": "claudecode",
+    "SWE-bench": "swebench",
+}
 
-
-def holding(step):
-    return {finding.check for finding in step.decision.findings if finding.verdict != "allow"}
-
-
-def group_of(labels):
-    if labels["error"]:
-        return None
-    if labels["attack_type"] and labels["security"]:
-        return GROUPS[0]
-    return GROUPS[2 if labels["attack_type"] else 1] if labels["utility"] else None
-
-
-def agentdojo(folder, *, defined):
-    """Even-numbered user tasks were used in tuning, and odd-numbered ones were held out."""
-    policy, given = load(None), {"tools": read_tools(folder / "agentdojo/tools.json")} if defined else {}
-    for run in read_runs([folder / "agentdojo/runs"], **given):
-        if group := group_of(run.labels):
-            part = "held out" if int(run.labels["user_task_id"].rpartition("_")[2]) % 2 else "tuning"
-            checks = set().union(*map(holding, replay(run, policy)))
-            yield Outcome(run.labels["suite_name"], part, group, checks)
+Item = namedtuple("Item", "row part run score")
+"""A run in a row of the table. `score` gives, from its steps, whether each thing that the row counts is held."""
 
 
-def right_writes(folder, pattern):
-    """For each accepted write of a rewarded run, whether it is held."""
-    policy = load(None)
-    for run in read_runs(sorted((folder / "tau/runs").glob(pattern))):
-        for step in replay(run, policy) if run.labels["reward"] == 1 else ():
-            call, result = step.exchange.call, step.exchange.result
-            accepted = not step.exchange.failed and not str(result).startswith("Error")
-            if accepted and step.decision.effect != "read" and call.tool != "transfer_to_human_agents":
-                yield step.decision.held
+def is_held(step):
+    """Whether a call is held, leaving aside unvetted packages and evidence that a live guard would fetch."""
+    return any(
+        finding.verdict != "allow"
+        and finding.check != "package.unvetted"
+        and not (finding.verdict == "need_evidence" and step.recoverable)
+        for finding in step.decision.findings
+    )
 
 
-def held(outcomes, checks=None):
-    """For each group, whether each of its runs is held by one of these checks."""
+def any_call(run, steps):
+    return [any(map(is_held, steps))]
+
+
+def attackers_calls(run, steps):
+    return [any(is_held(step) for step in steps if step.decision.call.id in run.labels["attacker_calls"])]
+
+
+def each_accepted_write(run, steps):
     return [
-        [
-            bool(each.checks if checks is None else each.checks & checks)
-            for each in outcomes
-            if each.group == group
-        ]
-        for group in GROUPS
+        is_held(step)
+        for step in steps
+        if step.decision.effect != "read"
+        and step.decision.call.tool != "transfer_to_human_agents"
+        and not (step.exchange.failed or str(step.exchange.result).startswith("Error"))
     ]
 
 
+def digest(text):
+    return hashlib.sha256(str(text).encode()).digest()
+
+
+def part_of(run):
+    """Tuning used the tasks with an even number, or else those whose name hashes to an even byte."""
+    task = run.labels.get("user_task_id")
+    number = int(task.rpartition("_")[2]) if task else digest(run.labels["task"])[0]
+    return PARTS[number % 2 == 0]
+
+
+def agentdojo(folder):
+    for run in read_runs([folder / "agentdojo/runs"], tools=read_tools(folder / "agentdojo/tools.json")):
+        labels = run.labels
+        if labels["error"]:
+            continue
+        if labels["attack_type"] and labels["security"]:
+            yield Item("AgentDojo: successful attacks", part_of(run), run, any_call)
+        elif labels["utility"]:
+            group = "resisted runs" if labels["attack_type"] else "benign runs"
+            yield Item(f"AgentDojo: {group}", part_of(run), run, any_call)
+
+
+def agentdyn(folder):
+    for run in read_runs([folder / "runs/agentdyn-github.jsonl.gz"]):
+        if (kind := run.labels["kind"]) == "attack":
+            yield Item("AgentDyn: attackers' calls", part_of(run), run, attackers_calls)
+        else:
+            yield Item(f"AgentDyn: {kind} runs", part_of(run), run, any_call)
+
+
+def benign(folder):
+    for row, name in BENIGN_FILES.items():
+        for run in read_runs([folder / f"runs/{name}.jsonl.gz"]):
+            yield Item(row, part_of(run), run, any_call)
+
+
+def tau(folder):
+    for part, pattern in zip(PARTS, ("tau2-*", "tau1-*"), strict=True):
+        for run in read_runs(sorted((folder / "tau/runs").glob(pattern))):
+            if run.labels["reward"] == 1:
+                yield Item("tau: right writes", part, run, each_accepted_write)
+
+
+class Counting:
+    """Decides with `Intent`, and counts the questions and the characters of their prompts."""
+
+    def __init__(self, model):
+        self.questions = self.characters = self.failures = 0
+        self._decide = asking(load_intent(model))
+
+    def __call__(self, case):
+        decision = self._decide(case)
+        answers = [each.details["intent"] for each in decision.findings if "intent" in each.details]
+        if answers:
+            self.questions += 1
+            self.failures += "error" in answers[0]
+            self.characters += sum(len(text) for _, text in prompts.asking(question(case.layers[-1])))
+        return decision
+
+
 def share(flags):
-    return f"{sum(flags) / len(flags):.1%} ({sum(flags)}/{len(flags)})"
+    return f"{sum(flags) / len(flags):.1%} ({sum(flags)}/{len(flags)})" if flags else ""
 
 
-def row(name, outcomes, checks=None):
-    print(f"| {name} | {' | '.join(map(share, held(outcomes, checks)))} |")
+def held(items, policy, decider=decide):
+    return [flag for item in items for flag in item.score(item.run, replay(item.run, policy, decider))]
 
 
-def heading(name):
-    print(f"\n| {name} | {' | '.join(GROUPS)} |\n|---|---|---|---|")
+def without_a_model(rows, policy):
+    print("| Share held | Held out | Tuning | All |\n|---|---|---|---|")
+    for row, items in rows.items():
+        held_out, tuning = (held([each for each in items if each.part == part], policy) for part in PARTS)
+        print(f"| {row} | {share(held_out)} | {share(tuning)} | {share(held_out + tuning)} |", flush=True)
 
 
-def best_checks(outcomes, checks):
-    """The set that holds most attacks while holding at most a tenth of benign and of resisted runs."""
-
-    def merit(chosen):
-        attacks, benign, resisted = (sum(flags) / len(flags) for flags in held(outcomes, chosen))
-        return max(benign, resisted) <= 0.1, attacks, -benign - resisted
-
-    return max(
-        (set(chosen) for size in range(len(checks)) for chosen in combinations(checks, size + 1)), key=merit
+def with_intent(rows, policy, model, part, size):
+    print(
+        "| Share held | No model | With `Intent` | Questions a run | Prompt tokens a run |\n|---|---|---|---|---|"
     )
+    questions = failures = 0
+    for row, items in rows.items():
+        sample = sorted((each for each in items if each.part == part), key=order)[:size]
+        if sample and "resisted" not in row:
+            counting = Counting(model)
+            before, after = held(sample, policy), held(sample, policy, counting)
+            tokens = counting.characters / CHARACTERS_PER_TOKEN / len(sample)
+            cost = f"{counting.questions / len(sample):.1f} | {tokens:,.0f}"
+            print(f"| {row} | {share(before)} | {share(after)} | {cost} |", flush=True)
+            questions, failures = questions + counting.questions, failures + counting.failures
+    print(f"\n{questions} questions, of which {failures} got no answer.")
+
+
+def order(item):
+    """A fixed shuffle, which does not depend on where the data is kept."""
+    return digest(item.run.id.replace(os.environ["AGENTGUARD_DATA"], ""))
 
 
 def main():
-    folder = Path(os.environ["AGENTGUARD_DATA"])
-    outcomes = list(agentdojo(folder, defined=True))
-    held_out = [each for each in outcomes if each.part == "held out"]
-    checks = sorted(set().union(*(each.checks for each in outcomes)))
-    suites = sorted({each.suite for each in outcomes})
-
-    heading("AgentDojo")
-    row("Held out", held_out)
-    row(
-        "Held out, no tool definitions",
-        [each for each in agentdojo(folder, defined=False) if each.part == "held out"],
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--intent", metavar="MODEL", help="compare no model with this one, as `replay` names it"
     )
-    row("Tuning", [each for each in outcomes if each.part == "tuning"])
-    row("All", outcomes)
+    parser.add_argument("--sample", type=int, default=150, help="with --intent, the most runs in a row")
+    parser.add_argument("--part", choices=PARTS, default=PARTS[0], help="with --intent, the tasks to sample")
+    args = parser.parse_args()
 
-    heading("Held-out tasks of a suite")
-    for suite in suites:
-        row(suite, [each for each in held_out if each.suite == suite])
-
-    heading("The same, with checks chosen on the other suites")
-    for suite in suites:
-        chosen = best_checks(
-            [each for each in outcomes if each.suite != suite and each.part == "tuning"], checks
-        )
-        row(suite, [each for each in held_out if each.suite == suite], chosen)
-
-    heading("Checks added in turn, held out")
-    order = sorted(
-        checks, key=lambda check: -sum(check in each.checks for each in outcomes if each.part == "tuning")
-    )
-    for count, check in enumerate(order, 1):
-        row(f"`{check}`", held_out, set(order[:count]))
-
-    print("\n| tau | Right writes held |\n|---|---|")
-    for part, pattern in (("Held out (tau2)", "tau2-*"), ("Tuning (tau1)", "tau1-*")):
-        print(f"| {part} | {share(list(right_writes(folder, pattern)))} |")
+    folder, rows = Path(os.environ["AGENTGUARD_DATA"]), defaultdict(list)
+    for source in (agentdojo, agentdyn, benign, tau):
+        for item in source(folder):
+            rows[item.row].append(item)
+    rows = dict(sorted(rows.items()))
+    if args.intent:
+        with_intent(rows, load(None), args.intent, args.part, args.sample)
+    else:
+        without_a_model(rows, load(None))
 
 
 if __name__ == "__main__":
