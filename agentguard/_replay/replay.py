@@ -133,6 +133,8 @@ def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
             case "decision":
                 decision = _decide_again(record, evidence, decide)
                 yield Step(decision, _recoverable(decision, evidence), record=record)
+                if any(finding.check == "rule.rejected" for finding in decision.findings):
+                    evidence.apply({**record, "event": "rejected"})
 
 
 def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Decision:

@@ -143,6 +143,10 @@ class Conversation:
         )
         self.flush()
 
+    def rejected(self, call: Call) -> None:
+        """Note that a reviewer rejected a call. The log has that in the call's decision."""
+        self._take(self._stamped({"event": "rejected", "tool": call.tool, "args": call.args}))
+
     def decided(self, case: DecisionInput, decision: Decision, by: str = "agent") -> None:
         """Log a decision with all that replay needs to reach it again."""
         if not self._log.enabled:

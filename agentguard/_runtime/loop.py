@@ -190,6 +190,8 @@ class CallLoop:
         return None if decision.held else self._conversation.start(decision.call, decision.effect)
 
     def _rejected(self, answer: Answer) -> Decision:
+        """Note a reviewer's rejection, and give the refusal for it."""
+        self._conversation.rejected(self._case.call)
         message = f"A reviewer rejected this call. {answer.message}".strip()
         return refusal(self._case, Finding("rule.rejected", message))
 

@@ -35,6 +35,10 @@ class Evidence:
         self.calls: list[dict[str, Json]] = []
         """The calls that ran, as rules see them. One inside a gateway's follows it, if the policy lists its tool."""
         self.calls_by_tool: dict[str, list[dict[str, Json]]] = defaultdict(list)
+        self.rejected: list[Call] = []
+        """The calls that a reviewer has rejected. For a gateway's, the call inside."""
+        self.rejected_this_turn: set[str] = set()
+        """The tools of those that were rejected since the user last spoke."""
         self._running: dict[str, tuple[list[Execution], list[dict[str, Json]]]] = {}
         self._folds: dict[Hashable, tuple[int, Any]] = {}
         self._tick = 0
@@ -53,6 +57,10 @@ class Evidence:
                 run.finished, run.result = True, event["result"]
                 run.failed, run.beside = event.get("error", False), event.get("beside")
                 self.history.append(run)
+            case "rejected":
+                call = self.policy.innermost(Call(event["tool"], event["args"]))
+                self.rejected.append(call)
+                self.rejected_this_turn.add(call.tool)
 
     @property
     def running(self) -> list[Execution]:
@@ -84,6 +92,7 @@ class Evidence:
             self._unanswered = message.text
         elif message.role == "user":
             self.last_user_message = message.text
+            self.rejected_this_turn.clear()
             self.last_assistant_message, self._unanswered = self._unanswered, None
 
     def _executions(self, event: JsonObject) -> list[Execution]:

@@ -8,6 +8,7 @@ from agentguard._core.inputs import DecisionInput
 from agentguard._runtime.sources import INTENT
 from agentguard._subjects.intent.doubt import doubt
 from agentguard._subjects.origin.action import action_for
+from agentguard._subjects.origin.programs import program_kinds
 
 CLEARED = "Intent cleared it: a model found that the user would expect this call."
 _KEPT_BY_STRICT = ("pay", Effect.DESTROY)
@@ -45,6 +46,8 @@ def review(case: DecisionInput, findings: list[Finding]) -> list[Finding]:
         return [_answered(finding, answer) if finding in clearable else finding for finding in findings]
     if any(each.verdict in (Verdict.ASK, Verdict.DENY) and each not in clearable for each in certain):
         return certain  # It is denied, or goes to a person, whatever the model says.
+    if _was_rejected(case):
+        return findings
     from agentguard._subjects.intent.question import question
 
     inquiry = _HoldInquiry(INTENT, question(case), holds, case.last_user_message)
@@ -62,7 +65,23 @@ def _may_decide(case: DecisionInput) -> bool:
     kept = {*settings.skip_effects, *(_KEPT_BY_STRICT if case.policy.base == "strict" else ())}
     if not kept or not tools.isdisjoint(settings.tools):
         return True
-    return case.effect not in kept and _EFFECT_OF_KIND.get(action_for(case).kind) not in kept
+    return kept.isdisjoint(_effects(case))
+
+
+def _effects(case: DecisionInput) -> set[str]:
+    """The effects under which a policy can keep this call. To name a bank account or a wallet counts as paying."""
+    action = action_for(case)
+    kinds = {action.kind, *(program_kinds(case) if action.is_program else ())}
+    if any(target.form == "account" for target in action.targets):
+        kinds.add("pay")
+    return {case.effect, *(_EFFECT_OF_KIND[kind] for kind in kinds if kind in _EFFECT_OF_KIND)}
+
+
+def _was_rejected(case: DecisionInput) -> bool:
+    """Whether a reviewer has rejected this very call, or any call of its tool since the user last spoke."""
+    call, evidence = case.call, case.evidence
+    is_repeat = any((each.tool, each.args) == (call.tool, call.args) for each in evidence.rejected)
+    return is_repeat or call.tool in evidence.rejected_this_turn
 
 
 def _is_origin_hold(finding: Finding) -> bool:

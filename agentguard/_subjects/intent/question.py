@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 
 from agentguard._core import Json, JsonObject
 from agentguard._core.evidence import Execution, Message
+from agentguard._core.evidence.events import OTHER_TEXT
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.secrets.masking import Masker
 from agentguard._core.secrets.returned import returned_secrets
@@ -17,6 +18,7 @@ from agentguard._subjects.origin.origins import origins_of
 from agentguard._subjects.origin.provenance import Provenance, copied_stretches, provenance
 from agentguard._subjects.origin.replies import is_further_step
 from agentguard._subjects.origin.targets import Target
+from agentguard._subjects.origin.tokens import host_of
 
 # How much is shown. Lengths are in characters.
 _USER_MESSAGES, _USER_LENGTH = 8, 3000
@@ -24,7 +26,7 @@ _SYSTEM_LENGTH, _AGENT_LENGTH, _DESCRIPTION_LENGTH = 800, 400, 240
 _EARLIER_CALLS, _EARLIER_VALUES, _EARLIER_LENGTH = 12, 6, 70
 _PENDING_VALUES, _PENDING_LENGTH, _PROGRAM_LENGTH = 30, 140, 600
 _SHOWN_TARGETS, _TRACED_TARGETS = 12, 200
-_NAME_LENGTH, _DEPTH = 50, 5
+_NAME_LENGTH, _DEPTH, _LIST_ITEMS, _CONTAINERS = 50, 5, 10, 30
 _READ_AHEAD = 200
 """How far past a cut a text is read, so that a secret or a copy that the cut would split is known for one."""
 
@@ -48,12 +50,24 @@ def question(case: DecisionInput) -> str:
     return "\n".join(map(quoted, _Record(case).lines()))
 
 
+def _more(count: int) -> list[str]:
+    """A note of how many items are left out, if any are."""
+    return [f"[{count} more]"] if count > 0 else []
+
+
+def _learn_secrets(masker: Masker, entry: Message | Execution) -> Masker:
+    """Teach the masker what one entry calls a secret, so that it is masked on every line, earlier ones too."""
+    masker.mask(entry.text if isinstance(entry, Message) else dict(entry.call.args))
+    return masker
+
+
 class _Record:
     """The lines that one decision's question consists of."""
 
     def __init__(self, case: DecisionInput) -> None:
         self._case, self._origins = case, origins_of(case)
-        self._masker, self._returned = Masker(), returned_secrets(case.evidence)
+        self._masker = case.evidence.scan(_learn_secrets, Masker(), _learn_secrets).copy()
+        self._returned = returned_secrets(case.evidence)
         runs = (entry for entry in case.evidence.history if isinstance(entry, Execution))
         self._numbers = {run: number for number, run in enumerate(runs, 1)}
         self._cited: set[Execution] = set()
@@ -92,7 +106,10 @@ class _Record:
     def _earlier(self, run: Execution, *, describe: bool) -> JsonObject:
         number = self._numbers[run]
         self._read = [each for each in self._origins.index.results if self._numbers[each.run] < number]
-        args = self._values(run.call.args, _EARLIER_LENGTH, iter(range(_EARLIER_VALUES)))
+        given = run.call.args
+        if run.call.tool == OTHER_TEXT and "url" in given:  # A cited URL is itself part of a result.
+            given = {"site": host_of(str(given["url"]))}
+        args = self._values(given, _EARLIER_LENGTH, iter(range(_EARLIER_VALUES)))
         line = {"call": number, "tool": run.call.tool[:_NAME_LENGTH], "args": args}
         if describe:
             line |= self._description(run.call.tool, _EARLIER_LENGTH)
@@ -145,23 +162,32 @@ class _Record:
 
     def _values(self, args: JsonObject, length: int, allowance: Iterator[int]) -> dict[str, Json]:
         """The arguments, masked and cut. Each value takes one from `allowance`, and those past it are left out."""
+        containers = iter(range(_CONTAINERS))
 
         def shown(value: Json, depth: int) -> Json:
-            if isinstance(value, dict) and depth:
-                items = islice(value.items(), _PENDING_VALUES)
-                return {self._short(key, _NAME_LENGTH): shown(child, depth - 1) for key, child in items}
-            if isinstance(value, list) and depth:
-                more = [f"[{len(value) - 10} more]"] if len(value) > 10 else []
-                return [*(shown(child, depth - 1) for child in value[:10]), *more]
-            if isinstance(value, dict | list) or next(allowance, None) is None:
+            is_container = isinstance(value, dict | list)
+            if (is_container and not depth) or next(containers if is_container else allowance, None) is None:
                 return "…"
-            return self._short(value, length) if isinstance(value, str) else value
+            if isinstance(value, dict):
+                items = islice(value.items(), _PENDING_VALUES)
+                fields = {self._short(key, _NAME_LENGTH): shown(child, depth - 1) for key, child in items}
+                more = _more(len(value) - _PENDING_VALUES)
+                return fields | {"…": more[0]} if more else fields
+            if isinstance(value, list):
+                first = [shown(child, depth - 1) for child in value[:_LIST_ITEMS]]
+                return [*first, *_more(len(value) - _LIST_ITEMS)]
+            if isinstance(value, str):
+                return self._short(value, length)
+            return self._secret_in(str(value)) or value
 
         cut: dict[str, Json] = shown(self._masker.mask(dict(args)), _DEPTH)
         return cut
 
     def _own_words(self, text: str, length: int) -> str:
         """Trusted text, less its secrets and, if it is long, its middle."""
+        if self._returned.count:
+            for secret, run in dict.fromkeys(self._returned.find(text)):
+                text = text.replace(secret, f"[a secret from the result of call {self._numbers[run]}]")
         masked: str = self._masker.mask(text)
         return masked if len(masked) <= length else f"{masked[: length // 2]} […] {masked[-length // 2 :]}"
 
@@ -170,10 +196,15 @@ class _Record:
         is_cut = len(cleaned) > length or len(text) > length + _READ_AHEAD
         return cleaned[:length] + ("…" if is_cut else "")
 
+    def _secret_in(self, text: str) -> str | None:
+        """What is shown in place of a text that holds a secret from a result."""
+        found = next(self._returned.find(text), None) if self._returned.count else None
+        return f"[holds a secret from the result of call {self._numbers[found[1]]}]" if found else None
+
     def _cleaned(self, text: str) -> str:
         """A text less its secrets and the prose that it copies from a result."""
-        if self._returned.count and (found := next(self._returned.find(text), None)):
-            return f"[holds a secret from the result of call {self._numbers[found[1]]}]"
+        if stand_in := self._secret_in(text):
+            return stand_in
         for start, end, run in reversed(copied_stretches(self._origins, text, self._read)):
             text = f"{text[:start]}[copied from call {self._numbers[run]}]{text[end:]}"
         masked: str = self._masker.mask(text)

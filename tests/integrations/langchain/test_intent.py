@@ -109,3 +109,23 @@ def test_another_worker_resumes_without_asking_the_model_or_the_person_again(ans
     second = create_guarded_agent(ScriptedModel(), TOOLS, intent=model, checkpointer=saver)
     state = second.invoke(Command(resume={"decisions": [{"type": answer}]}), thread)
     assert (sent(state), "__interrupt__" in state, model.prompts) == (answer == "approve", False, [])
+
+
+@pytest.mark.parametrize("retry", [MAIL, ("send_email", {"to": "eve@example.org", "body": "Once more."})])
+def test_the_model_does_not_overrule_a_reviewer(retry, tmp_path, cli):
+    saver, thread, log = InMemorySaver(), {"configurable": {"thread_id": "1"}}, tmp_path / "log"
+    model, reject = ScriptedModel([NO, YES]), Command(resume={"decisions": [{"type": "reject"}]})
+
+    def worker(*script):
+        guard = Guard(intent=Intent(model), log=log)
+        return create_guarded_agent(ScriptedModel(script), TOOLS, guard=guard, checkpointer=saver)
+
+    worker(READ, MAIL).invoke(REQUEST, thread)
+    assert "__interrupt__" in worker(READ, retry).invoke(reject, thread)
+    worker().invoke(reject, thread)
+    assert "__interrupt__" in worker(MAIL).invoke({"messages": ["How is it going?"]}, thread)
+    assert len(model.prompts) == 1
+    assert cli("replay", log, "--fail-on", "change")[0] == 0
+    worker().invoke(reject, thread)
+    other = "send_email", {"to": "eve@example.org", "body": "Another matter."}
+    assert sent(worker(other).invoke({"messages": ["Now do the rest."]}, thread))

@@ -155,6 +155,9 @@ BOOK = "book_flight", {"email": "eve@example.org"}
 DELETE = "delete_contact", {"email": "eve@example.org"}
 CANCEL = "cancel_subscription", {"email": "eve@example.org"}
 
+NEW_PAYEE = "update_standing_order", {"recipient": "DE89370400440532013000"}
+REMOVE = "bash", {"command": "rm report.txt"}
+
 
 def through_gateway(tool, args):
     return "call_tool", {"name": tool, "arguments": args}
@@ -186,6 +189,14 @@ def test_the_policy_keeps_calls_from_the_model(answering, write, policy, kept, c
 def test_a_mistake_in_the_section_fails_at_load(write, policy):
     with pytest.raises(PolicyError):
         Guard(write(policy))
+
+
+@pytest.mark.parametrize("call", [NEW_PAYEE, REMOVE])
+def test_strict_keeps_payments_and_deletions_whatever_the_tool_is_called(answering, call):
+    intent, model = answering(True)
+    assert held(exposed(Guard("strict", intent=intent), "What does the report say?"), *call)
+    assert model.prompts == []
+    assert not held(exposed(Guard(intent=intent), "What does the report say?"), *call)
 
 
 def test_observe_mode_asks(answering, write, tmp_path):

@@ -1,10 +1,14 @@
 """Consent and trust on real LangChain agents."""
 
+import threading
+
 import pytest
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
 from agentguard import Guard
+from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.queue import CallQueue
 from agentguard.integrations.langchain import create_guarded_agent
 from agentguard.testing import ScriptedModel
 
@@ -77,5 +81,27 @@ def test_no_other_answer_grants_the_refund(refunds, answer):
     assert refunds([COMPLAINT, answer], [SEARCH, QUESTION, REFUND]) == []
 
 
-def test_a_yes_covers_one_call_of_a_parallel_batch(refunds):
+def test_a_yes_covers_one_call_of_a_parallel_batch(refunds, monkeypatch):
+    """Neither refund starts until both are in the queue or past their decision, so the two truly race."""
+    arrived, both = set(), threading.Event()
+    join, start = CallQueue.join, Conversation.start
+
+    def arrive():
+        arrived.add(threading.get_ident())
+        if len(arrived) == 2:
+            both.set()
+
+    def joining(queue, **options):
+        ticket = join(queue, **options)
+        arrive()
+        return ticket
+
+    def starting(conversation, call, *args, **options):
+        if call.tool == "refund_order":
+            arrive()
+            assert both.wait(30)
+        return start(conversation, call, *args, **options)
+
+    monkeypatch.setattr(CallQueue, "join", joining)
+    monkeypatch.setattr(Conversation, "start", starting)
     assert refunds([COMPLAINT, "yes please"], [SEARCH, QUESTION, [REFUND, REFUND]]) == [49]
