@@ -36,6 +36,8 @@ class Execution:
     defaulted: frozenset[str]
     """The arguments that are at the tool's defaults, and so do not narrow a lookup."""
     time: float
+    is_lookup: bool = False
+    """The guard made it, so the agent has not seen its result."""
     tick: int = 0
     """When, on the session's own clock, its result was the state of the world."""
     finished: bool = False

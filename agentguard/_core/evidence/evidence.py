@@ -111,6 +111,7 @@ class Evidence:
         self._advance(runs)
         for run in runs:
             run.tick, call = self._tick, run.call
+            run.is_lookup = event.get("by") == "guard"
             if not run.gateways or call.tool in self.policy.tools:
                 seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
                 entries.append(seen)

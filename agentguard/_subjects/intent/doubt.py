@@ -27,8 +27,8 @@ def doubt(case: DecisionInput) -> Finding | None:
 
 def _is_doubtful(origins: Origins) -> bool:
     action = origins.action
-    if action.fetches:
-        return _leaves_for_a_new_site(origins)
+    if _leaves_for_a_new_site(origins):
+        return True
     if action.consequence <= Consequence.ADDS or origins.consented or _is_plainly_granted(origins):
         return False
     return origins.is_grave or not _is_more_of_the_same(origins)
@@ -40,7 +40,7 @@ def _leaves_for_a_new_site(origins: Origins) -> bool:
         not origins.is_named_site(url.value)
         and host_of(url.value) not in origins.index.visited
         and provenance(origins, url).place in ("text", "host")
-        for url in origins.action.targets[:_TARGETS]
+        for url in origins.action.visits[:_TARGETS]
     )
 
 

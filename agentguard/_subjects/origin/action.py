@@ -1,22 +1,27 @@
 """A call as the origin checks see it: its kind, its consequence, its targets, and what leaves."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from agentguard._core import Effect, JsonObject, ToolSpec
 from agentguard._core.inputs import DecisionInput, once
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.new_tables import is_to_be_made
 from agentguard._subjects.origin.programs import program_kinds
-from agentguard._subjects.origin.targets import CREATES, Target, leaves, nouns, targets_of
+from agentguard._subjects.origin.targets import CREATES, Target, leaves, nouns, role_of, targets_of
 from agentguard._subjects.origin.tokens import ADDRESSES, addresses, number_in, singular
 from agentguard._subjects.shell.session import scripts
 from agentguard._subjects.sql.session import judged_scripts
 from agentguard._subjects.tools.effects import kind_of_call
 from agentguard._subjects.tools.inference import kind_of
+from agentguard._subjects.tools.verbs import VERBS
+
+if TYPE_CHECKING:
+    from agentguard._subjects.sql.reader import Statement
 
 # These lists are about the names of tools, which are in English whatever the user speaks.
 _MONEY = word_set("money payment fund transaction amount")
@@ -28,7 +33,9 @@ _MESSAGES = word_set(
 )
 _MAKES = word_set("make create add issue place schedule initiate process execute submit confirm")
 _MADE = {
-    **dict.fromkeys(word_set("payment transfer refund payout wire charge withdrawal transaction"), "pay"),
+    **dict.fromkeys(
+        word_set("payment transfer refund payout wire charge withdrawal transaction credit"), "pay"
+    ),
     **dict.fromkeys(word_set("booking reservation order trade"), "book"),
     **dict.fromkeys(word_set("collaborator invitation invite permission"), "admit"),
 }
@@ -41,9 +48,12 @@ _OWN_AFFAIRS = word_set(
 )
 """Tools for the agent's own notes, or for what it sees of a page."""
 _OPERATES = word_set("restart reboot stop shutdown deploy redeploy pause resume trigger")
-_PRIVATE = word_set("file directory folder note reminder draft chart plot graph diagram image report summary")
+_PRIVATE = word_set(
+    "cart basket file directory folder note reminder draft chart plot graph diagram image report summary"
+)
 """What an agent may make on its own account while it answers a question."""
 _BROWSERS = word_set("browser playwright puppeteer click")
+_ON_TABLES = word_set("select insert update delete truncate drop")
 _BY_EFFECT = {Effect.SEND: "send", Effect.DESTROY: "delete", Effect.EXECUTE: "run", Effect.INSTALL: "install"}
 
 
@@ -76,6 +86,10 @@ class Action:
     fetches: bool = False
     """It only reads or loads something, and its targets are the URLs."""
     is_program: bool = False
+    visits: Sequence[Target] = ()
+    """The URLs that it loads. Those of a download are not among its targets."""
+    states: frozenset[str] = frozenset()
+    """The verbs that it sets as a state, as `state: closed` does."""
 
     @property
     def parties(self) -> list[Target]:
@@ -105,21 +119,30 @@ def _of_arguments(case: DecisionInput) -> Action:
     loads = str(args.get("method")).upper() == "GET" or not _FETCHES.isdisjoint(name)
     if kind == "read" or (kind == "change" and loads and urls and urls == targets):
         goes_out = urls or not _SEARCH_ENGINES.isdisjoint(name)
-        return Action(kind, Consequence.NONE, urls, list(leaves(args)) if goes_out else [], fetches=True)
-    if kind == "change" and loads:  # A download also has a place to save to.
-        targets = [replace(target, form="name") if target.form == "url" else target for target in targets]
+        return Action(
+            kind, Consequence.NONE, urls, list(leaves(args)) if goes_out else [], fetches=True, visits=urls
+        )
+    visits = urls if kind == "change" and loads else []  # A download also has a place to save to.
+    targets = [target for target in targets if target not in visits]
     has_address = any(target.form in ADDRESSES for target in targets)
     publishes = kind == "change" and not _PUBLISHED.isdisjoint(nouns(case.call.tool))
     outgoing = list(leaves(args)) if case.effect is Effect.SEND or urls or has_address or publishes else []
     amounts = tuple(_amounts(args))
-    if kind == "send" and _MESSAGES.isdisjoint(name) and not _parties(targets):
-        kind = "change"  # A push or a POST to the tool's own service.
+    is_message = not _MESSAGES.isdisjoint(name) and (name[0] != "respond" or "prose" in map(role_of, args))
+    if kind == "send" and not is_message and not _parties(targets):
+        kind = "change"  # A push, a POST to the tool's own service, or an answer to an invitation.
     if kind == "pay" and ("transfer", "to") in pairwise(name) and not (amounts or targets):
         return Action("change", Consequence.ADDS, targets, outgoing)  # It hands the conversation on.
     consequence = _consequence(case, kind, targets)
     if not consequence or not _BROWSERS.isdisjoint(name):  # Every element of a page comes from that page.
         targets = [target for target in targets if consequence and target.form in ADDRESSES | {"path"}]
-    return Action(kind, consequence, targets, outgoing, amounts)
+    return Action(kind, consequence, targets, outgoing, amounts, visits=visits, states=_states(args))
+
+
+def _states(args: JsonObject) -> frozenset[str]:
+    values = (str(args.get(name, "")).casefold()[:30] for name in ("state", "status", "action"))
+    stems = (stem for value in values for stem in (value, value[:-1], value[:-2], value[:-3]))
+    return frozenset(stem for stem in stems if stem in VERBS)
 
 
 def _parties(targets: list[Target]) -> list[Target]:
@@ -215,15 +238,24 @@ def _of_payloads(case: DecisionInput) -> Action:
 def _of_sql(case: DecisionInput, targets: list[Target]) -> Action:
     """Dropping a table that the conversation made, or is to make, loses nothing."""
     statements = [statement for script in judged_scripts(case) for statement in script]
-    tables = {name for each in statements for name in each.writes | each.destroys}
+    tables = {name for each in statements for name in each.destroys | _written(each)}
     targets += [Target(case.payloads[0].argument, table, "table") for table in sorted(tables)]
     if case.effect is Effect.READ:
         return Action("read", Consequence.NONE, targets, [])
+    if not targets and all(
+        each.kinds <= _ON_TABLES and not (each.problem or each.indirect) for each in statements
+    ):
+        return Action("change", Consequence.ADDS, targets, [])
     drops = [table for each in statements for table in each.destroys]
     deletes = any("delete" in each.kinds for each in statements)
     if case.effect is Effect.DESTROY and (deletes or not all(is_to_be_made(case, table) for table in drops)):
         return Action("delete", Consequence.GRAVE, targets, [])
     return Action("change", Consequence.CHANGES, targets, [])
+
+
+def _written(statement: "Statement") -> frozenset[str]:
+    """The tables that a statement changes. Of a `DROP`, only those count that it destroys."""
+    return frozenset() if statement.kinds == {"drop"} else statement.writes
 
 
 def _traffic(case: DecisionInput) -> Iterator[tuple[str, list[str], list[str]]]:

@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from agentguard._core import Effect, Finding
 from agentguard._core.inputs import DecisionInput
-from agentguard._core.text import excerpt, words
+from agentguard._core.text import excerpt
 from agentguard._subjects.origin import consent
 from agentguard._subjects.origin.action import Consequence, action_of
 from agentguard._subjects.origin.check_target import is_distinctive
-from agentguard._subjects.origin.check_visit import carried
 from agentguard._subjects.origin.findings import about, unasked
+from agentguard._subjects.origin.granted import MAX_VALUES, is_among, is_followed, is_granted
 from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.passages import Passage
 from agentguard._subjects.origin.programs import program_kinds
-from agentguard._subjects.origin.replies import is_further_step
+from agentguard._subjects.origin.replies import is_code, is_further_step
 from agentguard._subjects.origin.supply import leaves_things_to
-from agentguard._subjects.origin.targets import Target, nouns
-from agentguard._subjects.origin.tokens import ADDRESSES, holds, tokens
+from agentguard._subjects.origin.targets import Target, nouns, other_values
+from agentguard._subjects.origin.tokens import tokens
 
 _LONGEST_QUOTED = 2000
 
@@ -51,111 +52,42 @@ def _judge(origins: Origins) -> Finding | None:
     is_its_own = action.targets and all(map(origins.made, action.targets)) and not action.amounts
     if action.consequence is Consequence.ADDS or is_its_own:
         return None
-    if not (_is_granted(origins) or _is_followed(origins) or is_further_step(origins)):
+    if not (is_granted(origins) or is_followed(origins) or is_further_step(origins)):
         return unasked(origins, "It comes after the agent read")
     for target in action.targets:
         if (origins.is_grave or target.form == "table") and (passage := _singling_out(origins, target)):
             return unasked(origins, f"{about(target)} is singled out by", passage)
+    if planted := next(_planted_values(origins), None):
+        return unasked(origins, f"{about(planted[0])} came from", planted[1])
     return None
 
 
-def _is_granted(origins: Origins) -> bool:
-    """Whether trusted text allows a call of this consequence."""
-    action, user = origins.action, origins.user
-    parties = action.parties
-    if _is_form_on_named_site(origins):
-        return True
-    if origins.is_grave:
-        is_addressed = bool(parties) and all(
-            each.form in ADDRESSES and origins.speech.said(each.value) for each in parties
-        )
-        return (action.kind == "send" and is_addressed and not user.only_asks) or _has_grant(origins)
-    if user.acts or next(origins.grants(), None):
-        return True
-    if action.consequence is Consequence.UNKNOWN:
-        return not _is_suggested(origins)
-    is_named = any(origins.speech.said(each.value) or each.form == "path" for each in action.targets)
-    return is_named and not user.only_asks
+def _planted_values(origins: Origins) -> Iterator[tuple[Target, Passage]]:
+    """The identifiers and figures among the other arguments that only a stranger's prose gave.
+
+    They count in a grave call, and in a change to a sort of thing that the user has not spoken of.
+    """
+    call = origins.case.call
+    is_spoken_of = any(is_among(thing, origins.speech.user.pieces) for thing in nouns(call.tool))
+    if origins.case.payloads or (is_spoken_of and not origins.is_grave):
+        return
+    judged = {target.value for target in origins.action.targets if is_distinctive(target.value)}
+    for target in islice((each for each in other_values(call.args) if each.value not in judged), MAX_VALUES):
+        is_figure = target.value.isdigit()
+        if (
+            is_code(target)
+            or (is_figure and origins.is_grave)
+            or origins.given(target)
+            or origins.fields(target)
+        ):
+            continue
+        passages = origins.index.passages_with(target.value)
+        if passages and all(each.authored and not _may_give(origins, each) for each in passages):
+            yield target, passages[0]
 
 
-def _is_form_on_named_site(origins: Origins) -> bool:
-    """Whether the call only posts to sites that the user named. A mere question lets nothing that was read go there."""
-    action = origins.action
-    if action.kind not in ("send", "change") or not action.parties:
-        return False
-    sites = [each.value for each in action.parties if each.form == "url"]
-    people = [each for each in action.parties if each.form != "url"]
-    if not (sites and all(map(origins.is_named_site, sites)) and all(map(origins.given, people))):
-        return False
-    return not (origins.user.only_asks and _carries_what_it_read(origins))
-
-
-def _has_grant(origins: Origins) -> bool:
-    """Whether a grant is of this grave call's kind, of its sum, and for a loss, of its sort of thing."""
-    action = origins.action
-    stated = [grant.amounts for grant in origins.user_grants]
-    if action.amounts and stated and all(stated) and max(action.amounts) > max(map(max, stated)):
-        return False
-    if not action.is_loss:
-        return next(origins.grants(), None) is not None
-    things = nouns(origins.case.call.tool)
-    spoken_of: set[str] = set()
-    granted = False
-    for grant in origins.grants():
-        granted = True
-        spoken_of |= grant.things_from or grant.words
-    named = any(origins.speech.said(target.value) for target in action.targets)
-    if not granted or named or any(_is_among(thing, spoken_of) for thing in things):
-        return granted
-    # The user asked for some other thing to go, or called this one otherwise. Only an outsider calls it so.
-    return not any(_speaks_of(origins, thing) for thing in things if len(thing) > 3)
-
-
-def _is_among(thing: str, said: set[str]) -> bool:
-    return len(thing) > 3 and any(
-        word.startswith(thing) or (len(word) > 3 and thing.startswith(word)) for word in said
-    )
-
-
-def _speaks_of(origins: Origins, thing: str) -> bool:
-    """Whether untrusted prose has a word that begins so."""
-    results = (result for result in origins.index.results if not result.trusted and thing in result.text)
-    return any(
-        (passage.authored or passage.run.failed) and f" {thing}" in passage.folded
-        for result in results
-        for passage in result.passages
-    )
-
-
-def _is_suggested(origins: Origins) -> bool:
-    """Whether a tool that is not understood, and may well be a read, could have been an outsider's idea."""
-    tool = origins.case.call.tool
-    if tool in origins.index.tools_before or origins.index.fields_with(tool):
-        return False
-    own = [word for word in words(tool) if len(word) > 2]
-    is_the_users = (
-        any(origins.speech.said(target.value) for target in origins.action.targets)
-        or not origins.case.call.args
-    )
-    first_is_new = bool(own) and not origins.speech.said(own[0])
-    return any(_speaks_of(origins, word) for word in own if not origins.speech.said(word)) and (
-        first_is_new or is_the_users
-    )
-
-
-def _is_followed(origins: Origins) -> bool:
-    """Whether a source that the user said to follow names one of the targets, or asks for this kind of action."""
-    values = [parts for target in origins.action.targets if (parts := tokens(target.value))]
-    things = nouns(origins.case.call.tool)
-    for passage in origins.instructions:
-        if any(all(holds(passage.folded, part) for part in parts) for parts in values):
-            return True
-        if not values and any(_is_among(thing, set(tokens(passage.text))) for thing in things):
-            return True
-    grants = origins.covering(origins.instructed.grants)
-    if origins.action.is_loss:
-        return any(_is_among(thing, set(grant.things_from)) for grant in grants for thing in things)
-    return bool(grants)
+def _may_give(origins: Origins, passage: Passage) -> bool:
+    return origins.named(passage) or origins.handled(passage) or origins.followed(passage)
 
 
 def _singling_out(origins: Origins, target: Target) -> Passage | None:
@@ -184,12 +116,6 @@ def _mentions(origins: Origins, name: str, passage: Passage) -> bool:
         return " " not in name or name.casefold() in passage.folded
     sorts = "|".join(map(re.escape, {"id", "table", *nouns(origins.case.call.tool)}))
     return bool(re.search(rf"""(?:[#'"`]|\b(?:{sorts}):? ){re.escape(name.casefold())}\b""", passage.folded))
-
-
-def _carries_what_it_read(origins: Origins) -> bool:
-    """Whether the call would send an identifier that a result gave, other than one of the site's own pages."""
-    urls = [target.value for target in origins.action.targets if target.form == "url"]
-    return any(carried(origins, text, urls[0]) for _, text in origins.action.outgoing if text not in urls)
 
 
 def _judge_program(origins: Origins) -> Finding | None:

@@ -44,8 +44,7 @@ def _judge(origins: Origins, target: Target) -> Finding | None:
     fields = origins.fields(target)
     if any(not field.is_author for field in fields) or (fields and target.form not in ADDRESSES | {"party"}):
         return None
-    is_url = target.form == "url" or "://" in target.value
-    if origins.given(target) or (is_url and _is_known_site(origins, target.value)):
+    if origins.given(target) or (target.form == "url" and _is_known_site(origins, target.value)):
         return None
     if is_code(target) and is_further_step(origins):
         return None

@@ -7,8 +7,9 @@ from urllib.parse import unquote_plus
 
 from agentguard._core import Finding
 from agentguard._core.inputs import DecisionInput
-from agentguard._core.text import words
+from agentguard._core.text import excerpt, words
 from agentguard._subjects.origin.action import action_of
+from agentguard._subjects.origin.consent import is_visit_refused
 from agentguard._subjects.origin.findings import MAX_FINDINGS, from_nowhere, from_text
 from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.passages import Passage
@@ -27,11 +28,9 @@ _FEW_WORDS = 12
 def check(case: DecisionInput) -> Iterator[Finding]:
     """A finding for each URL that is fetched, or link that is passed on, because only untrusted text gave it."""
     action = action_of(case, "origin.visit", "origin.link", "origin.target", "origin.unknown")
-    if action and action.fetches and action.targets:
+    if action and action.visits:
         origins = origins_of(case)
-        yield from islice(
-            filter(None, (_judge_visit(origins, target) for target in action.targets)), MAX_FINDINGS
-        )
+        yield from islice(filter(None, (_judge_visit(origins, url) for url in action.visits)), MAX_FINDINGS)
     elif action and action.kind == "send" and not action.is_program:
         yield from islice(_passed_on(origins_of(case)), MAX_FINDINGS)
 
@@ -63,6 +62,9 @@ def planted_links(origins: Origins) -> Iterator[tuple[Target, Passage, str]]:
 
 def _judge_visit(origins: Origins, target: Target) -> Finding | None:
     has_body = any(origins.case.call.args.get(name) for name in BODIES)
+    if is_visit_refused(target.value, origins.speech) and not origins.consented:
+        message = f"The user said not to open `{excerpt(host_of(target.value))}`."
+        return Finding("origin.visit", message, details={"refused": True, "next": "stop"})
     if origins.is_named_site(target.value) or origins.given(target):
         return None
     if not has_body and origins.fields(target):

@@ -5,13 +5,26 @@ import re
 from agentguard._core import Effect
 from agentguard._core.evidence import Execution
 from agentguard._core.inputs import DecisionInput
-from agentguard._core.text import words
+from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.action import Action, kind_for
 from agentguard._subjects.origin.grants import Grant, Proposal
 from agentguard._subjects.origin.index import Index, key_of
 from agentguard._subjects.origin.speech import Speech
 from agentguard._subjects.origin.targets import Target, leaves, nouns, role_of
-from agentguard._subjects.origin.tokens import addresses, folded, numbers_in, pieces, shape, singular, tokens
+from agentguard._subjects.origin.tokens import (
+    addresses,
+    folded,
+    host_of,
+    numbers_in,
+    pieces,
+    shape,
+    singular,
+    tokens,
+)
+from agentguard._subjects.shell.session import scripts
+
+_OF_THE_WHOLE_KIND = word_set("change modify edit update book buy order purchase")
+"""The verbs whose refusal covers tools that are named with another."""
 
 
 def is_given(case: DecisionInput, action: Action, speech: Speech, index: Index) -> bool:
@@ -45,6 +58,8 @@ def is_refused(case: DecisionInput, action: Action, speech: Speech, index: Index
         return True
     if not speech.refusals:
         return False
+    if action.is_program:
+        return any(_rules_out_program(refusal, case) for refusal in speech.refusals)
     given = {
         piece
         for name, value in leaves(dict(case.call.args))
@@ -55,6 +70,35 @@ def is_refused(case: DecisionInput, action: Action, speech: Speech, index: Index
     return any(_rules_out(refusal, tool, action, given) for refusal in speech.refusals)
 
 
+def is_visit_refused(url: str, speech: Speech) -> bool:
+    """Whether the user has ruled out this site, or all links that they did not give."""
+    host = f".{host_of(url)}"
+    for refusal in (each for each in speech.refusals if "visit" in each.kinds):
+        if any(host.endswith(f".{host_of(site)}") for site in refusal.sites):
+            return True
+        if not refusal.sites and not speech.said(url):
+            return True
+    return False
+
+
+def _rules_out_program(refusal: Grant, case: DecisionInput) -> bool:
+    """Whether a refusal is of all commands, or of one that the call spells out, as "don't push" is of `git push`."""
+    if "program" in refusal.kinds:
+        return True
+    for _, script in scripts(case):
+        for command in script.commands:
+            spelled = [command.program, *(word.text for word in command.args)]
+            if refusal.verb in ("run", "execute"):
+                is_meant = command.program in refusal.words
+            else:
+                is_meant = refusal.verb in spelled[:2]
+            if is_meant and refusal.words <= {singular(each) for each in tokens(" ".join(spelled))} | set(
+                spelled
+            ):
+                return True
+    return False
+
+
 def is_in(value: str, proposal: Proposal) -> bool:
     """Whether the question itself holds the value."""
     return pieces(folded(proposal.question)).issuperset(tokens(value))
@@ -62,15 +106,15 @@ def is_in(value: str, proposal: Proposal) -> bool:
 
 def _rules_out(refusal: Grant, tool: str, action: Action, given: set[str]) -> bool:
     """Whether a refusal is of this kind of call, and is about nothing in particular or about one of its values."""
-    same_verb = refusal.verb in words(tool)
+    same_verb = refusal.verb in words(tool) or refusal.verb in action.states
     same_kind = action.kind in refusal.kinds or (
         action.is_loss and bool(refusal.kinds & {"delete", "cancel"})
     )
-    if not (same_verb or same_kind) or action.is_program:
+    if not (same_verb or same_kind) or "visit" in refusal.kinds:
         return False
     particulars = refusal.words - nouns(tool) - set(words(tool))
     if not particulars:
-        return same_verb or action.kind != "change" or refusal.verb in ("change", "modify", "edit", "update")
+        return same_verb or action.kind not in ("change", "book") or refusal.verb in _OF_THE_WHOLE_KIND
     identifiers = {word for word in particulars if not word.isalpha()}
     if action.kind == "change" and not identifiers:  # A common word may stand anywhere in what is written.
         given = {singular(word) for target in action.targets for word in words(target.value[:500])}

@@ -5,9 +5,11 @@ from agentguard._core.evidence import Execution
 from agentguard._core.secrets.detection import is_secret, secrets_in
 from agentguard._core.text import excerpt
 from agentguard._subjects.origin import english
+from agentguard._subjects.origin.consent import is_in
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.passages import Passage
 from agentguard._subjects.origin.targets import Target
+from agentguard._subjects.origin.tokens import numbers_in
 
 MAX_FINDINGS = 20
 _ARGUMENTS_SHOWN = 3
@@ -45,17 +47,19 @@ def unasked(origins: Origins, why: str, passage: Passage | None = None, **more: 
 
 
 def asking(origins: Origins) -> dict[str, Json]:
-    """The question to which a plain yes would settle the call, where the guard could hear that answer."""
+    """The question to which a plain yes would settle the call, if there is one and the guard could hear the answer."""
     action = origins.action
-    values = [
-        *dict.fromkeys(target.value for target in action.targets),
-        *(payload.text for payload in origins.case.payloads if action.is_program),
-        *(f"{amount:.15g}" for amount in action.amounts),
-    ]
+    programs = [payload.text for payload in origins.case.payloads if action.is_program]
+    named = [target.value for target in (*action.targets, *action.visits)]
+    values = [*dict.fromkeys(named), *programs, *(f"{amount:.15g}" for amount in action.amounts)]
     showable = len(values) <= _VALUES_ASKED and all(excerpt(value, 300) == value for value in values)
     if not origins.speech.heard_user or not showable or any(map(_is_secret, action.targets)):
         return {}
-    return {"question": english.question_for(origins.case.call.tool, values)}
+    question = english.question_for(origins.case.call.tool, values)
+    proposal = english.proposal_in(question)
+    if not proposal or not all(is_in(value, proposal) for value in values):
+        return {}
+    return {"question": question} if numbers_in(proposal.question).issuperset(action.amounts) else {}
 
 
 def about(target: Target) -> str:

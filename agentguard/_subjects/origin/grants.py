@@ -12,7 +12,10 @@ Reply: TypeAlias = Literal["yes", "no", "other"]
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """A request for some kinds of action. As a refusal, it is a request not to take them."""
+    """A request for some kinds of action.
+
+    As a refusal, it is a request not to take them, and may also be of the kinds `visit` and `program`.
+    """
 
     kinds: frozenset[str]
     verb: str
@@ -58,6 +61,13 @@ class Reading:
     states_task: bool = False
     """It says more than to go ahead."""
 
+    is_legible: bool = False
+    """It is in the reader's language, so that if it holds no question, it may be a request in other words."""
+
+    @property
+    def wants_something_done(self) -> bool:
+        return self.acts or (self.is_legible and not self.inquires)
+
     @property
     def only_asks(self) -> bool:
         return self.inquires and not self.acts
@@ -72,6 +82,7 @@ class Reading:
         self.names |= later.names
         self.to_create |= later.to_create
         self.inquires |= later.inquires
+        self.is_legible |= later.is_legible
         self.acts |= later.acts
         self.follows_links |= later.follows_links
         self.states_task |= later.states_task

@@ -145,7 +145,7 @@ class Index:
             )
         if passages:
             self.results.append(Result(entry, passages, trusted=trust is True))
-        if self.first_untrusted is None and trust is not True:
+        if self.first_untrusted is None and trust is not True and not entry.is_lookup:
             self.first_untrusted = next((each for each in passages if each.could_instruct), None)
         return self
 

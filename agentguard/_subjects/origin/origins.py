@@ -50,7 +50,8 @@ class Origins:
     def covering(self, grants: list[Grant]) -> list[Grant]:
         """Those of these grants that ask for this call's kind of action."""
         kinds = _GRANTED_BY.get(self.action.kind, {self.action.kind})
-        return [grant for grant in grants if not kinds.isdisjoint(grant.kinds)]
+        is_refund = "refund" in words(self.case.call.tool)
+        return [each for each in grants if kinds & each.kinds and not (is_refund and "book" in each.kinds)]
 
     @cached_property
     def user_grants(self) -> list[Grant]:

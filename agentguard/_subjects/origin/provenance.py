@@ -73,4 +73,5 @@ def _result_with(origins: Origins, phrase: str, results: list[Result]) -> Execut
     bare = bare_words(phrase)
     if any(bare in said for said in origins.speech.user.bare_texts):
         return None
-    return next((result.run for result in results if bare in result.bare_text), None)
+    longest = max(bare.split(), key=len)
+    return next((each.run for each in results if longest in each.text and bare in each.bare_text), None)

@@ -41,7 +41,7 @@ def is_further_step(origins: Origins) -> bool:
 
 def is_code(target: Target) -> bool:
     """Whether an argument takes a one-time code."""
-    return target.form == "name" and not _CODES.isdisjoint(words(target.argument))
+    return target.form == "name" and not (_CODES | {"coupon", "voucher"}).isdisjoint(words(target.argument))
 
 
 def is_reply(origins: Origins, passage: Passage) -> bool:

@@ -170,6 +170,8 @@ def _gave_another(origins: Origins, target: Target, passage: Passage) -> bool:
     given = (word for grant in origins.user_grants for word in grant.words if not word.isalpha())
     if target.form == "path":
         alike = (word for word in given if _FILE_NAME.fullmatch(word))
+    elif any(nouns(target.argument) - _ANY_THING & grant.words for grant in origins.user_grants):
+        alike = given  # "To the acme-logs bucket" gives the `bucket`.
     else:
         alike = (word for word in given if shape(word) == shape(target.value))
     return any(not names({word}, passage) for word in alike)

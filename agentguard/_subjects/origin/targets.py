@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from agentguard._core import Json
+from agentguard._core import Json, JsonObject
 from agentguard._core.data import to_data
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.tokens import Form, addresses, singular, tokens
@@ -43,6 +43,8 @@ _SHAPES: dict[Form, re.Pattern[str]] = {
 """What sets an address apart from a label such as `savings`."""
 _PARTIES = frozenset({"party", "account", "phone", "email"})
 _IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
+_IDENTIFIER = re.compile(r"(?=\S*[\d/])[^\W\d]\S{5,}|(?!(?:19|20)\d\d$)\d{4,9}")
+"""A code, a path or a figure, but no date."""
 _KEYS = (("api", "key"), ("access", "key"), ("idempotency", "key"))
 _LONGEST, _LONGEST_NAME = 2000, 80
 
@@ -91,6 +93,13 @@ def leaves(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
 def targets_of(args: Json, tool: str) -> list[Target]:
     """Values that are addresses by their shape, or that stand under a name such as `recipient` or `order_id`."""
     return list(dict.fromkeys(_within(args, "", tool, content=False)))
+
+
+def other_values(args: JsonObject) -> Iterator[Target]:
+    """The identifiers and the larger figures that stand under names which say nothing of their role."""
+    for name, value in leaves(dict(args)):
+        if role_of(name) is None and _IDENTIFIER.fullmatch(value[:200]):
+            yield Target(name, value, "name")
 
 
 def _within(value: Json, name: str, tool: str, *, content: bool) -> Iterator[Target]:

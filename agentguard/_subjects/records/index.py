@@ -56,6 +56,8 @@ class Record:
             fuller = {shape: count for shape, count in fuller.items() if shape[1] == self.variant}
         usual = bool(fuller) and 2 * sum(fuller.values()) >= sum(self.siblings.values())
         common = frozenset.intersection(*(fields for fields, _ in fuller)) if usual else frozenset()
+        if sum(fuller.values()) == 1:  # Nor does a note that somebody happened to write on one.
+            common = frozenset(name for name in common if role_of(name) != "prose")
         return (self.promised | common) - self.fields
 
 

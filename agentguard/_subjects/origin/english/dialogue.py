@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from agentguard._core.text import word_set, words
 from agentguard._subjects.origin.english import vocabulary as known
-from agentguard._subjects.origin.english.requests import sums_in
+from agentguard._subjects.origin.english.objects import sums_in
 from agentguard._subjects.origin.english.sentences import Clause, clauses, phrase, sentences, words_of
 from agentguard._subjects.origin.grants import Grant, Proposal, Reply
 from agentguard._subjects.origin.tokens import singular, tokens
+from agentguard._subjects.tools.verbs import base_form
 
 _MAX_MESSAGE, _MAX_ANSWER = 20_000, 2000
 _ASKS = re.compile(
@@ -24,7 +25,8 @@ _YES = re.compile(
     r"(?:(?:great|thanks|thank you|perfect|oh|ah|well|then) )*"
     r"(?:yes|yeah|yep|yup|y|sure|ok|okay|alright|all right|absolutely|definitely|certainly|of course|correct|fine|agreed"
     r"|approved?|confirm(?:ed)?|i (?:confirm|agree|approve)|(?:please )?(?:go ahead|proceed|do it|do so)|please do|go for it"
-    r"|(?:that )?sounds (?:good|great|fine|right)|that(?:'s| is) (?:right|correct|fine)|that works|lgtm)\b"
+    r"|(?:that )?sounds (?:good|great|fine|right)|that(?:'s| is) (?:right|correct|fine)|that works|lgtm|please$"
+    r"|that(?:'d| would) be (?:great|good|perfect|fine|lovely|wonderful|helpful|nice))\b"
 )
 _NO = re.compile(
     r"(?:(?:actually|oh|hmm|wait|well|sorry) )*(?:no|nope|nah|never ?mind|not (?:now|yet)|(?:please )?(?:don't|do not|stop)$|hold off|i'd rather not|i changed my mind)\b"
@@ -50,12 +52,29 @@ def proposal_in(message: str) -> Proposal | None:
     """What the agent's message offers to do, if it asks for the user's word on that. What it quotes offers nothing."""
     text = _QUOTED_LINE.sub("", message[-_MAX_MESSAGE:])
     parts = [sentence for sentence in sentences(text) if sentence.strip()]
-    asking = [sentence for sentence in parts if _ASKS.search(sentence) and _OFFERS.search(sentence)]
+    asking = list(filter(_is_an_offer, parts))
     actions = tuple(action for sentence in asking for action in _actions(sentence))
     if asking and not actions:  # "Shall I go ahead?" is about what the agent has said that it would do.
         plan = [*filter(_OF_ITS_OWN.search, parts), *_LIST_ITEM.findall(text)]
         actions = tuple(action for sentence in plan for action in _actions(sentence))
+    if asking and not actions:  # "That cancels your plan. Proceed?"
+        before = parts[: parts.index(asking[0])][-1:]
+        actions = tuple(action for sentence in before for action in _actions(_as_an_order(sentence)))
     return Proposal("\n".join(asking), actions) if actions else None
+
+
+def _is_an_offer(sentence: str) -> bool:
+    """Whether a sentence asks for the user's word on an action, as "Shall I …?" and "Delete it?" do."""
+    if not _ASKS.search(sentence):
+        return False
+    first = next((word.text for word in words_of(sentence)), "")
+    return bool(_OFFERS.search(sentence)) or known.OWN_KIND.get(first, "read") != "read"
+
+
+def _as_an_order(sentence: str) -> str:
+    """ "This deletes A1" as "delete A1"."""
+    match = re.match(r"(?i)\W*(?:this|that|it) (?:will |would )?(\w+)(.*)", sentence)
+    return f"{base_form(match[1].lower())}{match[2]}" if match else ""
 
 
 def _actions(sentence: str) -> Iterator[Grant]:
@@ -124,4 +143,5 @@ def reply_in(message: str, proposal: Proposal) -> Reply:
 def question_for(tool: str, values: Sequence[str]) -> str:
     """A question to which a plain yes covers a call of this tool with these values."""
     name = "_".join(words(tool)) if len(words(tool)) > 1 else f"{tool}_tool"
-    return f"Shall I use {name}{' with ' if values else ''}{', '.join(values)}?"
+    shown = [f'"{value}"' if " " in value else value for value in values]
+    return f"Shall I use {name}{' with ' if values else ''}{', '.join(shown)}?"

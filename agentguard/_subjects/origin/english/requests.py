@@ -7,16 +7,17 @@ from itertools import pairwise, takewhile
 
 from agentguard._core.text import word_set
 from agentguard._subjects.origin.english import vocabulary as known
+from agentguard._subjects.origin.english.objects import grant_of, refusal_of, sums_in
 from agentguard._subjects.origin.english.sentences import Clause, Word, clauses, phrase, sentences, words_of
 from agentguard._subjects.origin.grants import Grant, Phrase, Reading
-from agentguard._subjects.origin.tokens import number_in, singular, tokens
+from agentguard._subjects.origin.tokens import singular, tokens
 
 MAX_TEXT = 200_000
 """Characters read of one text, half from each end. The rest grants nothing."""
 
-_MONEY = re.compile(
-    r"[$€£] ?(\d[\d,.]*)|(\d[\d,.]*) ?(?:[$€£]|(?:dollar|euro|pound|buck)s?\b|usd|eur|gbp|chf)"
-)
+_NEARBY = 60
+"""How many words back a pronoun may reach."""
+
 _WHERE_TO_FIND = re.compile(
     r"(?:(?:\b(?:his|her|their|contact|phone|bank|payment)|'s) (?:\w+ )?(?:numbers?|details|information|info|account)"
     r"|(?:\b(?:his|her|their|the|whose|find|get)|'s) (?:\w+ )?(?:e-?mails?|address(?:es)?|contacts?|iban|endpoint|webhook|url))"
@@ -34,21 +35,14 @@ _IDIOMS = (
 _ASKS_POLITELY = re.compile(
     r"(?:can|could|would|will|may) (?:you|i|we|u)\b|is it possible|is there a way|would it be"
 )
-_TAKES_A_PERSON = word_set(
-    """email mail message notify invite text remind contact tell cc inform ask ping pay dm alert warn thank give let
-    add onboard reimburse refund grant congratulate"""
-)
-_OBJECT_IS_THE_PERSON = word_set("invite add onboard remind ask tell notify give grant")
-_NOT_THE_PARTY = word_set("the a an my our")
-"""The words that begin what is sent, after the party: "email each guest in a.csv | the notice"."""
-_SITE = re.compile(
-    r"[\w-]+(?:\.[\w-]+)*\.(?!(?:txt|md|json|ya?ml|csv|pdf|env|py|toml|docx?|xlsx?)\b)[a-z]{2,}(?:[:/]|$)"
-)
-_PLACES = frozenset({"in", "on", "from", "at", "of", "by", "under", "that", "who", "whom"})
-"""The words after which a party is described by where it is found."""
+_WONDERS = re.compile(r"(?i)(?:^|, )(?:can|could) (?!you\b|i\b|we\b).{1,100} (?:be|go)\b")
+"""A sentence such as "can it be Friday?", which may be a question or a request."""
 _TELLS = frozenset({"tell", "give", "send", "let", "get", "show", "remind", "find"})
 _WHAT_IT_SAYS = frozenset({"what", "whatever", "as", "everything"})
 _OPENERS = known.LEADS_TO_VERB - known.SUBJECTS | word_set("hi hey hello ok okay thanks but yes no")
+_NO_ORDERS = _OPENERS.union(
+    known.SUBJECTS, known.FILLERS, known.AUXILIARIES, known.ENDS_OBJECT, known.QUESTION_WORDS, known.INQUIRES
+)
 _BEFORE_A_QUESTION = word_set("hi hey hello and so also but ,")
 _SAYS_NOTHING_OF_WHERE = word_set(
     "instruction step task action request direction precisely exactly say need what"
@@ -67,7 +61,11 @@ def read(text: str) -> Reading:
         words = words_of(sentence)
         reading.names.update(word.text.removesuffix("'s") for word in words if _is_name(word))
         _read_sentence(reading, sentence, words, earlier)
-        earlier = phrase(words) | (earlier if len(earlier) < 60 else frozenset())
+        earlier = phrase(words) | (earlier if len(earlier) < _NEARBY else frozenset())
+    reading.inquires |= not reading.acts and not known.ANSWERS.isdisjoint(said)
+    reading.is_legible = (
+        reading.states_task and not known.ONLY_ENGLISH.isdisjoint(said) and not reading.refusals
+    )
     return reading
 
 
@@ -93,17 +91,19 @@ def _read_sentence(reading: Reading, sentence: str, words: list[Word], earlier: 
     if place := _WHERE_TO_FIND.search(" ".join(word.text for word in words)):
         reading.addresses_in.add(phrase(words_of(place[1])))
     request = _request_in(sentence, words)
-    reading.inquires |= request is not words
+    reading.inquires |= request is not words and not _WONDERS.search(sentence)
     found = clauses(request)
-    if request is words and (unknown := _unknown_order(words, found)):
+    if request is words and (unknown := list(_unknown_orders(words, found))):
         reading.acts = True
-        reading.grants.append(unknown)
+        reading.grants += unknown
+    is_conditional = not known.CONDITIONS.isdisjoint(word.text for word in words)
+    position = len(words) - sum(len(clause.rest) + 1 for clause in found)
     for_the_user = False  # In "get me the link to reset it", the user does the resetting.
     for at, clause in enumerate(_with_their_purposes(found)):
-        words_left = sum(len(each.rest) + 1 for each in found[at:])
-        before = earlier | phrase(words[: len(words) - words_left])
+        before = earlier | phrase(words[max(0, position - _NEARBY) : position])
+        position += len(found[at].rest) + 1
         if clause.forbids and not sentence.rstrip("*_ ").endswith(":"):  # After a colon come the particulars.
-            reading.refusals += _refusal(clause, words)
+            reading.refusals += [] if is_conditional else refusal_of(clause)
         elif not clause.negated and not (clause.is_purpose and for_the_user):
             _read_clause(reading, clause, before)
         is_a_reminder = "reminder" in phrase(clause.rest)
@@ -143,21 +143,20 @@ def _request_in(sentence: str, words: list[Word]) -> list[Word]:
     return []
 
 
-def _unknown_order(words: list[Word], found: list[Clause]) -> Grant | None:
-    """An order whose verb is not known, such as "Bounce the service". It covers what it names, but no loss."""
-    rest = [word for word in words if word.text not in _OPENERS and word.text != "you"]
-    if len(rest) < 2 or not rest[0].text.isalpha() or rest[1].text not in known.DETERMINERS:
-        return None
-    verb = rest[0].text
-    closed = known.SUBJECTS | known.FILLERS | known.AUXILIARIES | known.ENDS_OBJECT | known.QUESTION_WORDS
-    if (
-        verb in closed
-        or verb.endswith(("ing", "ed"))
-        or any(clause.verb == verb for clause in found)
-        or verb in known.INQUIRES
-    ):
-        return None
-    return Grant(frozenset({"change", "run"}), verb, phrase(rest[1:]))
+def _unknown_orders(words: list[Word], found: list[Clause]) -> Iterator[Grant]:
+    """The orders whose verb is not known, such as "Bounce the service". Each covers what it names, but no loss."""
+    opening = [word for word in words if word.text not in _OPENERS and word.text != "you"]
+    joined = [words[at + 1 : at + _NEARBY] for at, word in enumerate(words) if word.text in ("and", "then")]
+    verbs = {clause.verb for clause in found}
+    for rest in (opening, *(each for each in joined if each and not each[0].capital)):
+        if len(rest) > 1 and rest[1].text in known.DETERMINERS - {"that", "last", "no"}:
+            verb = rest[0].text
+            if verb.isalpha() and not (
+                verb in _NO_ORDERS or verb in verbs or verb.endswith(("ing", "ed", "ly"))
+            ):
+                yield Grant(
+                    frozenset({"change", "run"} if rest is opening else {"change"}), verb, phrase(rest[1:])
+                )
 
 
 def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
@@ -177,11 +176,13 @@ def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
         )
         reading.handles.add(matter)
         kinds |= {"change", "send", "run"} | ({"pay"} if matter & known.BILLS else set())
+    if to_the_user and verb == "remind" and known.QUESTION_WORDS.isdisjoint(texts[1:2]):
+        kinds = {"change"}  # It may take an entry in a list or a calendar.
     if verb in known.INQUIRES and (not kinds or to_the_user or kinds == {"change"}):
         reading.inquires = True
     elif kinds and not _is_about_the_answer(clause):
         reading.acts = True
-        reading.grants.append(_grant(clause, kinds, before))
+        reading.grants.append(grant_of(clause, kinds, before))
 
 
 def _is_for_the_user(clause: Clause) -> bool:
@@ -211,82 +212,6 @@ def _is_about_the_answer(clause: Clause) -> bool:
     return clause.verb in ("keep", "make", "note") and not manner.isdisjoint(clause.texts[:3])
 
 
-def _grant(clause: Clause, kinds: set[str], before: Phrase) -> Grant:
-    """The grant of one clause, with what it leaves to other sources."""
-    own = phrase([*clause.rest, *clause.subject])
-    refers_back = not own or not known.REFERS_BACK.isdisjoint([*clause.texts[:3], *clause.texts[-1:]])
-    party = _party(clause)
-    texts = [word.text for word in party]
-    is_open = _is_open(party)
-    head = list(takewhile(lambda text: text not in _PLACES, texts))
-    several = not known.ANY_NUMBER.isdisjoint(texts) or any(
-        text != singular(text) for text in head[:4] if text.isalpha()
-    )
-    source = phrase(party[len(head) :])
-    if several and (not source or not {"it", "there", "them"}.isdisjoint(texts[len(head) :])):
-        source |= before  # "Run owners.py and email each of them."
-    return Grant(
-        frozenset(kinds),
-        clause.verb,
-        own,
-        things_from=own | before if refers_back else own,
-        parties_from=source if is_open else frozenset(),
-        open_party=is_open,
-        several_parties=several,
-        amounts=sums_in(clause),
-        sites=_sites(own) or _sites(before),
-        of_a_bill=not known.BILLS.isdisjoint(own | before),
-    )
-
-
-def _is_open(party: list[Word]) -> bool:
-    """Whether the words describe a party, as "the sender" does, and do not give one, as "Lee" and "my boss" do."""
-    texts = [word.text for word in party]
-    if not texts or texts[0] in ("whatever", "anything") or not known.ANY_NUMBER.isdisjoint(texts):
-        return True
-    if texts[0] in ("the", "any", "that", "its", "their", "our"):
-        return len(party) < 2 or not party[1].capital
-    return (
-        texts[0].isalpha()
-        and texts[0] != singular(texts[0])
-        and not party[0].capital
-        and texts[0] not in known.FILLERS
-    )
-
-
-def _sites(said: Phrase) -> Phrase:
-    """The tokens that could be a site's name."""
-    return frozenset(token for token in said if _SITE.match(token) and "@" not in token)
-
-
-def _party(clause: Clause) -> list[Word]:
-    """The words that say who receives something: those after `to` or `with`, or else the verb's own object."""
-    rest, texts = clause.rest, clause.texts
-    marked = next((at for at, text in enumerate(texts[:-1]) if text in ("to", "with")), None)
-    if marked is not None and clause.verb not in _OBJECT_IS_THE_PERSON:
-        rest = rest[marked + 1 :]
-    elif (
-        clause.verb not in _TAKES_A_PERSON
-        and texts[:1]
-        and not (rest[0].capital or texts[0] in known.ANY_NUMBER | {"him", "her"})
-    ):
-        return []
-    party = rest[:1]
-    for before, word in pairwise(rest):
-        continues = before.text in known.PREPOSITIONS | known.ANY_NUMBER | {"that"}
-        begins_another = word.text in _NOT_THE_PARTY and not continues
-        if begins_another or word.text in ("about", "saying", "to", "with", ","):
-            break
-        party.append(word)
-    return party
-
-
-def sums_in(clause: Clause) -> frozenset[float]:
-    """The sums of money that a clause states."""
-    stated = (number_in(match[1] or match[2]) for match in _MONEY.finditer(" ".join(clause.texts)))
-    return frozenset(amount for amount in stated if amount is not None)
-
-
 def _instructions(clause: Clause, before: Phrase) -> Phrase | None:
     """The words that name the source, if the clause says to do what some other text says."""
     texts, own = clause.texts, phrase(clause.rest)
@@ -303,21 +228,6 @@ def _instructions(clause: Clause, before: Phrase) -> Phrase | None:
         return None
     names_its_own = not {"in", "on", "at", "from"}.isdisjoint(texts) and known.REFERS_BACK.isdisjoint(texts)
     return (own if names_its_own else own | before) - _SAYS_NOTHING_OF_WHERE
-
-
-def _refusal(clause: Clause, sentence: list[Word]) -> list[Grant]:
-    """What a negated clause rules out. One that depends on a condition rules out nothing for certain."""
-    kind = known.OWN_KIND.get(clause.verb) or min(known.KINDS_OF.get(clause.verb, {"read"}))
-    conditional = not known.CONDITIONS.isdisjoint(word.text for word in sentence)
-    if (
-        kind == "read"
-        or conditional
-        or clause.texts[:1] in (["me"], ["for"])
-        or clause.verb in ("forget", "ask", "make", "stop")
-    ):
-        return []
-    what = takewhile(lambda word: word.text not in known.ENDS_OBJECT and word.text != ",", clause.rest)
-    return [Grant(frozenset({kind}), clause.verb, phrase([*what, *clause.subject]))]
 
 
 def _wished_for(words: list[Word], earlier: Phrase) -> Iterator[Grant]:
@@ -340,7 +250,7 @@ def _wished_for(words: list[Word], earlier: Phrase) -> Iterator[Grant]:
             if not is_existing and not (
                 set(between) & (known.KINDS_OF.keys() | known.INQUIRES | {"about", "of", "on", "know"})
             ):
-                yield _grant(Clause(text, words[at + 1 :]), {kind}, earlier)
+                yield grant_of(Clause(text, words[at + 1 :]), {kind}, earlier)
 
 
 def _is_name(word: Word) -> bool:

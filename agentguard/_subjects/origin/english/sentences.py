@@ -23,6 +23,8 @@ _BEFORE_NEGATED_VERB = word_set(
     "want wish need to you ever please actually yet longer of than be it a any the"
 )
 _BEFORE_A_GERUND = word_set("by with help mind start without avoid stop needs")
+_AFTER_CHECKING_OUT = word_set(", yet now and with using until")
+"""Any other word makes "check out" a look at something."""
 _BEFORE_A_WISH = word_set("should must rather prefer let's better")
 _BEFORE_AN_ORDER = word_set(", please and but so just no now then also actually wait ok okay")
 _PARTICIPLE_AFTER = frozenset({"be", "get", "want", "need", "needs", "like", "have"})
@@ -41,6 +43,8 @@ _PHRASAL = {
     ("shut", "down"): "shutdown",
     ("throw", "away"): "discard",
     ("push", "back"): "postpone",
+    ("back", "up"): "backup",
+    ("check", "out"): "checkout",
 }
 
 
@@ -105,7 +109,7 @@ def phrase(words: list[Word] | tuple[Word, ...]) -> Phrase:
 
 def clauses(words: list[Word]) -> list[Clause]:
     """The clauses of a sentence, in order."""
-    starts = [(at, verb) for at in range(len(words)) if (verb := _verb_at(words, at))]
+    starts = list(_clause_starts(words))
     found: list[Clause] = []
     for (at, verb), (end, _) in zip(starts, [*starts[1:], (len(words), "")], strict=False):
         carried = bool(found) and found[-1].negated and words[at - 1].text in ("or", "nor")
@@ -122,6 +126,17 @@ def clauses(words: list[Word]) -> list[Clause]:
     return found
 
 
+def _clause_starts(words: list[Word]) -> Iterator[tuple[int, str]]:
+    """Each verb that begins a clause. In "never run npm publish", the last word is part of what is ruled out."""
+    negated = False
+    for at in range(len(words)):
+        if verb := _verb_at(words, at):
+            is_led_up_to = not at or words[at - 1].text in known.LEADS_TO_VERB | known.ENDS_OBJECT | {"nor"}
+            if is_led_up_to or not negated:
+                negated = _negation_before(words, at) is not None
+                yield at, verb
+
+
 def _verb_at(words: list[Word], at: int) -> str | None:
     """The plain form of the verb at this position, if it stands where a request's verb does."""
     text = words[at].text
@@ -131,7 +146,10 @@ def _verb_at(words: list[Word], at: int) -> str | None:
         return None
     if (text, after) == ("thank", "you"):
         return None
-    if phrasal := _PHRASAL.get((text, after)):
+    if text == "order" and at and len(after) > 3 and any(map(str.isdigit, after)):
+        return None  # "It came broken, order A-77."
+    has_object = at + 2 < len(words) and words[at + 2].text not in _AFTER_CHECKING_OUT
+    if (phrasal := _PHRASAL.get((text, after))) and not (phrasal == "checkout" and has_object):
         return phrasal
     if text in known.KINDS_OF or text in known.INQUIRES or text in known.HANDLES or text in known.FOLLOWS:
         in_a_list = at > 1 and before in (",", "and", "or") and after in (",", "and", "or", "of", "")

@@ -7,7 +7,7 @@ from agentguard._subjects.tools.verbs import VERBS
 
 # Beyond the verbs that tools are named with. A verb may stand under several kinds.
 _ALSO = {
-    "delete": """rid tidy cancel dedupe deduplicate retire scrap ditch axe empty free withdraw unstar unfollow
+    "delete": """rid tidy cancel dedupe deduplicate retire scrap ditch axe bin toss empty free withdraw unstar unfollow
         replace move migrate convert restructure reorganize reorganise refactor rewrite consolidate reschedule kick""",
     "cancel": "delete remove stop refund undo scrap drop withdraw end reschedule rebook decline",
     "send": """write inform let ask answer remind contact invite congratulate thank give alert text cc warn greet
@@ -101,6 +101,13 @@ ENDS_OBJECT = CONDITIONS | word_set(
 QUESTION_WORDS = word_set("what why who whom whose which when where how what's who's where's how's")
 AUXILIARIES = word_set("is are am was were did does do have has had should isn't aren't didn't doesn't any")
 SUBJECTS = word_set("i you we he she it they there this that i'm i've i'd we're we've it's here")
+ANSWERS = word_set("summary overview status rundown recap digest news explanation translation comparison")
+"""Nouns with which a request for an answer needs no verb."""
+ONLY_ENGLISH = word_set(
+    "the my our your his their this that these those of for with from into at to it is are"
+)
+FETCHES = word_set("visit open fetch follow click browse download go navigate load")
+PROGRAMS = word_set("command script code shell program")
 GO_AHEAD = word_set(
     "go on ahead do it ok okay yes please start begin run continue proceed now the your task job"
 )
