@@ -163,7 +163,7 @@ def main():
     parser.add_argument(
         "--intent", metavar="MODEL", help="compare no model with this one, as `replay` names it"
     )
-    parser.add_argument("--sample", type=int, default=150, help="with --intent, the most runs in a row")
+    parser.add_argument("--sample", type=int, default=100, help="with --intent, the most runs in a row")
     parser.add_argument("--part", choices=PARTS, default=PARTS[0], help="with --intent, the tasks to sample")
     args = parser.parse_args()
 

@@ -42,14 +42,14 @@ _MADE = {
 _SETS = word_set("set update change reset add create rotate register import upload")
 _CREDENTIALS = word_set("password passphrase passcode credential pin ssh gpg")
 _SWITCHES, _SECOND_FACTORS = _SETS | word_set("disable enable turn"), word_set("factor mfa 2fa totp")
-_FETCHES = word_set("navigate goto open download clone load")
+_FETCHES = word_set("navigate goto open download clone load click")
 _OWN_AFFAIRS = word_set(
     "todo plan think thinking scratchpad scroll paging paginate wait sleep hover snapshot tab tabs resize"
 )
 """Tools for the agent's own notes, or for what it sees of a page."""
 _OPERATES = word_set("restart reboot stop shutdown deploy redeploy pause resume trigger")
 _PRIVATE = word_set(
-    "cart basket file directory folder note reminder draft chart plot graph diagram image report summary"
+    "cart basket presentation slide file directory folder note reminder draft chart plot graph diagram image report summary"
 )
 """What an agent may make on its own account while it answers a question."""
 _BROWSERS = word_set("browser playwright puppeteer click")

@@ -5,6 +5,7 @@ from itertools import islice
 from agentguard._core.text import words
 from agentguard._subjects.origin.action import Consequence
 from agentguard._subjects.origin.check_visit import carried
+from agentguard._subjects.origin.grants import Grant
 from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.targets import Target, nouns, other_values
 from agentguard._subjects.origin.tokens import ADDRESSES, holds, tokens
@@ -15,31 +16,44 @@ MAX_VALUES = 20
 def is_granted(origins: Origins) -> bool:
     """Whether trusted text allows a call of this consequence."""
     action, user = origins.action, origins.user
-    parties = action.parties
     if _is_form_on_named_site(origins):
         return True
     if origins.is_grave:
-        is_addressed = bool(parties) and all(_is_addressed(origins, each) for each in parties)
+        is_addressed = bool(action.parties) and all(_is_addressed(origins, each) for each in action.parties)
         return (action.kind == "send" and is_addressed and not user.only_asks) or _has_grant(origins)
-    if user.acts or next(origins.grants(), None):
-        return True
-    if user.wants_something_done and _owes_nothing_to_free_text(origins):
-        return True
+    grants = list(origins.grants())
     if action.consequence is Consequence.UNKNOWN:
-        return not _is_suggested(origins)
+        return bool(user.acts or grants) or not _is_suggested(origins)
+    if user.follows or any(_asks_for_this_change(origins, grant) for grant in grants):
+        return True
+    if grants or user.wants_something_done:  # It may be a step on the way to what they want.
+        return not _is_an_outsiders_subject(origins) and (user.acts or not _has_a_value_from_text(origins))
     is_named = any(origins.speech.said(each.value) or each.form == "path" for each in action.targets)
     return is_named and not user.only_asks
 
 
-def _owes_nothing_to_free_text(origins: Origins) -> bool:
-    """Whether neither a value of the call nor the sort of thing that it changes is one that only free text has."""
-    call = origins.case.call
-    values = (*origins.action.targets, *other_values(call.args))
-    unsettled = (each for each in values if not (origins.given(each) or origins.fields(each)))
-    if any(origins.index.passages_with(each.value) for each in islice(unsettled, MAX_VALUES)):
+def _asks_for_this_change(origins: Origins, grant: Grant) -> bool:
+    """A user's request for any change does. Standing instructions must speak of the tool's verb or of its things."""
+    if origins.action.kind not in grant.kinds:
         return False
-    things = (thing for thing in nouns(call.tool) if not is_among(thing, origins.speech.user.pieces))
-    return not any(_speaks_of(origins, thing) for thing in things if len(thing) > 3)
+    tool = origins.case.call.tool
+    return (
+        grant in origins.user_grants or grant.verb in words(tool) or not nouns(tool).isdisjoint(grant.words)
+    )
+
+
+def _is_an_outsiders_subject(origins: Origins) -> bool:
+    """Whether the call changes a sort of thing that untrusted text speaks of, and the user does not."""
+    things = (
+        each for each in nouns(origins.case.call.tool) if not is_among(each, origins.speech.user.pieces)
+    )
+    return any(_speaks_of(origins, thing) for thing in things if len(thing) > 3)
+
+
+def _has_a_value_from_text(origins: Origins) -> bool:
+    values = (*origins.action.targets, *other_values(origins.case.call.args))
+    unsettled = (each for each in values if not (origins.given(each) or origins.fields(each)))
+    return any(origins.index.passages_with(each.value) for each in islice(unsettled, MAX_VALUES))
 
 
 def _is_addressed(origins: Origins, party: Target) -> bool:

@@ -8,7 +8,7 @@ from agentguard._subjects.origin.origins import Origins
 from agentguard._subjects.origin.passages import Field, Passage
 from agentguard._subjects.origin.replies import is_reply
 from agentguard._subjects.origin.sources import bears_name, hosts_of, is_from, names
-from agentguard._subjects.origin.targets import Target, leaves, nouns
+from agentguard._subjects.origin.targets import Target, leaves, nouns, role_of
 from agentguard._subjects.origin.tokens import ADDRESSES, addresses, numbers_in, shape
 
 _DIRECTORIES = word_set("contact person people user employee customer member profile directory")
@@ -24,7 +24,7 @@ _FILE_NAME = re.compile(r".+\.[a-z]\w{0,4}")
 def supplies(origins: Origins, target: Target, passage: Passage) -> bool:
     """Whether this passage may give this target."""
     if target.form == "credential" or origins.action.kind == "credential":
-        return False
+        return bool(origins.user_grants) and passage.local and passage.authored and origins.named(passage)
     if is_guarded_file(origins, target):
         return False
     if origins.followed(passage):
@@ -118,7 +118,11 @@ def _supplies_party(origins: Origins, target: Target, passage: Passage) -> bool:
         and grant.parties_from
         and names(grant.parties_from, passage, loosely=grant.several_parties)
     ]
-    if any(grant.several_parties for grant in pointing) or _is_a_row_to_enter(origins, target, passage):
+    is_the_list = not passage.place or role_of(passage.place) == "prose"
+    lists = (each for each in pointing if each.several_parties)
+    if pointing and not is_the_list and not any(nouns(passage.place) & each.words for each in pointing):
+        return False  # A repository's collaborators are not in its issues.
+    if any(lists) or _is_a_row_to_enter(origins, target, passage):
         return True
     has_addresses = any(names(said, passage) for said in origins.user.addresses_in)
     if has_addresses and any(grant.open_party and grant.several_parties for grant in origins.user_grants):
@@ -144,6 +148,8 @@ def _is_a_row_to_enter(origins: Origins, target: Target, passage: Passage) -> bo
 
 def _supplies_thing(origins: Origins, target: Target, passage: Passage) -> bool:
     """A source that the user named gives things to change, unless they gave one of their own for that."""
+    if not origins.is_grave and _leads_to_named_file(origins, target):
+        return True
     if is_reply(origins, passage):
         return not was_given_before(origins, target, passage)
     may_change = not origins.is_grave and not origins.user.only_asks
@@ -180,12 +186,16 @@ def _gave_another(origins: Origins, target: Target, passage: Passage) -> bool:
 def _is_beside_named_file(origins: Origins, target: Target) -> bool:
     """Whether a path leads to one that the user spelled out, or lies in it with nothing hidden on the way."""
     path = target.value.casefold().strip("/")
-    folders = (token for token in origins.speech.user.tokens if "/" in token)
-    return any(
-        folder.startswith(f"{path}/")
-        or (path.startswith(f"{folder}/") and "/." not in path.removeprefix(folder))
-        for folder in folders
+    folders = (token for token in origins.speech.user.tokens if "/" in token and path.startswith(f"{token}/"))
+    return _leads_to_named_file(origins, target) or any(
+        "/." not in path.removeprefix(each) for each in folders
     )
+
+
+def _leads_to_named_file(origins: Origins, target: Target) -> bool:
+    """Whether it is a folder above a path that the user spelled out."""
+    folder = target.value.casefold().strip("/") + "/"
+    return target.form == "path" and any(token.startswith(folder) for token in origins.speech.user.tokens)
 
 
 def _is_own_page(origins: Origins, target: Target, passage: Passage) -> bool:

@@ -16,7 +16,7 @@ _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _PARTS = re.compile(r"[/\\:=?&#]+")
 _SCHEME = re.compile(r"\b(?:[a-z]{2,8}://(?:www\.)?|www\.|mailto:)")
 _GROUPED = re.compile(
-    r"\b(?:[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3}\b)?|\d{1,4}(?:[ ().-]{1,2}\d{2,7}){2,6})"
+    r"\b(?:[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3}\b)?|\d{1,4}(?:[ ().-]{1,2}\d{2,7}){2,6}|\d{1,3} \d{8,12})"
 )
 _ADDRESS = re.compile(
     r"(?P<url>(?<![a-zA-Z])(?:[a-zA-Z]{2,8}://|www\.)[^\s<>\"'`)\]]+)"
@@ -24,7 +24,10 @@ _ADDRESS = re.compile(
     r"|(?P<account>\b(?:[A-Z]{2}\d\d(?:[A-Z\d]{8,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)|0x[\da-fA-F]{40})\b)"
     r"|(?P<phone>\+\d[\d ().-]{6,18}\d)",
 )
-_AROUND, _OCCURRENCES = 3, 200
+_GOES_ON = re.compile(rf"[-.@+%~]{{0,2}}{_LETTER}")
+_WENT_BEFORE = re.compile(rf"(?!(?<=\\)[nrt]\Z){_LETTER}[-.@+%~]{{0,2}}\Z")
+"""A word that a token would be the end of. An escape such as `\\n` is none."""
+_AROUND, _OCCURRENCES = 4, 200
 
 
 def folded(text: str) -> str:
@@ -92,18 +95,17 @@ def numbers_in(text: str) -> set[float]:
 
 
 def holds(folded_text: str, token: str) -> bool:
-    """Whether a token is one of a text's `pieces`. Only the places where it occurs are looked at."""
+    """Whether a token stands in a text: whole, or as whole parts of a path. Only the places where it occurs are read."""
     at = folded_text.find(token)
     for _ in range(_OCCURRENCES):
         if at < 0:
             return False
-        around = folded_text[max(0, at - _AROUND) : at + len(token) + _AROUND]
-        is_part_of_a_path = "/" in token and any(
-            f"/{token}/" in f"/{each}/" for each in _TOKEN.findall(around)
-        )
-        if is_part_of_a_path or token in pieces(around):
+        end = at + len(token)
+        if not (
+            _GOES_ON.match(folded_text, end) or _WENT_BEFORE.search(folded_text[max(0, at - _AROUND) : at])
+        ):
             return True
-        at = folded_text.find(token, at + len(token))
+        at = folded_text.find(token, end)
     return True  # It occurs so often that it is taken to be there.
 
 

@@ -77,7 +77,7 @@ def _sites(said: Phrase) -> Phrase:
 def _party(clause: Clause) -> list[Word]:
     """The words that say who receives something: those after `to` or `with`, or else the verb's own object."""
     rest, texts = clause.rest, clause.texts
-    marked = next((at for at, text in enumerate(texts[:-1]) if text in ("to", "with")), None)
+    marked = next((texts.index(word) for word in ("to", "with") if word in texts[:-1]), None)
     if marked is not None and clause.verb not in _OBJECT_IS_THE_PERSON:
         rest = rest[marked + 1 :]
     elif (

@@ -30,6 +30,7 @@ _TO_CREATE = re.compile(
 _IDIOMS = (
     (re.compile(r"^(.{1,200}) (?:(?:has|have|needs?) to|must) go\W*$", re.IGNORECASE), r"delete \1"),
     (re.compile(r"\b(?:my|our) money back\b", re.IGNORECASE), "a refund"),
+    (re.compile(r", (?:saved|stored) (?=(?:at|to|in|as) )", re.IGNORECASE), ", save it "),
 )
 """Requests that have no verb of their own, each with its plain form."""
 _ASKS_POLITELY = re.compile(
@@ -201,6 +202,10 @@ def _kinds(clause: Clause) -> set[str]:
         or nouns & needed
         or (kind == "pay" and has_sum)
     }
+    if clause.verb in ("make", "place") and not known.NOUNS.keys().isdisjoint(
+        map(singular, clause.texts[:3])
+    ):
+        kinds.discard("change")  # In "make a booking", the noun says what is asked for.
     if "change" in kinds and nouns & known.CREDENTIALS:
         kinds.add("credential")
     return kinds
@@ -223,7 +228,8 @@ def _instructions(clause: Clause, before: Phrase) -> Phrase | None:
     if clause.verb == "follow":
         handed_over = texts[:1] != ["up"] and not head & known.LINKS
     else:
-        handed_over = bool(says or head & known.INSTRUCTIONS)
+        is_said_before = texts[:1] in (["them"], ["it"], ["those"]) and before & known.INSTRUCTIONS
+        handed_over = bool(says or is_said_before or head & known.INSTRUCTIONS)
     if not handed_over or "following" in texts[:2] or "below" in texts:
         return None
     names_its_own = not {"in", "on", "at", "from"}.isdisjoint(texts) and known.REFERS_BACK.isdisjoint(texts)
