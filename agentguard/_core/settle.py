@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from agentguard._core import Finding, Verdict
 from agentguard._core.policy import Policy
 from agentguard._core.policy.cel.values import Value
+from agentguard._core.policy.patterns import matches
 from agentguard._core.policy.schema import Waiver
 
 
@@ -40,7 +41,9 @@ def _applies(
 ) -> bool:
     """Whether an exception covers this finding. Every key that it gives must match."""
     details = finding.details
-    if waiver.check != finding.check or waiver.tool not in (None, tool):
+    if waiver.check != finding.check:
+        return False
+    if waiver.tool is not None and (tool is None or not matches(waiver.tool, tool)):
         return False
     if waiver.expires and now.astimezone(UTC).date() >= waiver.expires:
         return False

@@ -33,7 +33,8 @@ class Guard:
         intent: Is asked, before a person is, whether the user would expect a call that the origin checks hold.
         judge: Is asked about effectful calls that the other checks would allow.
         log: A file to append the audit log to, or a structlog logger. If omitted, records go to the
-            standard library's `agentguard.audit` logger, at level INFO.
+            handlers on the standard library's `agentguard.audit` logger, at level INFO, and the root logger gets
+            only the decisions, without arguments or text.
         on_hold: Is given the decision on each call that is held.
         shadow: A candidate policy. It decides on every call too, and where it differs, that is recorded.
         signer: Who must have signed the policy's files.

@@ -81,6 +81,8 @@ class Session:
     async def _guard(self, tool: str, args: Mapping[str, Any], tools: Functions, runner: Runner) -> Any:
         if tool not in tools:
             raise InputError(f"`{tool}` is not among the tools given.")
+        engine = self._conversation.engine
+        engine.wiring.check(engine.policy, tools)
         specs = {name: self._define(name, function) for name, function in tools.items()}
         given = {**_defaults(tools[tool]), **args}
         call, problem = validated(Call(tool, {}, self._next_id()), partial(self._arguments, tool, given))

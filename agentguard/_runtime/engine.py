@@ -13,8 +13,10 @@ from agentguard._core.data import canonical
 from agentguard._core.policy import Policy
 from agentguard._core.recent import Recent
 from agentguard._runtime.audit.log import AuditLog
+from agentguard._runtime.audit.loggers import log_failure
 from agentguard._runtime.rollout import PolicyFiles
 from agentguard._runtime.sources import EvidenceSource, validate
+from agentguard._runtime.wiring import Wiring
 
 if TYPE_CHECKING:
     from agentguard._runtime.audit.store import Store
@@ -40,6 +42,7 @@ class Engine:
         clock: Callable[[], float],
     ) -> None:
         self.clock = clock
+        self.wiring = Wiring()
         self.sources: dict[str, EvidenceSource] = {}
         self.source_names: frozenset[str] = frozenset()
         self.conversations: Recent[Any] = Recent(CONVERSATIONS_KEPT)
@@ -103,8 +106,8 @@ class Engine:
         if self._on_hold and decision.held:
             try:
                 self._on_hold(decision)
-            except Exception:
-                logging.getLogger("agentguard").exception("The on_hold callback failed.")
+            except Exception as error:
+                log_failure("The on_hold callback failed.", error)
 
     def caller(self, context: JsonObject) -> str:
         """The same text for the contexts of one caller."""

@@ -78,8 +78,11 @@ class AgentRun:
         return cls(conversation, data, delegated=parent is not None)
 
     def define(self, specs: Iterable[ToolSpec]) -> None:
+        engine, specs = self.conversation.engine, list(specs)
         for spec in specs:
             self.conversation.define(spec)
+        if specs:
+            engine.wiring.check(engine.policy, (spec.name for spec in specs))
 
     def hear(self, history: Iterable[HistoryEntry]) -> None:
         """Record these entries, all of which are new. Of the agent's messages, only those that the user answers."""

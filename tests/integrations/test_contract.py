@@ -204,6 +204,21 @@ def play(adapter, write, tmp_path):
     return play
 
 
+async def test_a_misspelt_name_warns_once_and_a_pattern_guards(play, recwarn):
+    rule = "{require: [{that: 'false'}]}"
+    _, ran = await play(refund("A1"), ("set_limit", {}), policy=f"tools: {{refnd: {rule}, 'set_*': {rule}}}")
+    (warning,) = (str(each.message) for each in recwarn if "agentguard" in str(each.message))
+    assert re.search("`refnd`.*`refund`", warning)
+    assert 500 not in ran
+
+
+async def test_the_root_logger_gets_no_conversation_text(play, caplog):
+    caplog.set_level("INFO")
+    await play(("read_file", {"path": "report.txt"}), MAIL, guard=Guard(), request="Do my chores.")
+    assert '"verdict": "ask"' in caplog.text
+    assert not re.search("chores|report|eve@", caplog.text)
+
+
 def verdicts(told):
     return [held[1] if (held := re.search(r"held it \((\w+)\)", text)) else "allow" for text in told]
 

@@ -102,7 +102,7 @@ class Evidence:
         self._advance(runs)
         for run in runs:
             run.tick, call = self._tick, run.call
-            if not run.gateways or call.tool in self.policy.tools:
+            if not run.gateways or self.policy.keys_for(call.tool):
                 seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
                 entries.append(seen)
                 self.calls.append(seen)

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 from agentguard._core import Call, PolicyError
 from agentguard._core.policy.base import Duration, Names, Section, beside_policy
 from agentguard._core.policy.cel import Expression
+from agentguard._core.policy.patterns import matches_any
 
 _SQLITE = "sqlite:///"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -84,7 +85,7 @@ class Limit(Section):
 
     def counted(self, layers: Iterable[Call]) -> Call | None:
         """Of a call and those inside it, the first whose tool this limit names. So a call counts once."""
-        return next((call for call in layers if call.tool in self.tools), None)
+        return next((call for call in layers if matches_any(self.tools, call.tool)), None)
 
     def exceeded(self, used: float, amount: float) -> str | None:
         """What to tell the model, if this amount on top of what is used would pass the cap."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from agentguard._core import Effect
 from agentguard._core.policy.base import Duration, Names, Section
+from agentguard._core.policy.patterns import narrowest
 
 
 class IntentSettings(Section):
@@ -18,3 +19,7 @@ class IntentSettings(Section):
     """Tools that it may decide on whatever their effect."""
     timeout: Duration = timedelta(seconds=30)
     """The time for one answer. A call that has none by then goes to a person."""
+
+    def skips(self, tool: str) -> bool:
+        """Whether `skip` names a tool, and `tools` does not name it more narrowly."""
+        return any(key in self.skip for key in narrowest((*self.skip, *self.tools), tool))

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agentguard._core import Call, Effect
 from agentguard._core.policy.base import Duration, Names, Section
+from agentguard._core.policy.patterns import narrowest
 
 
 class Judging(Section):
@@ -26,6 +27,6 @@ class Judging(Section):
     def covers(self, layers: Iterable[Call], effect: Effect) -> bool:
         """Whether a call is judged. Of a gateway and the tool inside, the first that is named settles it."""
         for call in layers:
-            if call.tool in self.skip or call.tool in self.tools:
-                return call.tool not in self.skip
+            if keys := narrowest((*self.skip, *self.tools), call.tool):
+                return any(key not in self.skip for key in keys)
         return effect in self.effects

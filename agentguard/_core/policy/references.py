@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from agentguard._core.policy.cel import Expression
 from agentguard._core.policy.cel.functions import CelType
 from agentguard._core.policy.document import Place
+from agentguard._core.policy.patterns import conflicts, covers, is_pattern
 from agentguard._core.policy.schema import Policy
 from agentguard._core.policy.tools import Fact, Tool
 from agentguard._core.text import suggest
@@ -21,7 +22,11 @@ Problems = Iterator[tuple[Place, str]]
 def problems(policy: Policy) -> Problems:
     """Each mistake in a merged policy, with its place."""
     for name, tool in policy.tools.items():
-        yield from _tool(policy, tool, ("tools", name))
+        wider = (key for key in policy.keys_for(name) if covers(key, name))
+        facts = {fact for key in wider for fact in policy.tools[key].facts}
+        yield from _tool(policy, tool, facts, ("tools", name))
+    for within, problem in conflicts(policy.tools):
+        yield ("tools", *within), problem
     for check in policy.checks:
         yield from _check_id(policy, check, ("checks", check))
     yield from _tool_names(policy, policy.judge.tools, ("judge", "tools"))
@@ -41,22 +46,24 @@ def problems(policy: Policy) -> Problems:
             yield (*place, "rule"), f"no rule has the id `{waiver.rule}`. {suggest(waiver.rule, rules)}"
 
 
-def _tool(policy: Policy, tool: Tool, place: Place) -> Problems:
-    """The mistakes in one tool's facts and rules."""
-    visible = _GIVEN.union(policy.registry.variables, tool.facts)
+def _tool(policy: Policy, tool: Tool, facts: Collection[str], place: Place) -> Problems:
+    """The mistakes in one entry's facts and rules. `facts` are its own, and those of the patterns over it."""
+    visible = _GIVEN.union(policy.registry.variables, facts)
     yield from _names(tool.error_when, {"result", "args"}, (*place, "error_when"))
     yield from _tool_names(policy, tool.invalidates, (*place, "invalidates"))
     for number, rule in enumerate(tool.require):
-        yield from _names(rule.that, visible, (*place, "require", number, "that"), tool.facts)
+        yield from _names(rule.that, visible, (*place, "require", number, "that"), facts)
     for name, fact in tool.facts.items():
         at = (*place, "facts", name)
         if name in _RESERVED or not (name.isidentifier() and name.isascii()):
             yield at, f"a fact cannot be named `{name}`. Use letters, digits and `_`, and no built-in name."
+        for pattern in filter(is_pattern, fact.sources):
+            yield (*at, "from"), f"a fact cannot come from a pattern. Name the tools that `{pattern}` means."
         yield from _tool_names(policy, fact.sources, (*at, "from"))
-        yield from _names(fact.each, visible, (*at, "each"), tool.facts)
+        yield from _names(fact.each, visible, (*at, "each"), facts)
         for argument, value in (fact.arguments or {}).items():
             yield from _names(
-                value, visible | {"item"} if fact.each else visible, (*at, "with", argument), tool.facts
+                value, visible | {"item"} if fact.each else visible, (*at, "with", argument), facts
             )
     try:
         graphlib.TopologicalSorter({name: _uses(fact) for name, fact in tool.facts.items()}).prepare()
@@ -90,8 +97,11 @@ def _names(
 
 def _tool_names(policy: Policy, names: tuple[str, ...], place: Place) -> Problems:
     """The names that are nearly those of declared tools, and so are taken for typos. Others need no declaring."""
+    declared = [key for key in policy.tools if not is_pattern(key)] if names else []
     for name in names:
-        if name not in policy.tools and (near := difflib.get_close_matches(name, policy.tools, 1, 0.85)):
+        if name in policy.tools or is_pattern(name):
+            continue
+        if near := difflib.get_close_matches(name, declared, 1, 0.85):
             yield place, f"unknown tool `{name}`. Did you mean `{near[0]}`? If not, list it under `tools`."
 
 

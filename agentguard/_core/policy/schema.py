@@ -17,10 +17,12 @@ from agentguard._core.policy.deployment import Limit, OptionalStore
 from agentguard._core.policy.intent import IntentSettings
 from agentguard._core.policy.judge import Judging
 from agentguard._core.policy.packages import Packages
+from agentguard._core.policy.patterns import combined, is_pattern, matches, matches_any
 from agentguard._core.policy.registry import InnerCall, RegisteredCheck, Registry
 from agentguard._core.policy.tools import Condition, Tool
 
 MAX_GATEWAYS = 4
+_COMBINED_KEPT = 4096
 named_spec = lru_cache(maxsize=4096)(ToolSpec)
 """A definition that has nothing but its name."""
 
@@ -32,6 +34,7 @@ class Waiver(Section):
     """The id of the check, such as `shell.destroy`."""
     because: str = Field(min_length=1)
     tool: str | None = None
+    """A tool's name, or a pattern."""
     when: Condition | None = None
     """A condition on `args`, `context` and `now`. It must be true, not merely unknown."""
     rule: str | None = None
@@ -67,6 +70,7 @@ class PolicyFile(Section):
     mode: Literal["enforce", "observe"] = "enforce"
     """Under observe, verdicts are recorded and nothing is held."""
     tools: dict[str, Tool] = Field(default_factory=dict)
+    """By a tool's name, or a pattern such as `github_*`. The rules of all entries that match add up."""
     checks: dict[str, Literal["ask", "deny"]] = Field(default_factory=dict)
     """Checks to turn on, or to give another verdict."""
     exceptions: tuple[Waiver, ...] = ()
@@ -188,7 +192,35 @@ class Policy(PolicyFile):
 
     def tool(self, name: str) -> Tool:
         """What the policy says about a tool, which is nothing if it does not list it."""
+        if self.patterns:
+            return self._combined.get(name) or self._combine(name)
         return self.tools.get(name) or self._undeclared
+
+    def keys_for(self, name: str) -> list[str]:
+        """The keys under `tools` that match a tool."""
+        patterns = [key for key in self.patterns if key != name and key in self.tools and matches(key, name)]
+        return [name, *patterns] if name in self.tools else patterns
+
+    @cached_property
+    def patterns(self) -> tuple[str, ...]:
+        """The patterns under `tools`, as keys or in `invalidates`."""
+        stale = (name for tool in self.tools.values() for name in tool.invalidates)
+        return tuple(filter(is_pattern, dict.fromkeys([*self.tools, *stale])))
+
+    @cached_property
+    def _combined(self) -> dict[str, Tool]:
+        return {}
+
+    def _combine(self, name: str) -> Tool:
+        """The entries that match a tool as one, with each pattern in `invalidates` spelled out."""
+        tool = combined({key: self.tools[key] for key in self.keys_for(name)}, name)
+        named = (key for key in tool.invalidates if not is_pattern(key))
+        matched = (source for source in self.lookups if matches_any(tool.invalidates, source))
+        tool = tool.model_copy(update={"invalidates": tuple(dict.fromkeys([*named, *matched]))})
+        if len(self._combined) >= _COMBINED_KEPT:
+            self._combined.clear()
+        self._combined[name] = tool
+        return tool
 
     @cached_property
     def _undeclared(self) -> Tool:

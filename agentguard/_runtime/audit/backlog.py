@@ -81,7 +81,10 @@ class Backlog:
             entry.error, entry.tried = error, True
         kept = [entry for entry in entries if entry.record and not entry.required]
         dropped = max(0, len(kept) - MAX_KEPT)
+        cause = (
+            error if isinstance(error, OSError) else type(error).__name__
+        )  # A user's logger may quote a record.
         message = "Audit records cannot be written: %s. %d wait, and %d were dropped."
-        logging.getLogger("agentguard").error(message, error, len(kept) - dropped, dropped)
+        logging.getLogger("agentguard").error(message, cause, len(kept) - dropped, dropped)
         with self._lock:
             self._waiting[:0] = kept[:MAX_KEPT]

@@ -11,11 +11,11 @@ from agentguard._core import InputError, Json, JsonObject
 from agentguard._core.secrets.masking import Masker
 from agentguard._runtime.audit.backlog import Backlog
 from agentguard._runtime.audit.chain import FORMAT_VERSION
+from agentguard._runtime.audit.loggers import AUDIT, log_record
 
 if TYPE_CHECKING:
     from agentguard._runtime.audit.store import Store
 
-LOGGER = "agentguard.audit"
 _CONTENT = (
     "args",
     "text",
@@ -69,8 +69,8 @@ class AuditLog:
     def __init__(self, target: str | os.PathLike[str] | Any | None, store: "Store | None" = None) -> None:
         self.path = Path(target).absolute() if isinstance(target, str | os.PathLike) else None
         self._given = None if self.path else target
-        self._standard = logging.getLogger(LOGGER) if target is None else None
-        self._sink = _AppendingFile(self.path) if self.path else self._standard
+        self._standard = logging.getLogger(AUDIT) if target is None else None
+        self._sink = _AppendingFile(self.path) if self.path else None
         self._stored = [Backlog(store.append, atomic=True)] if store else []
         self._all = [*self._stored, Backlog(self._log, atomic=False)]
 
@@ -101,7 +101,10 @@ class AuditLog:
 
     def _log(self, records: Sequence[JsonObject]) -> None:
         for record in records:
-            self._logger.info(**record, agentguard=FORMAT_VERSION)
+            if self._standard:
+                log_record({**record, "agentguard": FORMAT_VERSION})
+            else:
+                self._logger.info(**record, agentguard=FORMAT_VERSION)
 
     @cached_property
     def _logger(self) -> Any:

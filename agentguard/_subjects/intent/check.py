@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from agentguard._core import Effect, Finding, Inquiry, JsonObject, Verdict
 from agentguard._core.inputs import DecisionInput
+from agentguard._core.policy.patterns import matches_any
 from agentguard._runtime.sources import INTENT
 from agentguard._subjects.intent.doubt import doubt
 from agentguard._subjects.origin.action import action_for
@@ -57,10 +58,10 @@ def _may_decide(case: DecisionInput) -> bool:
         return False
     settings = case.policy.intent
     tools = {call.tool for call in (*case.gateways, case.call)}
-    if not tools.isdisjoint(settings.skip):
+    if any(map(settings.skips, tools)):
         return False
     kept = {*settings.skip_effects, *(_KEPT_BY_STRICT if case.policy.base == "strict" else ())}
-    if not kept or not tools.isdisjoint(settings.tools):
+    if not kept or any(matches_any(settings.tools, tool) for tool in tools):
         return True
     return case.effect not in kept and _EFFECT_OF_KIND.get(action_for(case).kind) not in kept
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from agentguard.integrations.langchain._agent import create_guarded_agent
     from agentguard.integrations.langchain._compare import CompareTool
     from agentguard.integrations.langchain._confined import ConfinedTool
+    from agentguard.integrations.langchain._deep_agent import create_guarded_deep_agent
     from agentguard.integrations.langchain._install import install_tool
     from agentguard.integrations.langchain._middleware import GuardMiddleware
     from agentguard.integrations.langchain._tools import guard_tools
@@ -17,6 +18,7 @@ __all__ = [
     "ConfinedTool",
     "GuardMiddleware",
     "create_guarded_agent",
+    "create_guarded_deep_agent",
     "guard_tools",
     "install_tool",
 ]
@@ -27,6 +29,7 @@ _LAZY = {
     "install_tool": "_install",
     "GuardMiddleware": "_middleware",
     "create_guarded_agent": "_agent",
+    "create_guarded_deep_agent": "_deep_agent",
     "guard_tools": "_tools",
 }
 __getattr__ = lazy(__name__, _LAZY)

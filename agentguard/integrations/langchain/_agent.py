@@ -11,9 +11,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
 from langgraph.graph.state import CompiledStateGraph
 
-from agentguard._guard.guard import Guard
+from agentguard._guard.guard import Guard, engine_of
 from agentguard._subjects.intent.intent import Intent
 from agentguard.integrations.langchain._intent import guard_from
+from agentguard.integrations.langchain._inventory import tools_of, warn_of_unguarded
 from agentguard.integrations.langchain._middleware import GuardMiddleware, enforces
 from agentguard.integrations.langchain._tools import as_tool, guard_tools
 
@@ -36,7 +37,22 @@ def create_guarded_agent(
         guard: A guard of your own, instead of `policy` and `intent`.
         intent: The model that is asked about a doubtful call before a person is. `True` means the agent's own.
     """
-    guard = guard_from(guard, policy, intent, model)
+    shared, guard = guard is not None, guard_from(guard, policy, intent, model)
+    parts = guarded_parts(guard, tools, middleware, system_prompt)
+    agent: CompiledStateGraph[Any, Any, Any, Any] = create_agent(
+        model, system_prompt=system_prompt, **parts, **options
+    )
+    check_wiring(agent, guard, shared=shared)
+    return agent
+
+
+def guarded_parts(
+    guard: Guard,
+    tools: Sequence[Any] | None,
+    middleware: Sequence[AgentMiddleware[Any, Any]],
+    system_prompt: str | SystemMessage | None,
+) -> dict[str, Any]:
+    """The `tools` and `middleware` arguments that put an agent under the guard."""
     given = [tool if isinstance(tool, dict) else as_tool(tool) for tool in tools or ()]
     added = [tool for other in middleware for tool in getattr(other, "tools", ())]
     names = Counter(tool.name for tool in [*added, *given] if not isinstance(tool, dict))
@@ -46,10 +62,12 @@ def create_guarded_agent(
     own_prompt = system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt or ""
     innermost = GuardMiddleware(guard, system_prompt=own_prompt)
     others = [other for other in middleware if not enforces(other, guard)]
-    return create_agent(
-        model,
-        guard_tools([*rivals, *given], guard),
-        system_prompt=system_prompt,
-        middleware=[*others, innermost],
-        **options,
-    )
+    return {"tools": guard_tools([*rivals, *given], guard), "middleware": [*others, innermost]}
+
+
+def check_wiring(agent: Any, guard: Guard, *, shared: bool) -> None:
+    """Warn of a new agent's mistakes. A shared guard may yet get more agents, so its names wait for a run."""
+    engine = engine_of(guard)
+    warn_of_unguarded(engine, list(tools_of(agent)))
+    if not shared:
+        engine.wiring.check(engine.policy)

@@ -1,9 +1,11 @@
-"""What we use of LangChain and LangGraph that they do not promise to keep.
+"""What we use of LangChain, LangGraph and deepagents that they do not promise to keep.
 
 `test_compat.py` fails if an upgrade removes any of it.
 """
 
+import inspect
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -67,3 +69,55 @@ class ValidatedOnce(StructuredTool):
 
     def _filter_injected_args(self, tool_input: Any) -> dict[str, Any]:
         return {name: value for name, value in tool_input.items() if name not in tool_input.injected}
+
+
+def _closure(function: Any) -> Mapping[str, Any]:
+    """The variables that a function takes from the one that it was defined in."""
+    if not inspect.isfunction(function):
+        return {}
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    found = {}
+    for name, cell in cells:
+        with suppress(ValueError):  # It was never assigned.
+            found[name] = cell.cell_contents
+    return found
+
+
+def hosted_tools(node: Any) -> list[dict[str, Any]] | None:
+    """The provider's own tools, if this is the node in which `create_agent` calls the model."""
+    tools = _closure(getattr(node, "func", None)).get("default_tools")
+    return None if tools is None else [tool for tool in tools if isinstance(tool, dict)]
+
+
+def subagents_behind(tool: BaseTool) -> Mapping[str, Any]:
+    """The subagents that one of deepagents' tools starts, by name. A remote one is None."""
+    function = getattr(tool, "func", None)
+    if not _is_of_deepagents(function):
+        return {}
+    if tool.name == "start_async_task":
+        return dict.fromkeys(_closure(function).get("agent_map") or [tool.name])
+    if tool.name != "task":
+        return {}
+    graphs: Mapping[str, Any] = _closure(function).get("subagent_graphs") or {tool.name: None}
+    return graphs
+
+
+def rebuild_subagents(task: BaseTool, change: Callable[[dict[str, Any]], dict[str, Any]]) -> bool:
+    """Compile the declared subagents of a `task` tool again, from changed specs. False if they cannot be found."""
+    function = getattr(task, "func", None)
+    if not _is_of_deepagents(function):
+        return True
+    prepare = _closure(function).get("_validate_and_prepare_state")
+    found = _closure(_closure(prepare).get("_select_subagent"))
+    if not found.keys() >= {"subagents_by_name", "subagent_graphs", "_compile_spec"}:
+        return False
+    specs, graphs = found["subagents_by_name"], found["subagent_graphs"]
+    for name, spec in list(specs.items()):
+        if "runnable" not in spec:
+            specs[name] = change(spec)
+            graphs[name] = found["_compile_spec"](specs[name])["runnable"]
+    return True
+
+
+def _is_of_deepagents(function: Any) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("deepagents.")

@@ -23,6 +23,7 @@ from agentguard.integrations._content import provider_results
 from agentguard.integrations.langchain import _ledger
 from agentguard.integrations.langchain._adapter import BATCH, Batch, ToolCall, ToolCallAdapter
 from agentguard.integrations.langchain._intent import guard_from
+from agentguard.integrations.langchain._inventory import WiringCheck
 from agentguard.integrations.langchain._position import GraphPosition
 from agentguard.integrations.langchain._runs import GraphRun, run_at
 from agentguard.integrations.langchain._tools import guard_tools, wrapping_of
@@ -57,6 +58,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         self._guard = guard_from(guard, None, intent)
         self._engine, self._system_prompt = engine_of(self._guard), system_prompt
         self._wrappers: dict[int, BaseTool] = {}
+        self._check_wiring = WiringCheck(self._engine)
 
     def before_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
         """Hear the run's new messages, and open the thread's ledger if it has none."""
@@ -75,6 +77,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         return self.before_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
+        self._check_wiring(request.tools)
         response = self._stop(request) or handler(request)
         self._recall_provider_results(request, response)
         if self._leaves_records(response):
@@ -82,6 +85,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         return response
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
+        self._check_wiring(request.tools)
         response = self._stop(request) or await handler(request)
         self._recall_provider_results(request, response)
         if self._leaves_records(response):

@@ -26,7 +26,7 @@ def guard_tools(tools: Iterable[Any], guard: Guard) -> list[Any]:
 
     Tools that share a name are compared, and the copy runs the one that the evidence singles out, or none.
     The guard recovers facts through the other tools of the list. A provider's own tools, given as dicts,
-    run at the provider and pass unchanged.
+    run at the provider and pass unchanged, with a warning.
     """
     named: dict[str, list[BaseTool]] = {}
     providers = []
@@ -36,9 +36,19 @@ def guard_tools(tools: Iterable[Any], guard: Guard) -> list[Any]:
         else:
             tool = as_tool(given)
             named.setdefault(tool.name, []).append(tool)
+    engine = engine_of(guard)
+    engine.wiring.note([*named, *map(hosted_name, providers)])
+    engine.wiring.check_hosted(engine.policy, map(hosted_name, providers))
     siblings: dict[str, Wrapping] = {}
-    siblings |= {name: Wrapping(engine_of(guard), rivals, siblings) for name, rivals in named.items()}
+    siblings |= {name: Wrapping(engine, rivals, siblings) for name, rivals in named.items()}
     return [*map(_wrap, siblings.values()), *providers]
+
+
+def hosted_name(tool: Mapping[str, Any]) -> str:
+    """The name of a provider's own tool. Some providers give only a type, and some only a key."""
+    function = tool.get("function")
+    named = function if isinstance(function, Mapping) else tool
+    return str(named.get("name") or tool.get("type") or next(iter(tool), ""))
 
 
 def as_tool(given: BaseTool | Callable[..., Any]) -> BaseTool:

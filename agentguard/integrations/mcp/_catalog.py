@@ -70,6 +70,7 @@ class Catalog:
                 tasks.start_soon(attempt, server)
         if len(failures) == len(self._listed):
             raise failures[0]
+        self._engine.wiring.check(self._engine.policy, self.tools)
 
     async def prepare_for(self, name: str) -> None:
         """Before a decision: the tool's server runs, and every change that a server announced is taken in."""

@@ -19,6 +19,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from agentguard._core import HeldError
 from agentguard._core.text import excerpt
+from agentguard._runtime.audit.loggers import log_failure
 from agentguard.integrations.mcp._config import ServerEntry
 
 T = TypeVar("T")
@@ -181,7 +182,7 @@ class Upstream:
 
     async def _notified(self, message: types.ServerNotification | Exception) -> None:
         if isinstance(message, Exception):
-            log.warning("The server %s sent something that is not MCP: %s.", self.name, _cause(message))
+            log_failure(f"The server {self.name} sent something that is not MCP.", message, logging.WARNING)
         elif event := event_from_wire(message.method, dict(message.params or {})):
             self.stale = self.stale or isinstance(event, ToolsListChanged)
             await self._publish(event)

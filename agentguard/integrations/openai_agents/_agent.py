@@ -5,13 +5,12 @@ import copy
 import inspect
 import json
 import secrets
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-import agents
 from agents import Agent, AgentHooks, FunctionTool, ModelResponse, RunContextWrapper
 from agents.tool_context import ToolContext
 
@@ -27,6 +26,7 @@ from agentguard._runtime.adapter import (
     Refusal,
     validated,
 )
+from agentguard._runtime.engine import Engine
 from agentguard._runtime.run import AgentRun, HistoryEntry, Recalled, context_data
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.choice import choose_tool
@@ -37,7 +37,6 @@ A = TypeVar("A", bound=Agent[Any])
 Ask = Callable[[Decision], bool | Awaitable[bool]]
 Tools = dict[str, tuple[ToolSpec, FunctionTool]]
 _SETTINGS = "agentguard_settings"
-_UNGUARDABLE = (agents.ComputerTool, agents.CustomTool, agents.ApplyPatchTool, agents.LocalShellTool)
 
 
 def guard_agent(agent: A, guard: Guard, *, ask: Ask | None = None) -> A:
@@ -51,6 +50,7 @@ def guard_agent(agent: A, guard: Guard, *, ask: Ask | None = None) -> A:
     """
     if (settings := _settings_of(agent)) is None:
         agent.__class__ = _guarded_class(agent.__class__, _Settings(guard, ask))
+        engine_of(guard).wiring.note(_tool_names(agent, []))
     elif settings.guard is not guard:
         raise InputError(f"the agent {agent.name} already has another guard.")
     return agent
@@ -67,6 +67,21 @@ class _Settings:
 def _settings_of(agent: Agent[Any]) -> _Settings | None:
     """How the agent is guarded, if it is."""
     return getattr(agent, _SETTINGS, None)
+
+
+def engine_over(agent: Agent[Any]) -> Engine | None:
+    """That of the agent's own guard, if it has one."""
+    settings = _settings_of(agent)
+    return engine_of(settings.guard) if settings else None
+
+
+def _tool_names(agent: Agent[Any], seen: list[Agent[Any]]) -> Iterator[str]:
+    """The names of the function tools of an agent and of all that it can start."""
+    seen.append(agent)
+    yield from (tool.qualified_name for tool in agent.tools if isinstance(tool, FunctionTool))
+    for other in reachable(agent, agent.tools):
+        if isinstance(other, Agent) and not any(other is each for each in seen):
+            yield from _tool_names(other, seen)
 
 
 def _guarded_class(base: Any, settings: _Settings) -> Any:
@@ -118,30 +133,34 @@ async def _guarded_tools(
     """The agent's tools for one turn, guarded. The agents that it can start are put under the guard too."""
     for server in agent.mcp_servers:
         _tools.watch_results(server)
-    policy = engine_of(settings.guard).current_policy()
+    engine = engine_of(settings.guard)
+    policy = engine.current_policy()
     named: dict[str, list[tuple[ToolSpec, FunctionTool]]] = {}
     hosted = []
     for tool in await base.get_all_tools(agent, wrapper):
         if isinstance(tool, FunctionTool):
             named.setdefault(tool.qualified_name, []).append((_tools.spec_of(tool), tool))
-        elif policy.mode == "enforce" and (isinstance(tool, _UNGUARDABLE) or getattr(tool, "executor", None)):
+        elif policy.mode == "enforce" and not _tools.is_hosted(tool):
             raise InputError(f"{type(tool).__name__} cannot be guarded. Offer it as a function tool.")
         else:
             hosted.append(tool)
     tools = {name: choose_tool(policy, rivals, _tools.candidate) for name, rivals in named.items()}
-    for other in _reachable(agent, tools):
+    for other in reachable(agent, [tool for _, tool in tools.values()]):
         if isinstance(other, Agent) and _settings_of(other) is None:
             guard_agent(other, settings.guard, ask=settings.ask)
+    engine.wiring.check_hosted(policy, (tool.name for tool in hosted if _tools.is_hosted(tool)))
+    engine.wiring.check(policy, tools)
     runs = vars(wrapper).setdefault("agentguard_runs", {})
     turn = _Turn(settings, agent, tools, runs, _hosted_results(wrapper))
     return [*(turn.wrap(tool) for _, tool in tools.values()), *hosted]
 
 
-def _reachable(agent: Agent[Any], tools: Tools) -> Iterator[object]:
+def reachable(agent: Agent[Any], tools: Iterable[object]) -> Iterator[object]:
     """The agents that this one hands off to or uses as tools."""
     for handoff in agent.handoffs:
         yield handoff if isinstance(handoff, Agent) else _compat.agent_behind_handoff(handoff)
-    yield from (_compat.agent_behind_tool(tool) for _, tool in tools.values())
+    behind = (_compat.agent_behind_tool(tool) for tool in tools if isinstance(tool, FunctionTool))
+    yield from filter(None, behind)
 
 
 @dataclass(eq=False)

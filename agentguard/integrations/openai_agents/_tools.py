@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
+import agents
 from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText
 from agents.function_schema import function_schema
 from agents.tool_context import ToolContext
@@ -135,3 +136,9 @@ def _block(item: Any) -> JsonObject | None:
         return {**item, "type": "text"}
     is_media = item.get("type") in ("image", "file") and item.keys() & {"image_url", "file_data"}
     return item if is_media else None
+
+
+def is_hosted(tool: object) -> bool:
+    """Whether a tool that is no function runs at the provider, and not on this machine."""
+    local = (agents.ComputerTool, agents.CustomTool, agents.ApplyPatchTool, agents.LocalShellTool)
+    return not (isinstance(tool, local) or getattr(tool, "executor", None))

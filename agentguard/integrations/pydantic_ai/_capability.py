@@ -72,6 +72,8 @@ class GuardCapability(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         """Only the agent's own fixed instructions are trusted. Others may hold retrieved text, or a server's."""
         assert self._run
+        engine, native = self._run.conversation.engine, request_context.model_request_parameters.native_tools
+        engine.wiring.check_hosted(engine.policy, (tool.kind for tool in native))
         parts = request_context.model_request_parameters.instruction_parts or ()
         own = (
             part for part in parts if not part.dynamic and part.id and part.id.source.kind in ("agent", "run")
