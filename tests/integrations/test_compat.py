@@ -5,6 +5,7 @@ import inspect
 import agents
 import pydantic_ai
 import pytest
+from deepagents import create_deep_agent
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
@@ -14,6 +15,7 @@ from pydantic_ai.usage import RunUsage
 
 from agentguard.integrations.langchain import _compat as langchain
 from agentguard.integrations.pydantic_ai import _compat as pydantic
+from agentguard.testing import ScriptedModel
 
 GONE = "{} is gone from this release of the framework. Mend its adapter's _compat.py."
 
@@ -34,6 +36,15 @@ def test_langchains_tool_methods(method, parameters):
 @pytest.mark.parametrize("name", ["_injected_args_keys", langchain.SYNC_BODY, langchain.ASYNC_BODY])
 def test_langchains_tool_attributes(name):
     assert hasattr(BaseTool, name), GONE.format(f"BaseTool.{name}")
+
+
+def test_the_closures_of_an_agents_model_node_and_of_deepagents_task_tool():
+    agent = create_deep_agent(ScriptedModel([]), [{"type": "web_search"}])
+    assert langchain.hosted_tools(agent.nodes["model"].bound), GONE.format("default_tools")
+    task = agent.nodes["tools"].bound.tools_by_name["task"]
+    before = langchain.subagents_behind(task).get("general-purpose")
+    assert before and langchain.rebuild_subagents(task, dict), GONE.format("A variable of the task tool")
+    assert langchain.subagents_behind(task)["general-purpose"] is not before
 
 
 def test_langgraphs_config_keys_and_interrupt_channel():

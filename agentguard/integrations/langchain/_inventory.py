@@ -22,7 +22,9 @@ def tools_of(agent: Any, path: Path = (), above: Above = ()) -> Iterator[AgentTo
     """Each tool of a graph, of the graphs in it and of its deepagents subagents."""
     while isinstance(agent, RunnableBinding):
         agent = agent.bound
-    nodes: dict[str, Any] = {name: getattr(node, "bound", None) for name, node in getattr(agent, "nodes", {}).items()}
+    nodes: dict[str, Any] = {
+        name: getattr(node, "bound", None) for name, node in getattr(agent, "nodes", {}).items()
+    }
     owners = (getattr(getattr(node, "func", None), "__self__", None) for node in nodes.values())
     kept = (value for owner in owners for value in getattr(owner, "__dict__", {}).values())
     engine = next((value.engine for value in kept if isinstance(value, WiringCheck)), None)

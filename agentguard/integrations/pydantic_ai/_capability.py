@@ -1,6 +1,7 @@
 """The capability, the toolset that it wraps around the agent's, and the adapter for one call."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -73,7 +74,7 @@ class GuardCapability(AbstractCapability[Any]):
         """Only the agent's own fixed instructions are trusted. Others may hold retrieved text, or a server's."""
         assert self._run
         engine, native = self._run.conversation.engine, request_context.model_request_parameters.native_tools
-        engine.wiring.check_hosted(engine.policy, (tool.kind for tool in native))
+        engine.wiring.check_hosted(engine.policy, hosted_names(native))
         parts = request_context.model_request_parameters.instruction_parts or ()
         own = (
             part for part in parts if not part.dynamic and part.id and part.id.source.kind in ("agent", "run")
@@ -197,6 +198,11 @@ class _CallAdapter(Adapter, LookupTools):
         if output.content:  # The model reads it too, so it may be where a later call comes from.
             self._run.hear([other_text(_messages.blocks(output.content))])
         return Outcome(output, output.return_value)
+
+
+def hosted_names(native: Iterable[Any]) -> list[str]:
+    """The names of the provider's own tools, less the search among tools that every agent is given."""
+    return [name for tool in native if (name := getattr(tool, "kind", "a native tool")) != "tool_search"]
 
 
 def _spec(name: str, tool: ToolsetTool[Any]) -> ToolSpec:

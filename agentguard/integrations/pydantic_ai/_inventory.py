@@ -8,7 +8,7 @@ from pydantic_ai import Agent, FunctionToolset
 from agentguard._core import ToolSpec
 from agentguard._guard.guard import engine_of
 from agentguard.integrations._inventory import AgentTool
-from agentguard.integrations.pydantic_ai._capability import GuardCapability
+from agentguard.integrations.pydantic_ai._capability import GuardCapability, hosted_names
 
 
 def tools_of(agent: Agent[Any, Any]) -> Iterator[AgentTool]:
@@ -24,5 +24,5 @@ def tools_of(agent: Agent[Any, Any]) -> Iterator[AgentTool]:
                 yield AgentTool(ToolSpec(name, tool.description or "", schema), engine)
         else:
             yield AgentTool(ToolSpec(f"the tools of {toolset.label}"), engine, opaque=True)
-    for native in agent.root_capability.get_native_tools():
-        yield AgentTool(ToolSpec(getattr(native, "kind", "a native tool")), None, hosted=True)
+    for name in hosted_names(agent.root_capability.get_native_tools()):
+        yield AgentTool(ToolSpec(name), None, hosted=True)
