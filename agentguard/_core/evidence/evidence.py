@@ -112,7 +112,7 @@ class Evidence:
         for run in runs:
             run.tick, call = self._tick, run.call
             run.is_lookup = event.get("by") == "guard"
-            if not run.gateways or call.tool in self.policy.tools:
+            if not run.gateways or self.policy.keys_for(call.tool):
                 seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
                 entries.append(seen)
                 self.calls.append(seen)
