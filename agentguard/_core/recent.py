@@ -23,6 +23,11 @@ class Recent(Generic[T]):
                 del self._values[next(iter(self._values))]
         return value
 
+    def pop(self, key: Hashable) -> T | None:
+        """Take out the value under the key, if there is one."""
+        with self._lock:
+            return self._values.pop(key, None)
+
     def values(self) -> list[T]:
         with self._lock:
             return list(self._values.values())

@@ -9,6 +9,7 @@ from agentguard._core.decide import decide, refusal
 from agentguard._core.decisions import holding, ways_to_learn
 from agentguard._core.definitions import spec_from_json
 from agentguard._core.evidence import Evidence, Message
+from agentguard._core.evidence.events import as_lost
 from agentguard._core.evidence.results import as_evidence
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy import Policy
@@ -118,21 +119,43 @@ def _finish(evidence: Evidence, event: JsonObject) -> None:
 
 def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
     evidence = Evidence(policy.model_copy(update={"protected": (*policy.protected, *log.files)}))
+    events: list[JsonObject] = []
     for record in log.records:
         match record["event"]:
             case "tool":
                 spec = spec_from_json(record["tool_definition"])
                 evidence.tools[spec.name] = spec
-            case "start" | "recalled":  # This policy may give the tool another effect.
-                effect = policy.effect_of(evidence.spec(record["tool"]), record["args"])
-                evidence.apply({**record, "effect": effect})
-            case "result":
-                _finish(evidence, record)
-            case "message":
-                evidence.apply(record)
+            case "start" | "recalled" | "counted" | "result" | "message":
+                events.append(record)
+                _apply(evidence, record)
+            case "branch":
+                evidence = _on_branch(record, events, evidence)
             case "decision":
                 decision = _decide_again(record, evidence, decide)
                 yield Step(decision, _recoverable(decision, evidence), record=record)
+
+
+def _apply(evidence: Evidence, record: JsonObject) -> None:
+    """Add a logged event to the evidence."""
+    if record["event"] == "result":
+        _finish(evidence, record)
+    elif record["event"] == "message":
+        evidence.apply(record)
+    else:  # This policy may give the tool another effect.
+        effect = evidence.policy.effect_of(evidence.spec(record["tool"]), record["args"])
+        evidence.apply({**record, "effect": effect})
+
+
+def _on_branch(branch: JsonObject, events: list[JsonObject], old: Evidence) -> Evidence:
+    """The evidence of those events that a worker took from a checkpoint."""
+    evidence, lost = Evidence(old.policy), set(branch["lost"])
+    evidence.tools = old.tools
+    for event in events:
+        writer, _, number = str(event.get("id")).rpartition("-")
+        if number.isdecimal() and int(number) <= branch["heads"].get(writer, 0):
+            restored = int(number) <= branch["restored"].get(writer, 0)
+            _apply(evidence, {**(as_lost(event) if event["id"] in lost else event), "restored": restored})
+    return evidence
 
 
 def _decide_again(record: JsonObject, evidence: Evidence, decide: Decide) -> Decision:

@@ -3,23 +3,30 @@
 import hashlib
 import secrets
 import threading
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
+from operator import itemgetter
 
 from agentguard._core import Call, Decision, Effect, Json, JsonObject, ToolSpec
 from agentguard._core.data import to_data
 from agentguard._core.decide import decide
 from agentguard._core.definitions import spec_to_json
-from agentguard._core.evidence import Evidence, Message, Role
+from agentguard._core.evidence import Evidence, Execution, Message, Role
 from agentguard._core.evidence.results import as_evidence, parse
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy import Policy
+from agentguard._core.policy.deployment import share_of
 from agentguard._core.secrets.detection import asked_for
 from agentguard._core.secrets.masking import Masker
-from agentguard._core.secrets.returned import returned_secrets
+from agentguard._core.secrets.returned import has_secrets, returned_secrets
 from agentguard._runtime.audit.log import masked
 from agentguard._runtime.engine import Engine
 from agentguard._runtime.queue import CallQueue
 from agentguard._runtime.sources import INTENT, JUDGE
+
+
+def conversation_id(name: str, caller: str) -> str:
+    """The id of this caller's conversation of that name."""
+    return hashlib.sha256(f"{caller} {name}".encode(errors="replace")).hexdigest()[:24]
 
 
 class Conversation:
@@ -35,6 +42,16 @@ class Conversation:
         self._shadow: Evidence | None = None
         self._events: dict[str, JsonObject] = {}
         self._unsaved: dict[str, JsonObject] | None = None
+        self._restored_to = 0
+        """The number up to which even this process's own events count as restored."""
+        self._saved: list[str] = []
+        """The ids of the events that belong in checkpoints, in order."""
+        self._has_masks = False
+        """Whether a checkpoint may say less than this process knows, because secrets are masked in it."""
+        self._thread_starts: dict[str, JsonObject] = {}
+        """The starts of limited calls. The named conversations of one thread share it, whoever their caller."""
+        self._shares: dict[tuple[str, str], JsonObject] = {}
+        """For each call that is about to start, whose share of each limit it uses."""
         self._prompts: set[int] = set()
         self._logged_tools: dict[str, ToolSpec] = {}
         self._prefix, self._number = secrets.token_hex(5), 0
@@ -42,12 +59,56 @@ class Conversation:
     @classmethod
     def named(cls, engine: Engine, name: str, caller: str) -> "Conversation":
         """This caller's conversation of that name, which outlasts one run."""
-        key = hashlib.sha256(f"{caller} {name}".encode(errors="replace")).hexdigest()[:24]
+        key, thread_key = conversation_id(name, caller), conversation_id(name, "")
+        thread: Conversation = engine.conversations.get(thread_key, lambda: cls(engine, thread_key))
         conversation: Conversation = engine.conversations.get(key, lambda: cls(engine, key))
+        conversation._thread_starts = thread._thread_starts
         return conversation
+
+    def keep(self) -> None:
+        """Leave this conversation for the next run from its checkpoint, which then need not index it again."""
+        self.engine.conversations.pop(self.id)
+        if not self._has_masks:
+            self.engine.conversations.get(self.id, lambda: self)
+
+    def or_kept(self, events: Sequence[JsonObject]) -> "Conversation":
+        """The kept conversation if it holds exactly these events, and else this one. Only one run gets it."""
+        kept: Conversation | None = self.engine.conversations.pop(self.id)
+        return kept if kept and kept._reopen(events) else self  # noqa: SLF001 (its own class)
+
+    def _reopen(self, events: Sequence[JsonObject]) -> bool:
+        """Count all events as restored, as a fresh worker would, if they are exactly these."""
+        with self.lock:
+            if self._saved != [event["id"] for event in _in_order(events)] or self.evidence.counted:
+                return False
+            if any(event.get("lost") != self._events[event["id"]].get("lost") for event in events):
+                return False
+            self._events |= {key: {**self._events[key], "restored": True} for key in self._saved}
+            self._unsaved, self._shadow, self._restored_to = {}, None, self._number
+            self.evidence.facts = self._under(self.evidence.policy).facts
+            return True
 
     def __contains__(self, event_id: str) -> bool:
         return event_id in self._events
+
+    def event(self, event_id: str) -> JsonObject:
+        """The event as it happened, with nothing masked."""
+        return self._events[event_id]
+
+    def count(self, starts: Iterable[JsonObject]) -> None:
+        """Count other callers' calls in this thread against its limits. They are no other evidence."""
+        with self.lock:
+            for start in starts:
+                is_new = start["id"] not in self._events and start["id"] not in self.evidence.counted
+                if is_new and (start.get("shares") or self._is_limited(start)):
+                    about = {name: start[name] for name in ("call_id", "tool", "args", "effect")}
+                    event = {"event": "counted", "start": start["id"], "began": start["time"], **about}
+                    self._record(event | {"shares": start.get("shares", {})}, saved=False)
+
+    def _is_limited(self, start: JsonObject) -> bool:
+        policy, call = self.evidence.policy, Call(start["tool"], start["args"])
+        layers = (call, *(inner.call for inner in policy.unwrap(call)))
+        return any(limit.counted(layers) for limit in policy.limits)
 
     def current_evidence(self) -> Evidence:
         """The evidence under the policy that is now in force."""
@@ -61,6 +122,7 @@ class Conversation:
         evidence, engine = self.current_evidence(), self.engine
         if spec:
             self.define(spec)
+        self.count(list(self._thread_starts.values()))
         spec = spec or evidence.spec(call.tool)
         return DecisionInput(call, spec, evidence, context, engine.clock(), sources=engine.source_names)
 
@@ -113,12 +175,21 @@ class Conversation:
         Unless it already `ran`, this raises `StoreError` if the record cannot be written.
         """
         defaulted = self.evidence.spec(call.tool).defaulted(call.args)
-        about = {"call_id": call.id, "tool": call.tool, "args": call.args, "effect": effect.value}
+        about: dict[str, Json] = {
+            "call_id": call.id,
+            "tool": call.tool,
+            "args": call.args,
+            "effect": effect.value,
+        }
+        if shares := self._shares.pop((call.id, call.tool), None):
+            about["shares"] = shares
         event = self._stamped({"event": "start", **about, "by": by, "defaulted": defaulted})
         self._log_tool(call.tool)
         if self._log.enabled:
             self._log.write(self._for_log(event), required=not ran and self.evidence.policy.mode == "enforce")
         self._take(event)
+        if self._is_limited(event):
+            self._thread_starts[event["id"]] = event
         return str(event["id"])
 
     def finish(
@@ -126,10 +197,11 @@ class Conversation:
     ) -> None:
         """Record how the call that began as `start` ended."""
         data, error = as_evidence(result, error)
+        if paused:
+            self._thread_starts.pop(start, None)
         tool, args = self._events[start]["tool"], self._events[start]["args"]
         if not error and (self._log.enabled or self._unsaved is not None):
-            for secret in asked_for(self.evidence.policy.innermost(Call(tool, args)), lambda: parse(data)):
-                self.masked({"args": {"secret": secret}})  # The masker remembers it.
+            self._learn_asked_for(Call(tool, args), data)
         self._record(
             {
                 "event": "result",
@@ -145,6 +217,9 @@ class Conversation:
 
     def decided(self, case: DecisionInput, decision: Decision, by: str = "agent") -> None:
         """Log a decision with all that replay needs to reach it again."""
+        if not decision.held and (claims := decision.bindings.get("limits")):
+            shares = {claim["counter"]: share_of(claim["caller"]) for claim in claims}
+            self._shares[case.call.id, case.call.tool] = shares
         if not self._log.enabled:
             return
         self._log_tool(case.call.tool)
@@ -184,10 +259,48 @@ class Conversation:
         """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""
         with self.lock:
             self._unsaved = self._unsaved or {}
-            new = (event for event in events if event["id"] not in self._events)
-            for event in sorted(new, key=lambda event: event["number"]):
+            for event in _in_order(event for event in events if event["id"] not in self._events):
                 self._number = max(self._number, event["number"])
-                self._apply(event)
+                self._saved.append(event["id"])
+                self._apply({**event, "restored": True})
+                if event.get("role") == "system":
+                    self._prompts.add(hash(event["text"]))
+                if event.get("plain") is False:
+                    self._has_masks = True
+                    self._learn_secrets(event)
+            if self._events and self._log.enabled:
+                self._log.add(self._for_log(self._branch()))
+
+    def _branch(self) -> JsonObject:
+        """The record that tells replay which of the logged events this conversation now holds.
+
+        An event's id is its writer and a number, so the last number of each writer is enough.
+        """
+        heads: dict[str, int] = {}
+        for key in self._events:
+            writer, _, number = key.rpartition("-")
+            heads[writer] = max(heads.get(writer, 0), int(number))
+        restored = heads | {self._prefix: self._restored_to}
+        lost = [key for key, event in self._events.items() if event.get("lost")]
+        return {
+            "event": "branch",
+            "time": self.engine.clock(),
+            "heads": heads,
+            "restored": restored,
+            "lost": lost,
+        }
+
+    def _learn_secrets(self, event: JsonObject) -> None:
+        """Show the masker a restored event, so that it goes on masking its secrets wherever they stand."""
+        if "result" in event and event.get("start") in self._events:
+            start = self._events[event["start"]]
+            self._learn_asked_for(Call(start["tool"], start["args"]), event["result"])
+        self.masked(event)
+
+    def _learn_asked_for(self, call: Call, result: Json) -> None:
+        """Show the masker the result of a call that asked for a secret, which may bear no label."""
+        for secret in asked_for(self.evidence.policy.innermost(call), lambda: parse(result)):
+            self.masked({"args": {"secret": secret}})
 
     def unsaved(self, saved: Container[str], *, forget: bool) -> list[JsonObject]:
         """The masked events since the first `restore` that a checkpoint lacks. `forget` drops those that it has."""
@@ -225,12 +338,22 @@ class Conversation:
             self._take(event) if saved else self._apply(event)
 
     def _take(self, event: JsonObject) -> None:
-        """Take an event in, and keep it for the next checkpoint."""
+        """Take an event in, and keep it for the next checkpoint, with what would be costly to find out again."""
         with self.lock:
+            known = len(self.evidence.history)
             self._apply(event)
-            if self._unsaved is not None:
-                self._number += 1
-                self._unsaved[event["id"]] = self.masked(event) | {"number": self._number}
+            if self._unsaved is None:
+                return
+            saved = self.masked(event)
+            plain = saved == event
+            for entry in self.evidence.history[known:]:
+                if isinstance(entry, Execution):
+                    plain = plain and not has_secrets(entry)
+                    saved |= {"failed": True} if entry.failed else {}
+            self._has_masks |= not plain
+            self._number += 1
+            self._saved.append(event["id"])
+            self._unsaved[event["id"]] = saved | {"number": self._number, "plain": plain}
 
     def _apply(self, event: JsonObject) -> None:
         self._events[event["id"]] = event
@@ -252,6 +375,11 @@ class Conversation:
 
     def _for_log(self, event: JsonObject) -> dict[str, Json]:
         return self.masked(event) | {"session": self.id, "policy": self.evidence.policy.digest}
+
+
+def _in_order(events: Iterable[JsonObject]) -> list[JsonObject]:
+    """A checkpoint's events in the order in which they happened."""
+    return sorted(events, key=itemgetter("number", "id"))
 
 
 def _beside(content: object) -> JsonObject:

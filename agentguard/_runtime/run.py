@@ -12,7 +12,7 @@ from agentguard._core.evidence import Execution, Message
 from agentguard._core.evidence.events import ATTACHMENT, OTHER_TEXT
 from agentguard._core.evidence.results import as_evidence
 from agentguard._runtime.adapter import Adapter, Attempt, Outcome, Refusal
-from agentguard._runtime.conversation import Conversation
+from agentguard._runtime.conversation import Conversation, conversation_id
 from agentguard._runtime.engine import Engine
 from agentguard._runtime.holds import HoldCounter
 from agentguard._runtime.loop import CallLoop, refuse_unreadable
@@ -56,14 +56,19 @@ class AgentRun:
         self.holds = HoldCounter(conversation.engine.current_policy().recovery.max_holds)
         self.has_subagents = True
         """Whether an agent that one of its tools starts works for it. A session's tool may start the user's own."""
+        self.owns_conversation = False
+        """Whether its conversation is made from a checkpoint, for this run alone."""
         self.stops_itself = False
         """Whether the adapter ends the run when `holds` says so. Otherwise `guard` raises to end it."""
 
     @classmethod
-    def begin(cls, engine: Engine, context: object, name: str | None = None) -> Self:
+    def begin(
+        cls, engine: Engine, context: object, name: str | None = None, *, checkpointed: bool = False
+    ) -> Self:
         """A run in the conversation of that name, or in a new one. A subagent joins the one that called it.
 
-        A subagent whose `context` is None has its caller's.
+        A subagent whose `context` is None has its caller's. A `checkpointed` run begins with an empty
+        conversation of that name, since what this process remembers may be of another branch.
         """
         enclosing = _ENCLOSING.get()
         parent = enclosing[-1] if enclosing else None
@@ -72,10 +77,15 @@ class AgentRun:
         for outer in reversed(enclosing):
             if outer.conversation.engine is engine and outer.caller == caller:
                 return cls(outer.conversation, data, delegated=True)
-        conversation = Conversation.named(engine, name, caller) if name else Conversation(engine)
+        if name and checkpointed:
+            conversation = Conversation(engine, conversation_id(name, caller))
+        else:
+            conversation = Conversation.named(engine, name, caller) if name else Conversation(engine)
         if parent and parent.caller == caller and not conversation.evidence.history:
             conversation.inherit(parent.conversation)
-        return cls(conversation, data, delegated=parent is not None)
+        run = cls(conversation, data, delegated=parent is not None)
+        run.owns_conversation = checkpointed and parent is None
+        return run
 
     def define(self, specs: Iterable[ToolSpec]) -> None:
         for spec in specs:

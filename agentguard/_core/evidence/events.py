@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from agentguard._core import Call, Effect, Json
+from agentguard._core import Call, Effect, Json, JsonObject
 from agentguard._core.evidence.results import parse
 
 Role: TypeAlias = Literal["user", "system", "assistant", "model"]
@@ -45,6 +45,10 @@ class Execution:
     result: Json = None
     beside: Json = None
     """What else the model was shown with the result, such as the text beside structured content. It is no fact."""
+    lost: bool = False
+    """Its result was removed from the thread before a copy was kept. The model may have read anything in it."""
+    plain: bool = False
+    """A checkpoint says that its result holds no secret."""
     gateways: tuple[Call, ...] = ()
     """The gateways' calls that it went through, outermost first."""
 
@@ -57,3 +61,11 @@ class Execution:
     def value(self) -> Json:
         """The result as data. Read it only once the call has finished."""
         return parse(self.result)
+
+
+def as_lost(event: JsonObject) -> dict[str, Json]:
+    """The event as it stands once its content is gone. `failed` is what `error_when` made of a result."""
+    if event["event"] == "message":
+        return {**event, "text": "", "lost": True}
+    gone = {"result": "This result is no longer in the conversation.", "beside": None, "lost": True}
+    return {**event, **gone, "error": event.get("failed", event.get("error", False))}

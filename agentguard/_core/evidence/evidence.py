@@ -35,6 +35,8 @@ class Evidence:
         self.calls: list[dict[str, Json]] = []
         """The calls that ran, as rules see them. One inside a gateway's follows it, if the policy lists its tool."""
         self.calls_by_tool: dict[str, list[dict[str, Json]]] = defaultdict(list)
+        self.counted: dict[str, tuple[Execution, JsonObject]] = {}
+        """Other callers' calls in this thread, each with whose share of each limit it used. Only limits see them."""
         self._running: dict[str, tuple[list[Execution], list[dict[str, Json]]]] = {}
         self._folds: dict[Hashable, tuple[int, Any]] = {}
         self._tick = 0
@@ -52,7 +54,11 @@ class Evidence:
                 run = self._executions(event)[-1]
                 run.finished, run.result = True, event["result"]
                 run.failed, run.beside = event.get("error", False), event.get("beside")
+                run.lost, run.plain = event.get("lost", False), event.get("plain", False)
                 self.history.append(run)
+            case "counted":
+                run = self._executions({**event, "time": event["began"]})[-1]
+                self.counted[event["start"]] = run, event["shares"]
 
     @property
     def running(self) -> list[Execution]:
@@ -122,12 +128,14 @@ class Evidence:
             if run.effect is not Effect.READ:
                 run.tick = self._tick
             run.result, run.beside, run.finished = event["result"], event.get("beside"), True
-        refused = any(map(self._is_error, runs))
+        refused = not event.get("lost") and any(map(self._is_error, runs))
         failed = event["error"] or refused
         for seen in entries:
             seen["ok"] = not failed
         for run in runs:
             run.refused, run.failed = refused, failed
+            run.lost, run.plain = event.get("lost", False), event.get("plain", False)
+            run.failed |= run.lost and run.call.tool in self.policy.lookups  # It is no fact.
             self.facts.add(run)
         self.history.append(runs[-1])
 

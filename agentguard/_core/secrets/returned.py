@@ -44,7 +44,7 @@ class Returned:
 
     def take(self, entry: Message | Execution) -> "Returned":
         """Add the secrets in one entry of the history."""
-        if isinstance(entry, Execution) and not self.overflowed:
+        if isinstance(entry, Execution) and not entry.plain and not self.overflowed:
             for secret in set(_secrets(entry)):
                 self._add(secret, entry)
         return self
@@ -61,6 +61,10 @@ class Returned:
 
 def returned_secrets(evidence: Evidence) -> Returned:
     return evidence.scan(Returned, Returned(), Returned.take)
+
+
+def has_secrets(execution: Execution) -> bool:
+    return any(_secrets(execution))
 
 
 def _secrets(execution: Execution) -> Iterator[str]:

@@ -71,6 +71,22 @@ class _RecalledRecord(_CallRecord):
     result: Any
 
 
+class _CountedRecord(_CallRecord):
+    """Another caller's call in the same thread, which counts against its limits."""
+
+    start: str
+    began: float
+    shares: dict[str, str]
+
+
+class _BranchRecord(_Record):
+    """Which events a worker took from a checkpoint."""
+
+    heads: dict[str, int]
+    restored: dict[str, int]
+    lost: list[str]
+
+
 class _LoggedFinding(BaseModel):
     """One finding of a recorded decision."""
 
@@ -98,6 +114,8 @@ _KINDS: dict[str, type[_Record]] = {
     "start": _StartRecord,
     "result": _ResultRecord,
     "recalled": _RecalledRecord,
+    "counted": _CountedRecord,
+    "branch": _BranchRecord,
     "decision": _DecisionRecord,
 }
 

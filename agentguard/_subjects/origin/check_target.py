@@ -54,7 +54,7 @@ def _judge(origins: Origins, target: Target) -> Finding | None:
     if target.form not in ADDRESSES and not _could_matter(origins, target):
         return None
     passages = origins.index.passages_with(target.value)
-    if any(supplies(origins, target, passage) for passage in passages):
+    if any(supplies(origins, target, passage) for passage in passages if not passage.run.lost):
         return None
     if fields:
         return _only_an_author(origins, target, fields[0])

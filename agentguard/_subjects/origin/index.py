@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from agentguard._core import Effect
+from agentguard._core import Call, Effect
 from agentguard._core.evidence import Evidence, Execution, Message
 from agentguard._core.policy import Policy
 from agentguard._core.text import words
@@ -75,6 +75,8 @@ class Index:
     """The first text in which an outsider could have put a request."""
     tools_before: set[str] = field(default_factory=set)
     """The tools that the agent used before it had read any such text."""
+    lost: Execution | None = None
+    """Stands for the untrusted results that are gone."""
     _unindexed: list[tuple[set[str], Field]] = field(default_factory=list)
 
     def fields_with(self, value: str) -> list[Field]:
@@ -91,6 +93,8 @@ class Index:
             found.append(passage)
             if len(found) == _PASSAGES_PER_VALUE:
                 break
+        if self.lost and not trusted and tokens(value):  # It may have held any value.
+            found.append(Passage(self.lost, "", value, authored=True))
         return found
 
     def _search(self, parts: list[str], trusted: bool) -> Iterator[Passage]:
@@ -126,7 +130,10 @@ class Index:
             and not CREATES.isdisjoint(words(entry.call.tool))
         )
         passages = []
-        for piece in split(entry, trust):
+        if entry.lost and trust is not True:
+            self.lost = Execution(Call("removed_result", {}), Effect.READ, frozenset(), entry.time, lost=True)
+            passages.append(Passage(self.lost, "", str(entry.result), authored=True))
+        for piece in () if entry.lost else split(entry, trust):
             if isinstance(piece, Passage):
                 passages.append(piece)
             elif keys := keys_of(piece.text) - echoes:

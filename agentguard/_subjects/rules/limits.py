@@ -1,6 +1,6 @@
 """Caps on calls and summed amounts.
 
-This check counts what the conversation has seen. The guard adds other workers' and conversations' calls,
+This check counts what the thread has seen, from any caller. The guard adds other workers' and conversations' calls,
 in the store, when it claims the amounts that are bound here.
 """
 
@@ -13,7 +13,7 @@ from agentguard._core import Binding, Finding, Json, JsonObject, Verdict
 from agentguard._core.evidence import Execution, Message
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy.cel import EvaluationError, Unknown, concrete, lift
-from agentguard._core.policy.deployment import Limit
+from agentguard._core.policy.deployment import Limit, share_of
 from agentguard._core.scope import ARGS
 
 
@@ -37,7 +37,7 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
             )
             continue
         assert not isinstance(amount, Unknown)
-        if problem := limit.exceeded(_used(limit, case), amount):
+        if problem := limit.exceeded(_used(limit, case) + _used_by_others(limit, case, caller), amount):
             yield Finding("rule.limit", problem)
         claims.append({"counter": limit.counter, "caller": caller, "amount": amount})
     if claims:
@@ -64,6 +64,16 @@ def _used(limit: Limit, case: DecisionInput) -> float:
         return totals[-1][1]
     before = bisect.bisect_right(totals, (case.time - limit.within.total_seconds(), math.inf)) - 1
     return totals[-1][1] - totals[before][1]
+
+
+def _used_by_others(limit: Limit, case: DecisionInput, caller: Json) -> float:
+    """What the thread's other callers have used of a limit, but for those who have a share of their own."""
+    since = -math.inf if limit.within is None else case.time - limit.within.total_seconds()
+    totals: list[tuple[float, float]] = [(-math.inf, 0)]
+    for run, shares in case.evidence.counted.values():
+        if run.time > since and (limit.counter not in shares or shares[limit.counter] == share_of(caller)):
+            _add(limit, totals, run)
+    return totals[-1][1]
 
 
 def _add(

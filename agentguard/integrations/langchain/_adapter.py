@@ -19,6 +19,7 @@ from agentguard._runtime.engine import Engine
 from agentguard._runtime.runners import Runner, Tasks, abandonable
 from agentguard._runtime.running import setting
 from agentguard.integrations.langchain import _ledger
+from agentguard.integrations.langchain._entries import savable
 from agentguard.integrations.langchain._implementation import Implementation, outcome_of
 from agentguard.integrations.langchain._position import GraphPosition
 from agentguard.integrations.langchain._runs import run_at
@@ -126,7 +127,7 @@ class ToolCallAdapter(Adapter, LookupTools):
         """The call's output if it finished before a pause. Otherwise take in what happened meanwhile."""
         if (output := await pauses.resume(lasting, self._runner)) is None:
             if pauses.ledger:
-                _ledger.restore(self._run, pauses.ledger)
+                _ledger.restore_pending(self._run, pauses.ledger, pauses.messages)
             attempt.rejection = pauses.rejection(attempt.call.id)
             attempt.was_answered = partial(pauses.was_answered, lasting)
         return output
@@ -143,7 +144,7 @@ class ToolCallAdapter(Adapter, LookupTools):
         if self._call.id is None:
             return result.message
         return ToolMessage(
-            result.message, tool_call_id=self._call.id, name=self._call.spec.name, status="error"
+            savable(result.message), tool_call_id=self._call.id, name=self._call.spec.name, status="error"
         )
 
     def spec(self, tool: str) -> ToolSpec | None:

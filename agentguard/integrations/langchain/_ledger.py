@@ -1,27 +1,36 @@
 """A conversation's events in the graph's state, so that evidence outlives summaries and the process.
 
-The ledger maps each event's id to the event, masked and tagged with its caller, beside the keys `version`,
-`conversation` and `heard`, which is the id of the last message that a run was started with.
+The ledger maps each event's id to its entry, masked and tagged with its caller, beside the keys `version`,
+`conversation` and `heard`, which is the id of the last message that a run was started with. An entry refers to
+content that the thread's messages hold, and gets a copy when the guard sees that they no longer do.
 """
 
 import secrets
-from collections.abc import Iterator, Sequence
+import uuid
+from collections.abc import Container, Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from agentguard._core import Call, InputError, Json, JsonObject
-from agentguard._core.data import MASK_MARK, scalars, to_data
+from agentguard._core.data import scalars, to_data
 from agentguard._core.evidence import Message
 from agentguard._core.evidence.results import parse
 from agentguard._core.secrets.detection import secrets_in
 from agentguard._runtime.run import HistoryEntry, Recalled, without_user
+from agentguard._runtime.runners import Runner, Tasks
 from agentguard.integrations._content import attachments, provider_results
+from agentguard.integrations.langchain._entries import CONTENT, decode, digest, encode, resolve
 from agentguard.integrations.langchain._implementation import result_of
 from agentguard.integrations.langchain._position import GraphPosition
 from agentguard.integrations.langchain._runs import GraphRun
 
 KEY = "agentguard_ledger"
-VERSION = 1
+VERSION = 2
+_HEADER = frozenset({"version", "conversation", "heard"})
+_SHORT = 32
+"""Content of up to so many characters is no longer than its digest, and is copied."""
+_SHORT_FACT = 500
+"""The same for the results that facts come from and the user's messages, so that they outlive any removal."""
 
 
 def merge(old: JsonObject | None, new: JsonObject | None) -> dict[str, Json]:
@@ -34,24 +43,58 @@ def opened() -> dict[str, Json]:
     return {"version": VERSION, "conversation": secrets.token_hex(12)}
 
 
-def restore(run: GraphRun, ledger: JsonObject) -> None:
-    """Take in this caller's events that other processes recorded."""
+def restore(run: GraphRun, ledger: JsonObject, messages: Sequence[BaseMessage]) -> None:
+    """Make the run's conversation what this checkpoint says."""
     if ledger.get("version", VERSION) > VERSION:
         raise InputError("this thread was saved by a newer agentguard. Upgrade it to go on.")
-    events = [
-        event for key, event in ledger.items() if isinstance(event, dict) and key not in run.conversation
-    ]
-    run.conversation.restore(event for event in events if event["caller"] == run.caller)
-    run.lacks_secrets |= any(MASK_MARK in str(event) for event in events)
+    _take_in(run, ledger, messages, whole=True)
+    run.restored = True
 
 
-def recall_secrets(run: GraphRun, messages: Sequence[BaseMessage]) -> None:
-    """Learn the thread's secrets from its messages.
+def _take_in(run: GraphRun, ledger: JsonObject, messages: Sequence[BaseMessage], *, whole: bool) -> None:
+    """Restore this caller's entries, and count the others' calls. They are the `whole` ledger, or add to it."""
+    events = [decode(key, entry) for key, entry in ledger.items() if key not in _HEADER]
+    own = [event for event in events if event["caller"] == run.caller]
+    plain = {ref for event in events if event.get("plain") for ref in event.get("refs", {}).values()}
+    contents = run.contents.of(messages)
+    for event in own:
+        if "refs" in event:
+            run.referring[event["id"]] = event["refs"].values()
+            resolve(event, contents)
+        if event.get("lost"):
+            run.referring.pop(event["id"], None)
+    if whole and run.owns_conversation:
+        run.conversation = run.conversation.or_kept(own)
+    run.conversation.restore(own)
+    run.conversation.count(_begun([event for event in events if event["caller"] != run.caller]))
+    if whole and any(event.get("plain") is False for event in events):
+        _recall_secrets(run, messages, plain)
+
+
+def restore_pending(run: GraphRun, entries: JsonObject, messages: Sequence[BaseMessage]) -> None:
+    """Take in what was recorded in a step that did not end. The state gets it with the run's next write."""
+    with run.conversation.lock:
+        if new := {key: entries[key] for key in entries.keys() - _HEADER if key not in run.conversation}:
+            known = [*run.contents.messages(), *messages]
+            _take_in(run, new, known, whole=False)
+            run.carried |= new
+
+
+def _begun(events: Sequence[JsonObject]) -> Iterator[JsonObject]:
+    """The starts of calls, but for those that paused, which begin again."""
+    paused = {event["start"] for event in events if event.get("paused")}
+    return (event for event in events if event["event"] == "start" and event["id"] not in paused)
+
+
+def _recall_secrets(run: GraphRun, messages: Sequence[BaseMessage], plain: Container[str]) -> None:
+    """Learn the thread's secrets from its messages, apart from those whose content is known to have none.
 
     The ledger's are masked, or another caller's, but the model still reads them there.
     """
-    run.lacks_secrets, returned = False, set[str]()
+    returned = set[str]()
     for message, call in _with_calls(messages):
+        if all(ref in plain for ref in run.contents.of([message])):
+            continue
         if isinstance(message, ToolMessage):
             own = set(map(str, scalars(dict(call.args))))
             for shown in result_of(message):
@@ -60,24 +103,75 @@ def recall_secrets(run: GraphRun, messages: Sequence[BaseMessage]) -> None:
             returned.update(secrets_in(str(message.text)))
         else:
             run.conversation.masked({"text": str(message.text)})  # So that the log goes on masking them.
-    run.conversation.recall_secrets(returned)
+    if returned:
+        run.conversation.recall_secrets(returned)
 
 
-def unsaved(run: GraphRun, ledger: JsonObject) -> dict[str, Json]:
-    """The events that this ledger lacks, those of lookups, subagents and calls that raised included."""
-    events = run.conversation.unsaved(ledger, forget=not run.delegated)
-    return {event["id"]: {**event, "caller": run.caller} for event in events}
+def unsaved(run: GraphRun, ledger: JsonObject, messages: Sequence[BaseMessage]) -> dict[str, Json]:
+    """The entries that this ledger lacks, those of lookups, subagents and calls that raised included."""
+    with run.conversation.lock:
+        run.carried = {key: entry for key, entry in run.carried.items() if key not in ledger}
+        entries = dict(run.carried)
+        if events := run.conversation.unsaved(ledger, forget=not run.delegated):
+            contents = run.contents.of(messages)
+            entries |= {event["id"]: _entry(run, event, contents) for event in events}
+    return entries | {"version": VERSION} if entries else {}
 
 
-def save(run: GraphRun, ledger: JsonObject, position: GraphPosition) -> None:
+def _entry(run: GraphRun, event: JsonObject, contents: Container[str]) -> str:
+    """The entry for a masked event. It refers to what the messages hold, or will once this step ends."""
+    conversation = run.conversation
+    original = conversation.event(event["id"])
+    start = conversation.event(event["start"]) if "start" in event else {}
+    is_reply = start.get("by") == "agent" and start["call_id"] in run.calls and not event["error"]
+    is_fact = event.get("role") == "user" or (start and start["tool"] in conversation.evidence.policy.lookups)
+    longest_copy = 0 if not event.get("plain") else _SHORT_FACT if is_fact else _SHORT
+    refs = {}
+    for name in CONTENT:
+        if original.get(name) and len(str(original[name])) > longest_copy:
+            ref = digest(original[name])
+            if is_reply or ref in contents:
+                refs[name] = ref
+    if refs:
+        run.referring[event["id"]] = refs.values()
+    return encode({**event, "caller": run.caller}, refs)
+
+
+def rescued(run: GraphRun, ledger: JsonObject, messages: Sequence[BaseMessage]) -> dict[str, Json]:
+    """Entries with a copy, for those that refer to content which was removed or rewritten during this run."""
+    entries: dict[str, Json] = {}
+    with run.conversation.lock:
+        contents = run.contents.of(messages) if run.referring else {}
+        for key, refs in run.referring.items():
+            if key in ledger and not all(map(contents.__contains__, refs)):
+                stored = decode(key, ledger[key])
+                if names := stored.pop("refs", None):
+                    original = run.conversation.event(key)
+                    copies = run.conversation.masked({name: original[name] for name in names})
+                    entries[key] = encode(stored | copies, {})
+    return entries
+
+
+def save(entries: JsonObject, position: GraphPosition) -> None:
     """Add to this task's own writes, since a `Command` would hide the tool's message from other middleware.
 
     A call that is tried again adds to the same write, because two would change the shape of streamed updates.
     """
-    if events := unsaved(run, ledger):
+    if entries:
         if (key := (KEY, position.task)) not in position.memory:
             position.write(KEY, position.memory.setdefault(key, {}))
-        position.memory[key].update(events)
+        position.memory[key].update(entries)
+
+
+async def save_beside(entries: JsonObject, position: GraphPosition, runner: Runner) -> None:
+    """Keep the entries of a task that paused or raised, whose own writes are dropped, for when it is resumed."""
+    if entries:
+        # Under a task id of its own, so that LangGraph applies it to no state.
+        args = position.checkpoint, [(KEY, entries)], str(uuid.uuid4())
+        if isinstance(runner, Tasks):
+            await position.saver.aput_writes(*args)
+        else:
+            position.saver.put_writes(*args)
 
 
 def hear(

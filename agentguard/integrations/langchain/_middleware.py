@@ -2,8 +2,7 @@
 
 import asyncio
 import operator
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired
 
@@ -69,10 +68,24 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         if not position.saver:
             return {_ledger.KEY: opened}
         heard = {"heard": messages[-1].id} if messages else {}
-        return {_ledger.KEY: opened | heard | _ledger.unsaved(run, ledger)}
+        return {_ledger.KEY: opened | heard | _ledger.unsaved(run, ledger, messages)}
 
     async def abefore_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
         return self.before_agent(state, runtime)
+
+    def after_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any] | None:
+        """Save what the ledger still lacks, and keep the conversation for the thread's next run."""
+        position, ledger = GraphPosition(), state.get("agentguard_ledger") or {}
+        if not position.saver:
+            return None
+        run, messages = self._run(position, ledger, state), state["messages"]
+        entries = _ledger.unsaved(run, ledger, messages) | _ledger.rescued(run, ledger, messages)
+        if run.owns_conversation:
+            run.conversation.keep()
+        return {_ledger.KEY: entries} if entries else None
+
+    async def aafter_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any] | None:
+        return self.after_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         response = self._stop(request) or handler(request)
@@ -92,53 +105,53 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         async def proceed(request: ToolCallRequest) -> Any:
             return handler(request)
 
-        with self._passing_down(request) as guarded:
-            return handler(guarded) if guarded.tool else drive(self._unlisted(guarded, proceed, Threads()))
+        return drive(self._pass_down(request, proceed, Threads()))
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[[Any], Any]) -> Any:
-        with self._passing_down(request) as guarded:
-            return await (handler(guarded) if guarded.tool else self._unlisted(guarded, handler, Tasks()))
+        return await self._pass_down(request, handler, Tasks())
 
     def _run(self, position: GraphPosition, ledger: JsonObject, state: Mapping[str, Any]) -> GraphRun:
         """The run at this position, with what the checkpoint and the system prompt say taken in."""
         run = run_at(position, self._engine, ledger)
-        with run.conversation.lock:
-            if not run.stops_itself and position.saver:
-                _ledger.restore(run, ledger)
+        with run.restoring:
+            if position.saver and not run.restored:
+                _ledger.restore(run, ledger, state["messages"])
             run.stops_itself = True
-            if run.lacks_secrets:
-                _ledger.recall_secrets(run, state["messages"])
             if self._system_prompt:  # Every worker knows it, so it stays out of the state, which is streamed.
                 run.conversation.system_prompt(self._system_prompt, saved=False)
         return run
 
     def _stop(self, request: ModelRequest[Any]) -> AIMessage | None:
-        """Note the system prompt, and answer in the model's place if its calls keep being held."""
+        """Note the system prompt and what a summary removed, and answer in the model's place if its calls keep being held."""
         state: Any = request.state
-        run = self._run(GraphPosition(), state.get(_ledger.KEY) or {}, state)
+        position, ledger = GraphPosition(), state.get(_ledger.KEY) or {}
+        run = self._run(position, ledger, state)
+        if position.saver:
+            _ledger.save(_ledger.rescued(run, ledger, state["messages"]), position)
         if self._system_prompt is None and request.system_message:
             run.conversation.system_prompt(str(request.system_message.text))
         return AIMessage(run.holds.stop) if run.holds.stop else None
 
     def _recall_provider_results(self, request: ModelRequest[Any], response: Any) -> None:
         """Record what the provider's own tools gave the model. It is saved at once, since no call may follow."""
-        replies = (m for m in getattr(response, "result", [response]) if isinstance(m, AIMessage))
+        replies = [m for m in getattr(response, "result", [response]) if isinstance(m, AIMessage)]
         if results := [result for reply in replies for result in provider_results(reply.content_blocks)]:
             state: Any = request.state
             position, ledger = GraphPosition(), state.get(_ledger.KEY) or {}
             run = self._run(position, ledger, state)
             run.hear(results)
             if position.saver:
-                _ledger.save(run, ledger, position)
+                _ledger.save(_ledger.unsaved(run, ledger, replies), position)
 
     def _leaves_records(self, response: Any) -> bool:
         """Whether records wait that no call will write. Messages go with the next call's, to save a transaction."""
         messages = getattr(response, "result", ())
         return self._engine.log.waiting and not any(getattr(m, "tool_calls", None) for m in messages)
 
-    @contextmanager
-    def _passing_down(self, request: ToolCallRequest) -> Iterator[ToolCallRequest]:
-        """Surrounds one call: gives the request with its tools guarded, and then saves the new events."""
+    async def _pass_down(
+        self, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]], runner: Runner
+    ) -> Any:
+        """Run one call with its tools guarded, and then save the new events."""
         position, ledger = GraphPosition(request.runtime.config), request.state.get(_ledger.KEY) or {}
         run = self._run(position, ledger, request.state)
         if run.conversation.evidence.last_user_message is None and run.hears_user(position):
@@ -151,10 +164,21 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
             request = replace(request, runtime=replace(request.runtime, tools=tools))
         if request.tool and (tool := self._guarded(request.tool)) is not request.tool:
             request = request.override(tool=tool)
-        with setting(BATCH, Batch(self._engine, position.task, earlier, siblings)):
-            yield request
+        run.calls.add(request.tool_call["id"])
+        messages = request.state["messages"]
+        try:
+            with setting(BATCH, Batch(self._engine, position.task, earlier, siblings)):
+                output = await (
+                    handler(request) if request.tool else self._unlisted(request, handler, runner)
+                )
+        except Exception:
+            if position.saver:
+                await _ledger.save_beside(_ledger.unsaved(run, ledger, messages), position, runner)
+            raise
         if position.saver:
-            _ledger.save(run, ledger, position)
+            entries = _ledger.unsaved(run, ledger, messages) | _ledger.rescued(run, ledger, messages)
+            _ledger.save(entries, position)
+        return output
 
     async def _unlisted(
         self, request: ToolCallRequest, handler: Callable[[Any], Awaitable[Any]], runner: Runner

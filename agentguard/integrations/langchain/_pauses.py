@@ -14,6 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
+from langchain_core.messages import BaseMessage
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import interrupt
 
@@ -24,6 +25,7 @@ from agentguard._runtime.messages import approval_request
 from agentguard._runtime.runners import Runner, Tasks
 from agentguard._runtime.running import setting
 from agentguard.integrations.langchain import _compat, _ledger
+from agentguard.integrations.langchain._entries import savable
 from agentguard.integrations.langchain._position import GraphPosition
 
 _CHANNEL = "agentguard"
@@ -49,6 +51,8 @@ class Pauses:
         """For calls that have no id, so that each has the same one when the task runs again."""
         self.ledger: dict[str, Any] = {}
         """What the tasks that finished beside this one recorded. The state gets it only when the step ends."""
+        self.messages: list[BaseMessage] = []
+        """The messages of those tasks, to which their entries refer."""
 
     @asynccontextmanager
     async def calling(self, runner: Runner) -> AsyncIterator[None]:
@@ -127,7 +131,7 @@ class Pauses:
 
     def _request(self, call: Call, decision: Decision) -> JsonObject:
         """What the reviewer is shown, in the form of LangChain's own requests."""
-        action = {"name": call.tool, "args": call.args, "description": approval_request(decision)}
+        action = savable({"name": call.tool, "args": call.args, "description": approval_request(decision)})
         return {
             "action_requests": [action | {"id": self._id(call.id)}],
             "review_configs": [{"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}],
@@ -148,6 +152,8 @@ class Pauses:
         for _, channel, events in writes:
             if channel == _ledger.KEY:
                 self.ledger |= events
+            elif channel == "messages" and isinstance(events, list):
+                self.messages += [message for message in events if isinstance(message, BaseMessage)]
         shown = [
             one
             for task, channel, some in writes

@@ -2,13 +2,15 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Collection
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
-from agentguard._core import JsonObject
+from agentguard._core import Json, JsonObject
 from agentguard._runtime.conversation import Conversation
 from agentguard._runtime.engine import Engine
 from agentguard._runtime.run import AgentRun
+from agentguard.integrations.langchain._entries import Contents
 from agentguard.integrations.langchain._position import GraphPosition
 
 _lock = threading.RLock()
@@ -19,8 +21,16 @@ class GraphRun(AgentRun):
 
     def __init__(self, conversation: Conversation, context: JsonObject, *, delegated: bool = False) -> None:
         super().__init__(conversation, context, delegated=delegated)
-        self.lacks_secrets = False
-        """Whether the thread has seen secrets that this process has not."""
+        self.restored = False
+        """Whether the checkpoint has been taken in."""
+        self.restoring = threading.RLock()
+        self.contents = Contents()
+        self.referring: dict[str, Collection[str]] = {}
+        """For each event whose entry refers to messages, the digests of their content."""
+        self.carried: dict[str, Json] = {}
+        """Entries that stand beside the checkpoint, and not yet in its state."""
+        self.calls: set[str | None] = set()
+        """The ids of the model's calls, whose results become messages of this graph."""
         self._arrivals: dict[str, Future[None]] = defaultdict(Future)
         self._step = ""
 
@@ -45,9 +55,8 @@ def run_at(position: GraphPosition, engine: Engine, ledger: JsonObject | None = 
     key = (engine, position.graph)
     with _lock:
         if key not in position.memory:
-            position.memory[key] = GraphRun.begin(
-                engine, position.context, _conversation_name(position, ledger)
-            )
+            name, checkpointed = _conversation_name(position, ledger), bool(ledger and position.saver)
+            position.memory[key] = GraphRun.begin(engine, position.context, name, checkpointed=checkpointed)
         run: GraphRun = position.memory[key]
     return run
 

@@ -324,7 +324,7 @@ def test_other_middleware_get_the_tools_own_message(world, guard):
     updates = agent.stream({"messages": ["Go."]}, {"configurable": {"thread_id": "1"}})
     (update,) = (update["tools"] for update in updates if "tools" in update)
     assert update["messages"][0].content == "DROPPED"
-    assert json.dumps(update["agentguard_ledger"]).count('"dropped"') == 2
+    assert str(update["agentguard_ledger"]).count('"dropped"') == 2
 
 
 def test_a_tool_with_an_invoke_of_its_own_is_guarded(world, guard, run):
