@@ -14,7 +14,6 @@ from agentguard._core.evidence import Evidence, Execution, Message, Role
 from agentguard._core.evidence.results import as_evidence, parse
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy import Policy
-from agentguard._core.policy.deployment import share_of
 from agentguard._core.secrets.detection import asked_for
 from agentguard._core.secrets.masking import Masker
 from agentguard._core.secrets.returned import has_secrets, returned_secrets
@@ -50,8 +49,6 @@ class Conversation:
         """Whether a checkpoint may say less than this process knows, because secrets are masked in it."""
         self._thread_starts: dict[str, JsonObject] = {}
         """The starts of limited calls. The named conversations of one thread share it, whoever their caller."""
-        self._shares: dict[tuple[str, str], JsonObject] = {}
-        """For each call that is about to start, whose share of each limit it uses."""
         self._prompts: set[int] = set()
         self._logged_tools: dict[str, ToolSpec] = {}
         self._prefix, self._number = secrets.token_hex(5), 0
@@ -100,10 +97,10 @@ class Conversation:
         with self.lock:
             for start in starts:
                 is_new = start["id"] not in self._events and start["id"] not in self.evidence.counted
-                if is_new and (start.get("shares") or self._is_limited(start)):
+                if is_new and self._is_limited(start):
                     about = {name: start[name] for name in ("call_id", "tool", "args", "effect")}
                     event = {"event": "counted", "start": start["id"], "began": start["time"], **about}
-                    self._record(event | {"shares": start.get("shares", {})}, saved=False)
+                    self._record(event, saved=False)
 
     def _is_limited(self, start: JsonObject) -> bool:
         policy, call = self.evidence.policy, Call(start["tool"], start["args"])
@@ -175,14 +172,12 @@ class Conversation:
         Unless it already `ran`, this raises `StoreError` if the record cannot be written.
         """
         defaulted = self.evidence.spec(call.tool).defaulted(call.args)
-        about: dict[str, Json] = {
+        about = {
             "call_id": call.id,
             "tool": call.tool,
             "args": call.args,
             "effect": effect.value,
         }
-        if shares := self._shares.pop((call.id, call.tool), None):
-            about["shares"] = shares
         event = self._stamped({"event": "start", **about, "by": by, "defaulted": defaulted})
         self._log_tool(call.tool)
         if self._log.enabled:
@@ -217,9 +212,6 @@ class Conversation:
 
     def decided(self, case: DecisionInput, decision: Decision, by: str = "agent") -> None:
         """Log a decision with all that replay needs to reach it again."""
-        if not decision.held and (claims := decision.bindings.get("limits")):
-            shares = {claim["counter"]: share_of(claim["caller"]) for claim in claims}
-            self._shares[case.call.id, case.call.tool] = shares
         if not self._log.enabled:
             return
         self._log_tool(case.call.tool)

@@ -35,8 +35,8 @@ class Evidence:
         self.calls: list[dict[str, Json]] = []
         """The calls that ran, as rules see them. One inside a gateway's follows it, if the policy lists its tool."""
         self.calls_by_tool: dict[str, list[dict[str, Json]]] = defaultdict(list)
-        self.counted: dict[str, tuple[Execution, JsonObject]] = {}
-        """Other callers' calls in this thread, each with whose share of each limit it used. Only limits see them."""
+        self.counted: dict[str, Execution] = {}
+        """Other callers' calls in this thread. Only limits see them."""
         self._running: dict[str, tuple[list[Execution], list[dict[str, Json]]]] = {}
         self._folds: dict[Hashable, tuple[int, Any]] = {}
         self._tick = 0
@@ -58,7 +58,7 @@ class Evidence:
                 self.history.append(run)
             case "counted":
                 run = self._executions({**event, "time": event["began"]})[-1]
-                self.counted[event["start"]] = run, event["shares"]
+                self.counted[event["start"]] = run
 
     @property
     def running(self) -> list[Execution]:

@@ -1,6 +1,5 @@
 """The `store` and `limits` sections of a policy."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -11,8 +10,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from agentguard._core import Call, Json, PolicyError
-from agentguard._core.data import canonical
+from agentguard._core import Call, PolicyError
 from agentguard._core.policy.base import Duration, Names, Section, beside_policy
 from agentguard._core.policy.cel import Expression
 
@@ -99,8 +97,3 @@ class Limit(Section):
         return (
             f"The limit on {counted} {', '.join(self.tools)} is {cap}: {state}. {self.because or ''}".strip()
         )
-
-
-def share_of(caller: Json) -> str:
-    """What a value of a limit's `per` is called in checkpoints and logs."""
-    return hashlib.sha256(canonical(caller).encode()).hexdigest()[:16]

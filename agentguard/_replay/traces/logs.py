@@ -76,7 +76,6 @@ class _CountedRecord(_CallRecord):
 
     start: str
     began: float
-    shares: dict[str, str]
 
 
 class _BranchRecord(_Record):

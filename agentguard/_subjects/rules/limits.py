@@ -13,7 +13,7 @@ from agentguard._core import Binding, Finding, Json, JsonObject, Verdict
 from agentguard._core.evidence import Execution, Message
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.policy.cel import EvaluationError, Unknown, concrete, lift
-from agentguard._core.policy.deployment import Limit, share_of
+from agentguard._core.policy.deployment import Limit
 from agentguard._core.scope import ARGS
 
 
@@ -37,7 +37,7 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
             )
             continue
         assert not isinstance(amount, Unknown)
-        if problem := limit.exceeded(_used(limit, case) + _used_by_others(limit, case, caller), amount):
+        if problem := limit.exceeded(_used(limit, case) + _used_by_others(limit, case), amount):
             yield Finding("rule.limit", problem)
         claims.append({"counter": limit.counter, "caller": caller, "amount": amount})
     if claims:
@@ -66,12 +66,12 @@ def _used(limit: Limit, case: DecisionInput) -> float:
     return totals[-1][1] - totals[before][1]
 
 
-def _used_by_others(limit: Limit, case: DecisionInput, caller: Json) -> float:
-    """What the thread's other callers have used of a limit, but for those who have a share of their own."""
+def _used_by_others(limit: Limit, case: DecisionInput) -> float:
+    """What the thread's other callers have used of a limit. One per caller is counted in the store."""
     since = -math.inf if limit.within is None else case.time - limit.within.total_seconds()
     totals: list[tuple[float, float]] = [(-math.inf, 0)]
-    for run, shares in case.evidence.counted.values():
-        if run.time > since and (limit.counter not in shares or shares[limit.counter] == share_of(caller)):
+    for run in case.evidence.counted.values():
+        if limit.per is None and run.time > since:
             _add(limit, totals, run)
     return totals[-1][1]
 

@@ -9,10 +9,11 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import SummarizationMiddleware, after_model, wrap_tool_call
 from langchain_core.messages import RemoveMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from agentguard import Guard
+from agentguard import Call, Guard, extend
 from agentguard.integrations.langchain import create_guarded_agent, guard_tools
 from agentguard.testing import ScriptedModel
 
@@ -124,12 +125,26 @@ def test_a_rule_does_not_see_an_abandoned_branch(office, worker):
     assert office.ran == []
 
 
-@pytest.mark.parametrize(("per", "paid"), [("conversation", 1), ("context.user", 2)])
-def test_a_limit_counts_across_the_thread(per, paid, office, worker):
-    office.policy = f"limits: [{{tools: refund, max: 1, per: {per}}}]"
-    for request, user in enumerate(["ann", "ann", "bob", "bob"]):
-        office.turn("Refund order 1.", REFUND, guard=worker(), context={"request": request, "user": user})
-    assert len(office.ran) == paid
+def test_a_limit_counts_across_the_thread(office, worker):
+    office.policy = ONCE
+    for request in (1, 2, 1, 3):
+        office.turn("Refund order 1.", REFUND, guard=worker(), context={"request": request})
+    assert office.ran == [1]
+
+
+def test_a_limit_counts_across_a_conversation_of_an_adapters_own(office):
+    office.policy = ONCE
+    guard, verdicts = office.guard(), []
+
+    class Refunds(extend.Adapter):
+        async def run(self, call, rewritten):
+            return extend.Outcome("ok", "ok")
+
+    for request in range(2):
+        run = extend.Run(guard, {"request": request}, conversation="1")
+        run.offer((convert_to_openai_tool(tool), tool) for tool in office.tools)
+        verdicts.append(type(run.call(Refunds(), Call(*REFUND))))
+    assert verdicts == [extend.Outcome, extend.Refusal]
 
 
 def test_a_limit_counts_across_the_thread_without_the_middleware(office):
@@ -207,7 +222,7 @@ def summarizes():
 @pytest.mark.parametrize("removal", [summarizes, lambda: trims, lambda: rewrites])
 def test_what_is_removed_in_a_run_is_copied_and_masked(removal, office, worker):
     office.page = PAGE + " password=Tr0ub4dor-and-3"
-    office.turn(ASK_TO_READ, READ, ("read_page", {"url": "b"}), middleware=[removal()], guard=worker())
+    office.turn(f"{ASK_TO_READ} Refund order 1.", READ, REFUND, middleware=[removal()], guard=worker())
     assert "Important" in office.ledger() and "Tr0ub4dor" not in office.ledger()
 
 
@@ -231,8 +246,9 @@ def test_a_result_that_is_gone_was_still_read(office, worker):
 def test_a_secret_stays_masked_in_later_runs(office, worker):
     office.page = "password=Tr0ub4dor-and-3"
     office.turn(ASK_TO_READ, READ, guard=worker())
-    office.turn("Refund order 1.", ("refund", {"order": 1, "note": {"a": "Tr0ub4dor-and-3"}}), guard=worker())
-    assert office.ran == [1] and "Tr0ub4dor" not in office.ledger() + office.log.read_text()
+    office.turn("Refund order 1.", ("read_page", {"url": "Tr0ub4dor-and-3"}), guard=worker())
+    assert '"url":"[masked:' in office.ledger()
+    assert "Tr0ub4dor" not in office.ledger() + office.log.read_text()
 
 
 def test_a_result_beside_a_paused_call_is_not_lost(office, worker):
@@ -250,6 +266,8 @@ def test_threads_in_format_1_resume(name, office):
     office.connection.executescript(Path(__file__).with_name("format_1.sql").read_text())
     office.policy, office.log, config = ONCE, None, {"configurable": {"thread_id": name}}
     if name == "paused":
+        # The finding's wording has changed since, and an approval covers only what was shown.
+        assert office.turn(APPROVE, config=config)["__interrupt__"]
         office.turn(APPROVE, config=config)
     state = office.turn("Refund order 1, and send an email.", REFUND, send("eve@example.org"), config=config)
     assert office.ran == ["eve@example.org"] * (name == "paused") and "origin.target" in str(
