@@ -39,6 +39,8 @@ class Evidence:
         """The calls that a reviewer has rejected. For a gateway's, the call inside."""
         self.rejected_this_turn: set[str] = set()
         """The tools of those that were rejected since the user last spoke."""
+        self.counted: dict[str, Execution] = {}
+        """Other callers' calls in this thread. Only limits see them."""
         self._running: dict[str, tuple[list[Execution], list[dict[str, Json]]]] = {}
         self._folds: dict[Hashable, tuple[int, Any]] = {}
         self._tick = 0
@@ -56,11 +58,15 @@ class Evidence:
                 run = self._executions(event)[-1]
                 run.finished, run.result = True, event["result"]
                 run.failed, run.beside = event.get("error", False), event.get("beside")
+                run.lost, run.plain = event.get("lost", False), event.get("plain", False)
                 self.history.append(run)
             case "rejected":
                 call = self.policy.innermost(Call(event["tool"], event["args"]))
                 self.rejected.append(call)
                 self.rejected_this_turn.add(call.tool)
+            case "counted":
+                run = self._executions({**event, "time": event["began"]})[-1]
+                self.counted[event["start"]] = run
 
     @property
     def running(self) -> list[Execution]:
@@ -132,12 +138,14 @@ class Evidence:
             if run.effect is not Effect.READ:
                 run.tick = self._tick
             run.result, run.beside, run.finished = event["result"], event.get("beside"), True
-        refused = any(map(self._is_error, runs))
+        refused = not event.get("lost") and any(map(self._is_error, runs))
         failed = event["error"] or refused
         for seen in entries:
             seen["ok"] = not failed
         for run in runs:
             run.refused, run.failed = refused, failed
+            run.lost, run.plain = event.get("lost", False), event.get("plain", False)
+            run.failed |= run.lost and run.call.tool in self.policy.lookups  # It is no fact.
             self.facts.add(run)
         self.history.append(runs[-1])
 

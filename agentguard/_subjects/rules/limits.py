@@ -1,6 +1,6 @@
 """Caps on calls and summed amounts.
 
-This check counts what the conversation has seen. The guard adds other workers' and conversations' calls,
+This check counts what the thread has seen, from any caller. The guard adds other workers' and conversations' calls,
 in the store, when it claims the amounts that are bound here.
 """
 
@@ -37,7 +37,7 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
             )
             continue
         assert not isinstance(amount, Unknown)
-        if problem := limit.exceeded(_used(limit, case), amount):
+        if problem := limit.exceeded(_used(limit, case) + _used_by_others(limit, case), amount):
             yield Finding("rule.limit", problem)
         claims.append({"counter": limit.counter, "caller": caller, "amount": amount})
     if claims:
@@ -64,6 +64,16 @@ def _used(limit: Limit, case: DecisionInput) -> float:
         return totals[-1][1]
     before = bisect.bisect_right(totals, (case.time - limit.within.total_seconds(), math.inf)) - 1
     return totals[-1][1] - totals[before][1]
+
+
+def _used_by_others(limit: Limit, case: DecisionInput) -> float:
+    """What the thread's other callers have used of a limit. One per caller is counted in the store."""
+    since = -math.inf if limit.within is None else case.time - limit.within.total_seconds()
+    totals: list[tuple[float, float]] = [(-math.inf, 0)]
+    for run in case.evidence.counted.values():
+        if limit.per is None and run.time > since:
+            _add(limit, totals, run)
+    return totals[-1][1]
 
 
 def _add(
