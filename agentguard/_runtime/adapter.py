@@ -1,7 +1,7 @@
 """What an adapter is, and what it hands to the loop around a call."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
@@ -109,6 +109,8 @@ class Attempt:
     after: Sequence["Future[None]"] = ()
     """For each call that the model listed before this one: done once it has joined the queue."""
     on_queued: Callable[[], None] | None = None
+    claim: Callable[[], Awaitable[bool]] | None = None
+    """Uses up the approval that `ask` gave, just before the call runs. False if another attempt has used it."""
 
 
 def validated(call: Call, arguments: Callable[[], JsonObject]) -> tuple[Call, InputError | None]:

@@ -15,6 +15,7 @@ from agentguard._core.recent import Recent
 from agentguard._runtime.audit.log import AuditLog
 from agentguard._runtime.rollout import PolicyFiles
 from agentguard._runtime.sources import EvidenceSource, validate
+from agentguard._runtime.used_approvals import UsedApprovals
 
 if TYPE_CHECKING:
     from agentguard._runtime.audit.store import Store
@@ -44,6 +45,7 @@ class Engine:
         self.source_names: frozenset[str] = frozenset()
         self.conversations: Recent[Any] = Recent(CONVERSATIONS_KEPT)
         """Those that outlast one run. `Conversation.named` finds and adds them."""
+        self.used_approvals = UsedApprovals()
         self._files, self._on_hold, self._on_change = files, on_hold, on_change
         self._lock = threading.RLock()
         policies = [each.load() for each in files]

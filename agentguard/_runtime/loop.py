@@ -15,7 +15,7 @@ from agentguard._runtime import telemetry
 from agentguard._runtime.adapter import Adapter, Answer, Attempt, Outcome, Refusal
 from agentguard._runtime.conversation import Conversation
 from agentguard._runtime.execution import execute, recording
-from agentguard._runtime.messages import held_message, questions
+from agentguard._runtime.messages import APPROVAL_USED, held_message, questions
 from agentguard._runtime.queue import Ticket
 from agentguard._runtime.recovery import FactRecovery
 from agentguard._runtime.reservations import Reservations
@@ -132,7 +132,14 @@ class CallLoop:
                 return self._rejected(answer)
             self._answer = answer
             decision = await self._decide_approved(questions(decision))
-        return decision if decision.held else await self._reserve(decision)
+        return decision if decision.held else await self._claim(await self._reserve(decision))
+
+    async def _claim(self, decision: Decision) -> Decision:
+        """Use up an approval that the framework could give again. The call is refused if it is used already."""
+        claim = self._attempt.claim
+        if decision.held or not (claim and self._answer and self._answer.key) or await claim():
+            return decision
+        return refusal(self._case, Finding("rule.shared_limit", APPROVAL_USED))
 
     async def _decide_approved(self, shown: set[tuple[str, str]]) -> Decision:
         """Decide again, since facts may have aged while the person thought. Only what they saw is approved."""

@@ -92,6 +92,11 @@ def _next_step(finding: Finding, catalog: Catalog) -> NextStep:
     return "look_up" if finding.verdict is Verdict.NEED_EVIDENCE and step in ("look_up", None) else "ask"
 
 
+APPROVAL_USED = (
+    "Another attempt has used this approval, and may have taken effect. A further one needs a new approval."
+)
+
+
 def approval_request(decision: Decision) -> str:
     """What a reviewer is told."""
     return "\n".join([f"agentguard asks for approval to run {decision.call.tool}.", *reasons(decision)])

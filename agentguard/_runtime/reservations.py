@@ -12,7 +12,7 @@ from agentguard._core.policy.deployment import Limit
 from agentguard._runtime.adapter import Answer
 from agentguard._runtime.audit.approvals import ApprovalTable
 from agentguard._runtime.conversation import Conversation
-from agentguard._runtime.messages import questions
+from agentguard._runtime.messages import APPROVAL_USED, questions
 
 if TYPE_CHECKING:
     from agentguard._runtime.audit.store import Share, Store
@@ -81,7 +81,7 @@ class Reservations:
                 if limit:
                     problem = problem or limit.exceeded(used, share.amount)
                 elif used:
-                    problem = "Another worker has used this approval, and runs the call."
+                    problem = APPROVAL_USED
             if take and not (problem and decision.enforced):
                 self._store.use(connection, self._id, [share for _, share in shares])
                 self._counted = True

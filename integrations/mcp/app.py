@@ -35,7 +35,7 @@ def serve() -> None:
 async def review(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
     """A real client shows this to its user."""
     print(params.message)
-    return types.ElicitResult(action="accept", content={})
+    return types.ElicitResult(action="accept", content={"decision": "approve"})
 
 
 async def main() -> None:

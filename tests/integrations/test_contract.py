@@ -94,13 +94,18 @@ class Shop:
         return "ok"
 
 
+def answer_of(approve):
+    """The reviewer's next answer. A list is used up, one answer for each question."""
+    return approve.pop(0) if isinstance(approve, list) else approve
+
+
 async def langchain(guard, tools, request, calls, context, approve):
     saver = None if approve is None else InMemorySaver()
     agent = create_guarded_agent(ScriptedModel(calls), tools, guard=guard, checkpointer=saver)
     thread = {"configurable": {"thread_id": "1"}} if saver else {}
     state = await agent.ainvoke({"messages": [request]}, thread, context=context)
     while state.get("__interrupt__"):
-        answer = {"decisions": [{"type": "approve" if approve else "reject"}]}
+        answer = {"decisions": [{"type": "approve" if answer_of(approve) else "reject"}]}
         state = await agent.ainvoke(Command(resume=answer), thread, context=context)
     told = [message.text for message in state["messages"] if message.type == "tool"]
     return told if (last := state["messages"][-1].text) == "Done." else [last]
@@ -110,7 +115,7 @@ async def openai_agents(guard, tools, request, calls, context, approve):
     steps = [[agents.testing.function_call(*call, call_id=f"c{at}")] for at, call in enumerate(calls)]
     model = agents.testing.ScriptedModel([*steps, [agents.testing.assistant_message("Done.")]])
     agent = agents.Agent("shop", model=model, tools=[agents.function_tool(tool) for tool in tools])
-    guard_agent(agent, guard, ask=None if approve is None else lambda decision: approve)
+    guard_agent(agent, guard, ask=None if approve is None else lambda decision: answer_of(approve))
     try:
         result = await agents.Runner.run(agent, request, context=context, max_turns=20)
     except agents.UserError as error:
@@ -129,15 +134,15 @@ async def pydantic(guard, tools, request, calls, context, approve):
     )
     try:
         result = await agent.run(request, deps=context)
+        while not isinstance(result.output, str):
+            answers = pydantic_ai.DeferredToolResults(
+                approvals={c.tool_call_id: answer_of(approve) for c in result.output.approvals}
+            )
+            result = await agent.run(
+                message_history=result.all_messages(), deferred_tool_results=answers, deps=context
+            )
     except HeldError as error:
         return [str(error)]
-    while not isinstance(result.output, str):
-        answers = pydantic_ai.DeferredToolResults(
-            approvals={c.tool_call_id: approve for c in result.output.approvals}
-        )
-        result = await agent.run(
-            message_history=result.all_messages(), deferred_tool_results=answers, deps=context
-        )
     returns = (part for message in result.all_messages() for part in message.parts)
     return [str(part.content) for part in returns if part.part_kind == "tool-return"]
 
@@ -154,7 +159,7 @@ async def own(guard, tools, request, calls, context, approve):
             return extend.Outcome(result, result)
 
         async def ask(self, decision):
-            return None if approve is None else extend.Answer(approve)
+            return None if approve is None else extend.Answer(answer_of(approve))
 
     told = []
     for tool, args in calls:
@@ -171,8 +176,8 @@ def mcp(proxied, over_http):
     async def mcp(guard, tools, request, calls, context, approve):
         async def elicit(*_):
             return (
-                types.ElicitResult(action="accept", content={})
-                if approve
+                types.ElicitResult(action="accept", content={"decision": "approve"})
+                if answer_of(approve)
                 else types.ElicitResult(action="decline")
             )
 
@@ -249,6 +254,19 @@ async def test_scenario(play, cli, tmp_path, calls, expected, effects):
 async def test_a_reviewer_decides_on_an_ask_and_cannot_lift_a_denial(play, approve):
     told, ran = await play(refund("C3"), refund("B2"), approve=approve)
     assert ran == ["C3"] * approve and verdicts(told)[1] == "deny"
+
+
+async def test_a_reviewer_is_not_asked_without_end(play):
+    answers = [False] * 12
+    told, ran = await play(*[refund("C3")] * 12, approve=answers)
+    assert (ran, len(answers)) == ([], 7) and "agentguard stopped this run" in told[-1]
+
+
+async def test_an_approval_does_not_cover_the_same_call_made_again(play):
+    policy = "{version: 1, tools: {set_limit: {require: [{that: args.amount < 100, else: ask}]}}}"
+    answers = [True, False, True]
+    _, ran = await play(*[("set_limit", {})] * 3, policy=policy, approve=answers)
+    assert (ran, answers) == ([500, 500], [])
 
 
 async def test_evidence_stays_in_its_conversation(play, write):

@@ -91,7 +91,7 @@ class ToolCallAdapter(Adapter, LookupTools):
         pauses = None if attempt.unreadable else self._task_pauses
         lasting = self._lasting(attempt.call)
         try:
-            async with pauses.calling(self._runner) if pauses else nullcontext():
+            async with pauses.calling(lasting, run.holds, self._runner) if pauses else nullcontext():
                 # A task that paused runs again from its top, but a call that had finished must not.
                 if pauses and (output := await self._resume(pauses, attempt, lasting)) is not None:
                     return output
@@ -124,11 +124,13 @@ class ToolCallAdapter(Adapter, LookupTools):
 
     async def _resume(self, pauses: "Pauses", attempt: Attempt, lasting: Call) -> Any:
         """The call's output if it finished before a pause. Otherwise take in what happened meanwhile."""
-        if (output := await pauses.resume(lasting, self._runner)) is None:
+        if (output := await pauses.resume(lasting, self._run.holds, self._runner)) is None:
             if pauses.ledger:
                 _ledger.restore(self._run, pauses.ledger)
             attempt.rejection = pauses.rejection(attempt.call.id)
             attempt.was_answered = partial(pauses.was_answered, lasting)
+            used = self._run.conversation.engine.used_approvals
+            attempt.claim = partial(pauses.claim, lasting, used, self._runner)
         return output
 
     def _lasting(self, call: Call) -> Call:
@@ -172,7 +174,10 @@ class ToolCallAdapter(Adapter, LookupTools):
         return outcome_of(output["messages"] if isinstance(output, dict) else output)
 
     async def ask(self, decision: Decision) -> Answer | None:
-        answer = self._task_pauses.ask(self._lasting(decision.call), decision) if self._task_pauses else None
+        if not self._task_pauses:
+            return None
+        position = len(self._batch.earlier) if self._batch else 0
+        answer = self._task_pauses.ask(self._lasting(decision.call), decision, position)
         self._answered = answer is not None
         return answer
 

@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from agentguard._guard.guard import Guard
 from agentguard._subjects.intent.intent import Intent
+from agentguard.integrations.langchain._decisions import taking_decision_lists
 from agentguard.integrations.langchain._intent import guard_from
 from agentguard.integrations.langchain._middleware import GuardMiddleware, enforces
 from agentguard.integrations.langchain._tools import as_tool, guard_tools
@@ -46,10 +47,11 @@ def create_guarded_agent(
     own_prompt = system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt or ""
     innermost = GuardMiddleware(guard, system_prompt=own_prompt)
     others = [other for other in middleware if not enforces(other, guard)]
-    return create_agent(
+    agent = create_agent(
         model,
         guard_tools([*rivals, *given], guard),
         system_prompt=system_prompt,
         middleware=[*others, innermost],
         **options,
     )
+    return taking_decision_lists(agent)

@@ -145,7 +145,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
             run.conversation.message("user", "")  # The user can be seen, and has asked for nothing.
         tools = [self._guarded(tool) for tool in request.runtime.tools]
         siblings = {tool.name: wrapping for tool in tools if (wrapping := wrapping_of(tool))}
-        earlier = _earlier(request) if self._engine.policy.reads_state else ()
+        earlier = _earlier(request)
         # Middleware further in, such as a reviewer's edit, may pick another of the runtime's tools.
         if any(map(operator.is_not, tools, request.runtime.tools)):
             request = replace(request, runtime=replace(request.runtime, tools=tools))

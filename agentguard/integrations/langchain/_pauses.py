@@ -2,12 +2,15 @@
 
 LangGraph runs a paused task again from the top and hands out answers by position, whatever is asked this
 time. So an answer is matched to the question that the checkpoint says was shown, and is then noted beside
-the checkpoint. So are the outputs of calls that finished in a task that paused, which must not run twice.
+the checkpoint. So are the outputs of calls that finished in a task that paused, which must not run twice,
+the run's count of holds, and the claim by which one attempt uses up an approval.
 """
 
 import itertools
+import secrets
 import threading
 import uuid
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
@@ -20,14 +23,19 @@ from langgraph.types import interrupt
 from agentguard._core import Call, Decision, InputError, JsonObject
 from agentguard._core.data import canonical
 from agentguard._runtime.adapter import Answer
+from agentguard._runtime.holds import HoldCounter
 from agentguard._runtime.messages import approval_request
 from agentguard._runtime.runners import Runner, Tasks
 from agentguard._runtime.running import setting
+from agentguard._runtime.used_approvals import UsedApprovals
 from agentguard.integrations.langchain import _compat, _ledger
 from agentguard.integrations.langchain._position import GraphPosition
 
 _CHANNEL = "agentguard"
-_VERSION = 1
+_VERSION = 2
+"""Of the notes. Version 1 had no claims."""
+POSITION = "position"
+"""The key under which a request says how many calls the model listed before its own, if any."""
 _WITHIN: ContextVar["Pauses | None"] = ContextVar("agentguard_pauses", default=None)
 
 
@@ -45,13 +53,17 @@ class Pauses:
         self._pause: GraphBubbleUp | None = None
         self._calls: list[Future[None]] = []
         self._used: list[JsonObject] = []
+        self._claims: dict[str, list[str]] = defaultdict(list)
+        """The ids of the claims that each call holds: one for each guard around its tool that asked."""
+        self._attempted: JsonObject | None = None
+        """A request whose approval may have been acted on without a claim."""
         self.numbers = itertools.count(1)
         """For calls that have no id, so that each has the same one when the task runs again."""
         self.ledger: dict[str, Any] = {}
         """What the tasks that finished beside this one recorded. The state gets it only when the step ends."""
 
     @asynccontextmanager
-    async def calling(self, runner: Runner) -> AsyncIterator[None]:
+    async def calling(self, call: Call, holds: HoldCounter, runner: Runner) -> AsyncIterator[None]:
         """Surrounds one call. An asynchronous node ends at its first pause, and would leave the other calls
         running unnoted. So the pause waits for those that have begun, and no more begin.
         """
@@ -67,12 +79,16 @@ class Pauses:
                 done.set_result(None)
         except GraphBubbleUp as pause:
             self._pause = self._pause or pause
+            if isinstance(pause, GraphInterrupt):  # The tool asks, and its attempt will go on.
+                self._unsaved += [{"released": claim} for claim in self._claims.pop(_key(call), ())]
             if gathered:
                 await runner.wait(self._calls)
+            if counts := holds.saved():
+                self._unsaved.append({"holds": counts})
             await self._save(runner)
             raise
 
-    async def resume(self, call: Call, runner: Runner) -> Any:
+    async def resume(self, call: Call, holds: HoldCounter, runner: Runner) -> Any:
         """The call's output, if it finished before the pause. A question that is still open pauses again."""
         if not self._resuming:
             return None
@@ -85,11 +101,12 @@ class Pauses:
             self._loaded.set_result(None)
         await runner.wait([self._loaded])
         self._loaded.result()
-        if self._unanswered and _subject(self._unanswered) == self._id(call.id):
+        holds.restore(note["holds"] for note in self._notes if "holds" in note)
+        if self._unanswered and subject_of(self._unanswered) == self._id(call.id):
             interrupt(self._unanswered)
         return next((note["output"] for note in self._notes if note.get("call") == _key(call)), None)
 
-    def ask(self, call: Call, decision: Decision) -> Answer | None:
+    def ask(self, call: Call, decision: Decision, position: int) -> Answer | None:
         """The noted answer to exactly this request. With none, it pauses the graph."""
         request = self._request(call, decision)
         if request in self._used:  # A retry, which the approval does not cover.
@@ -97,10 +114,34 @@ class Pauses:
         for note in self._notes:
             if note.get("request") == request:
                 self._used.append(request)
-                return Answer(note["approved"], note["message"], self._id(call.id))
+                return Answer(note["approved"], note["message"], self._id(_key(call)))
         if not self._foreign:  # Else the answer to a tool's own question could be taken for this one's.
-            interrupt(request)
+            interrupt(request | {POSITION: position} if position else request)
         return None
+
+    async def claim(self, call: Call, used: UsedApprovals, runner: Runner) -> bool:
+        """Use up the call's approval, and say whether this attempt is the first to do so.
+
+        A saver keeps the first write under a task id and ignores later ones. So every attempt writes under the
+        same id, and reads back whose write was kept. A released claim gives the id of the next.
+        """
+        if self._attempted in self._used and subject_of(self._attempted) == self._id(call.id):
+            return False
+        released = {note.get("released") for note in self._notes}
+        held = self._claims[_key(call)]
+        claim = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii([self._id(_key(call)), len(held)])))
+        while claim in released:
+            claim = str(uuid.uuid5(uuid.NAMESPACE_OID, claim))
+        if not used.claim(claim):
+            return False
+        own = secrets.token_hex(16)
+        await self._note({"claimed_by": own}, runner, claim)
+        saved = await self._call_saver("get_tuple", runner)
+        writes = saved.pending_writes if saved else ()
+        if [note["claimed_by"] for task, _, note in writes if task == claim] != [own]:
+            return False
+        held.append(claim)
+        return True
 
     def was_answered(self, call: Call, decision: Decision) -> bool:
         """Whether `ask` would find an answer."""
@@ -110,7 +151,7 @@ class Pauses:
     def rejection(self, call_id: str) -> Answer | None:
         """The noted rejection of this call, whatever was asked."""
         for note in self._notes:
-            if _subject(note.get("request")) == self._id(call_id) and not note["approved"]:
+            if subject_of(note.get("request")) == self._id(call_id) and not note["approved"]:
                 return Answer(False, note["message"])
         return None
 
@@ -158,23 +199,29 @@ class Pauses:
         for request in answered:  # Step past our own answers, so that a tool that asks gets its own.
             with suppress(GraphInterrupt):
                 interrupt(request)
-        if not shown or shown[0].value in answered:
+        if not shown:
             return
         request = shown[0].value
-        self._foreign = not _subject(request).startswith(self._id(""))
+        if subject_of(request):
+            request = {key: value for key, value in request.items() if key != POSITION}
+        if request in answered:
+            if any(note.get("request") == request and note["version"] == 1 for note in self._notes):
+                self._attempted = request  # It was answered, and the task has not paused since.
+            return
+        self._foreign = not subject_of(request).startswith(self._id(""))
         if not self._foreign:
             try:
-                note = {"request": request, **_read(interrupt(request))}
+                note = {"request": request, "version": _VERSION, **_read(interrupt(request))}
             except GraphInterrupt:
-                self._unanswered = request
+                self._unanswered = shown[0].value
             else:
                 self._notes.append(note)
                 await self._note(note, runner)
 
-    async def _note(self, note: JsonObject, runner: Runner) -> None:
+    async def _note(self, note: JsonObject, runner: Runner, id: str | None = None) -> None:
         # Under a task id of its own, so that LangGraph applies it to no state.
         writes = [(_CHANNEL, {**note, "version": _VERSION, "task": self._task})]
-        await self._call_saver("put_writes", runner, writes, str(uuid.uuid4()))
+        await self._call_saver("put_writes", runner, writes, id or str(uuid.uuid4()))
 
     async def _call_saver(self, method: str, runner: Runner, *args: Any) -> Any:
         if isinstance(runner, Tasks):
@@ -187,7 +234,7 @@ def _key(call: Call) -> str:
     return canonical([call.id, call.tool, call.args])
 
 
-def _subject(request: Any) -> str:
+def subject_of(request: Any) -> str:
     """The id of the call that one of our requests is about, or nothing for another's request."""
     match request:
         case {"action_requests": [{"id": str(subject)}]}:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,14 @@ from agentguard.integrations.mcp._upstream import Unavailable
 ANSWER_SECONDS = 3600
 MAX_QUESTIONS = 10_000
 _KEY = "agentguard"
+_CHOICE: JsonObject = {
+    "type": "object",
+    "properties": {
+        "decision": {"type": "string", "title": "Run this call once?", "enum": ["reject", "approve"]}
+    },
+    "required": ["decision"],
+}
+"""Some clients accept a form with no fields unseen, or fill in defaults or the first choice. None approves."""
 _FORMS = types.ClientCapabilities(
     elicitation=types.ElicitationCapability(form=types.FormElicitationCapability())
 )
@@ -46,6 +55,8 @@ class Connection(AgentRun):
         super().__init__(Conversation(engine), context)
         self.tools: Tools = {}
         """As the conversation knows them."""
+        self.rejections: Counter[object] = Counter()
+        """How many times in a row the client's user has rejected each call."""
 
     def offer(self, tools: Tools) -> None:
         if tools is not self.tools:
@@ -111,7 +122,7 @@ class ProxyAdapter(Adapter, LookupTools):
         self._answer: Answer | None = None
         self._shown = questions.close(params.request_state, self._about) if params.request_state else None
         if self._shown and isinstance(reply := (params.input_responses or {}).get(_KEY), types.ElicitResult):
-            self._answer = Answer(reply.action == "accept")
+            self._answer = self._answer_in(reply)
 
     @property
     def _about(self) -> object:
@@ -172,12 +183,15 @@ class ProxyAdapter(Adapter, LookupTools):
             return self._answer
         if not request.session.check_client_capability(_FORMS):
             return None
+        connection = self._connection
+        if connection.rejections[self._about] >= connection.conversation.evidence.policy.recovery.max_holds:
+            return Answer(False, "They are not asked about it again.")  # A proxy cannot end its client's run.
         arguments = json.dumps(decision.call.args, indent=2, ensure_ascii=False)
         form = types.ElicitRequestFormParams(
             message=printable(
-                f"{approval_request(decision)}\nArguments: {arguments}\nAccept to run it once."
+                f"{approval_request(decision)}\nArguments: {arguments}\nChoose approve to run it once."
             ),
-            requested_schema={"type": "object", "properties": {}},
+            requested_schema=dict(_CHOICE),
         )
         if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
             raise _InputRequired(
@@ -191,7 +205,17 @@ class ProxyAdapter(Adapter, LookupTools):
         except (MCPError, ValueError):
             return None
         await self._catch_up()
-        return Answer(reply.action == "accept")
+        return self._answer_in(reply)
+
+    def _answer_in(self, reply: types.ElicitResult) -> Answer:
+        """Read and count the reply to the form. Only the choice `approve` approves."""
+        accepted, choice = reply.action == "accept", (reply.content or {}).get("decision")
+        if accepted and choice == "approve":
+            del self._connection.rejections[self._about]
+            return Answer(True)
+        self._connection.rejections[self._about] += 1
+        unchosen = accepted and choice != "reject"
+        return Answer(False, "The client accepted the form without choosing approve." if unchosen else "")
 
 
 def _block(content: types.ContentBlock) -> JsonObject:

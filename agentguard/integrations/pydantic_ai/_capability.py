@@ -11,8 +11,8 @@ from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from agentguard._core import Call, Candidate, Decision, JsonObject, ToolSpec
-from agentguard._core.data import to_data
+from agentguard._core import Call, Candidate, Decision, HeldError, JsonObject, ToolSpec
+from agentguard._core.data import canonical, to_data
 from agentguard._core.definitions import wire_hints
 from agentguard._core.evidence import Message
 from agentguard._guard.guard import Guard, engine_of
@@ -26,13 +26,13 @@ from agentguard._runtime.adapter import (
     validated,
 )
 from agentguard._runtime.conversation import Conversation
-from agentguard._runtime.messages import approval_request, reasons, was_shown
+from agentguard._runtime.messages import approval_request, reasons, stopped_message, was_shown
 from agentguard._runtime.run import AgentRun, context_data
 from agentguard._runtime.runners import Tasks
 from agentguard._subjects.tools.candidates import candidate_of
 from agentguard._subjects.tools.choice import choose_tool
 from agentguard.integrations._content import other_text
-from agentguard.integrations.pydantic_ai import _messages
+from agentguard.integrations.pydantic_ai import _denials, _messages
 from agentguard.integrations.pydantic_ai._compat import function_of
 
 _SHOWN: WeakKeyDictionary[Conversation, dict[str | None, list[str]]] = WeakKeyDictionary()
@@ -117,8 +117,15 @@ class _GuardedToolset(WrapperToolset[Any]):
         call, problem = validated(given, lambda: spec.defaults | tool_args)
         attempt = Attempt(call, problem, spec, adapter, Tasks(), str(ctx.run_step))
         attempt.was_answered = adapter.was_approved
+        attempt.claim = adapter.claim
+        limit = self.run.conversation.evidence.policy.recovery.max_holds
+        denials = _denials.too_many(ctx.messages, given.id, limit) if self.defer else 0
+        if denials:
+            attempt.rejection = Answer(False)
         result = await self.run.guard(adapter, attempt)
         if isinstance(result, Refusal):
+            if denials:
+                raise HeldError(stopped_message(result.decision, denials), result.decision)
             raise ToolFailed(result.message)
         return result.output
 
@@ -141,6 +148,8 @@ class _CallAdapter(Adapter, LookupTools):
         self._waiting = _SHOWN.setdefault(self._conversation, {})
         passed_back = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
         self._shown = self._waiting.pop(ctx.tool_call_id, None) or passed_back.get("agentguard", [])
+        self._approval: str | None = None
+        """Names the approval that the call came back with."""
 
     def spec(self, tool: str) -> ToolSpec | None:
         """The tool's definition, unless it has an approval or a check that a lookup would go around."""
@@ -159,7 +168,13 @@ class _CallAdapter(Adapter, LookupTools):
 
     async def run(self, call: Call, rewritten: JsonObject) -> Outcome:
         args = {**self._args, **rewritten}
-        return self._outcome(await self._toolset.wrapped.call_tool(call.tool, args, self._ctx, self._tool))
+        try:
+            output = await self._toolset.wrapped.call_tool(call.tool, args, self._ctx, self._tool)
+        except ApprovalRequired:  # The tool asks for itself, and its attempt will go on.
+            if self._approval:
+                self._conversation.engine.used_approvals.release(self._approval)
+            raise
+        return self._outcome(output)
 
     async def look_up(self, call: Call) -> Outcome:
         ctx = replace(
@@ -181,9 +196,17 @@ class _CallAdapter(Adapter, LookupTools):
         if not self._toolset.defer:
             return None
         if self.was_approved(decision):
-            return Answer(True, key=f"{self._conversation.id} {ctx.tool_call_id} {self._shown}")
+            # Some models use an id again, so the key says which of the calls with this id it is.
+            namesakes = _denials.calls_with_id(ctx.messages, ctx.tool_call_id)
+            self._approval = canonical([ctx.conversation_id, ctx.tool_call_id, ctx.tool_name, len(namesakes)])
+            return Answer(True, key=self._approval)
         self._waiting[ctx.tool_call_id] = reasons(decision)
         raise ApprovalRequired({"description": approval_request(decision), "agentguard": reasons(decision)})
+
+    async def claim(self) -> bool:
+        """Use up the approval, and say whether this attempt is the first to do so."""
+        assert self._approval
+        return self._conversation.engine.used_approvals.claim(self._approval)
 
     def was_approved(self, decision: Decision) -> bool:
         """Whether the call came back with an approval of all that this decision asks."""

@@ -38,7 +38,9 @@ def reviewer(action, asked=None, meanwhile=lambda: None):
         meanwhile()
         if asked is not None:
             asked.append(params.message)
-        return types.ElicitResult(action=action, content={} if action == "accept" else None)
+        return types.ElicitResult(
+            action=action, content={"decision": "approve"} if action == "accept" else None
+        )
 
     return elicit
 
@@ -65,8 +67,27 @@ async def test_an_approval_does_not_lift_what_changed_meanwhile(proxied, shop, w
     assert "refund" not in shop.calls
 
 
+@eras
+@pytest.mark.parametrize(
+    "content", [None, {}, {"decision": "reject"}, {"decision": True}, {"decision": "yes"}]
+)
+async def test_accepting_the_form_without_choosing_approve_rejects(proxied, shop, write, mode, content):
+    forms = []
+
+    async def accept(_, params):
+        forms.append(params.requested_schema)
+        return types.ElicitResult(action="accept", content=content)
+
+    async with proxied(shop, guard=Guard(write(ASKS)), mode=mode, elicitation_callback=accept) as client:
+        assert "rejected" in said(await client.call_tool("refund", {"id": "A1"}))
+    (form,) = forms
+    choice = form["properties"]["decision"]
+    assert (form["required"], choice["enum"][0], choice.get("default")) == (["decision"], "reject", None)
+    assert "refund" not in shop.calls
+
+
 async def test_an_answer_serves_one_call_once(proxied, shop, write):
-    yes = {"agentguard": types.ElicitResult(action="accept", content={})}
+    yes = {"agentguard": types.ElicitResult(action="accept", content={"decision": "approve"})}
     async with proxied(shop, guard=Guard(write(ASKS)), elicitation_callback=reviewer("accept")) as client:
 
         async def call(order, state):

@@ -163,7 +163,7 @@ async def test_callers_and_sessions_over_http(serve, server, write):
 @pytest.mark.anyio
 async def test_one_token_elicitation_and_reloading_over_http(serve, server, write, tmp_path):
     async def accept(*_):
-        return types.ElicitResult(action="accept", content={})
+        return types.ElicitResult(action="accept", content={"decision": "approve"})
 
     shop = server("refund")
     policy = write("{version: 1, tools: {refund: {require: [{that: args.total < 5, else: ask}]}}}")

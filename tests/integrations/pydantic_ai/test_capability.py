@@ -159,3 +159,36 @@ async def test_the_framework_itself_refuses_a_prefixed_name_that_collides():
     served = FunctionToolset([Tool(read_file, name="file")]).prefixed("read")
     with pytest.raises(UserError, match="conflicts"):
         await guarded(script(READ), [read_file], toolsets=[served]).run("Read a.txt.")
+
+
+@pytest.mark.parametrize("store", [False, True])
+async def test_an_approval_is_one_attempt(write, store):
+    paid = []
+
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        raise TimeoutError
+
+    policy = write(
+        "{version: 1, tools: {pay: {require: [{that: args.amount < 5, else: ask}]}}%s}"
+        % (", store: true" * store)
+    )
+    guard, call = Guard(policy), ("pay", {"amount": 9}, "same id")
+
+    async def run(*calls, after=None):
+        worker = Guard(policy) if store else guard
+        agent = guarded(script(*calls), [pay], worker, True, output_type=[str, DeferredToolRequests])
+        if not after:
+            return await agent.run("Pay 9.")
+        answers = DeferredToolResults(approvals={"same id": True}, metadata=after.output.metadata)
+        return await agent.run(message_history=after.all_messages(), deferred_tool_results=answers)
+
+    asked = await run(call)
+    with pytest.raises(TimeoutError):
+        await run(after=asked)
+    await run(after=asked)
+    anew = await run(call, after=asked)
+    assert paid == [9] and "needs a new approval" in told(anew)[0]
+    with pytest.raises(TimeoutError):
+        await run(after=anew)
+    assert paid == [9, 9]
