@@ -116,7 +116,7 @@ class Pauses:
                 self._used.append(request)
                 return Answer(note["approved"], note["message"], self._id(_key(call)))
         if not self._foreign:  # Else the answer to a tool's own question could be taken for this one's.
-            interrupt(request | {POSITION: position} if position else request)
+            interrupt({**request, POSITION: position} if position else request)
         return None
 
     async def claim(self, call: Call, used: UsedApprovals, runner: Runner) -> bool:
