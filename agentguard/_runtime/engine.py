@@ -16,6 +16,7 @@ from agentguard._runtime.audit.log import AuditLog
 from agentguard._runtime.audit.loggers import log_failure
 from agentguard._runtime.rollout import PolicyFiles
 from agentguard._runtime.sources import EvidenceSource, validate
+from agentguard._runtime.used_approvals import UsedApprovals
 from agentguard._runtime.wiring import Wiring
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Engine:
         self.source_names: frozenset[str] = frozenset()
         self.conversations: Recent[Any] = Recent(CONVERSATIONS_KEPT)
         """Those that outlast one run. `Conversation.named` finds and adds them."""
+        self.used_approvals = UsedApprovals()
         self._files, self._on_hold, self._on_change = files, on_hold, on_change
         self._lock = threading.RLock()
         policies = [each.load() for each in files]

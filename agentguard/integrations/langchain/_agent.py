@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from agentguard._guard.guard import Guard, engine_of
 from agentguard._subjects.intent.intent import Intent
+from agentguard.integrations.langchain._decisions import taking_decision_lists
 from agentguard.integrations.langchain._intent import guard_from
 from agentguard.integrations.langchain._inventory import tools_of, warn_of_unguarded
 from agentguard.integrations.langchain._middleware import GuardMiddleware, enforces
@@ -43,7 +44,7 @@ def create_guarded_agent(
         model, system_prompt=system_prompt, **parts, **options
     )
     check_wiring(agent, guard, shared=shared)
-    return agent
+    return taking_decision_lists(agent)
 
 
 def guarded_parts(

@@ -15,6 +15,7 @@ from agentguard._guard.guard import Guard
 from agentguard._subjects.intent.intent import Intent
 from agentguard.integrations.langchain import _compat
 from agentguard.integrations.langchain._agent import check_wiring, guarded_parts
+from agentguard.integrations.langchain._decisions import taking_decision_lists
 from agentguard.integrations.langchain._intent import guard_from
 from agentguard.integrations.langchain._middleware import GuardMiddleware
 
@@ -51,7 +52,7 @@ def create_guarded_deep_agent(
             "the subagents behind the tool `task` cannot be guarded. Is deepagents newer than agentguard?"
         )
     check_wiring(agent, guard, shared=shared)
-    guarded: CompiledStateGraph[Any, Any, Any, Any] = agent
+    guarded: CompiledStateGraph[Any, Any, Any, Any] = taking_decision_lists(agent)
     return guarded
 
 
