@@ -14,7 +14,9 @@ from agentguard._runtime.adapter import Adapter, Attempt, DefinedTools, Outcome,
 from agentguard._runtime.loop import conclude, refuse_unreadable, unrecorded
 from agentguard._runtime.reservations import Reservations
 from agentguard._runtime.run import AgentRun
-from agentguard._runtime.runners import Runner, Tasks, Threads, abandonable, drive
+from agentguard._runtime.runners import Runner, Tasks, Threads, abandonable, drive, runs_in_thread
+from agentguard._runtime.running import RUNNING
+from agentguard._runtime.turns import Turn, stamp
 from agentguard._subjects.tools.candidates import candidate_of
 from agentguard._subjects.tools.choice import choose_tool
 
@@ -45,9 +47,16 @@ class Session:
         conversation, store = self._conversation, self._conversation.engine.store
         case = conversation.case(Call(tool, self._arguments(tool, args), self._next_id()), self._run.context)
         counted = conversation.decide(case) if store and case.limits else None
-        conversation.finish(conversation.start(case.call, case.effect, ran=True), result, error=error)
+        turn = Turn(conversation, Threads())
+        turn.assume(case)
+        start = conversation.start(case.call, case.effect, ran=True)
+        stamp(conversation, start)
+        turn.begin(start)
+        conversation.finish(start, result, error=error)
+        drive(turn.release())
         if counted and store:
-            Reservations(conversation, store).record(case, counted)
+            record = partial(Reservations(conversation, store).record, case, counted)
+            record() if counted.enforced else store.database.deferred.run(record)
 
     def check(self, tool: str, args: Mapping[str, Any]) -> Decision:
         """Decide on a call. Nothing is fetched and nothing runs."""
@@ -56,10 +65,14 @@ class Session:
             case = conversation.case(Call(tool, self._arguments(tool, args), self._next_id()), context)
         except InputError as problem:
             return refuse_unreadable(conversation, context, Call(tool, {}), problem)
-        decision, store = conversation.decide(case), conversation.engine.store
+        store, running = conversation.engine.store, RUNNING.get()
         try:
+            drive(Turn(conversation, Threads(), running.turn if running else None).inspect(case))
+            decision = conversation.decide(case)
             if store and not decision.held:
-                used_up = Reservations(conversation, store).count(case, decision, take=False)
+                reservations = Reservations(conversation, store)
+                count = partial(reservations.count, case, decision, take=False)
+                used_up = count() if decision.enforced else reservations.if_quick(count)
                 decision = refusal(case, used_up) if used_up else decision
             if not conclude(conversation, case, decision, began).held:
                 conversation.flush(required=decision.enforced)
@@ -85,9 +98,9 @@ class Session:
         given = {**_defaults(tools[tool]), **args}
         call, problem = validated(Call(tool, {}, self._next_id()), partial(self._arguments, tool, given))
         adapter = _FunctionAdapter(tools, given, runner, readable=problem is None)
-        result = await self._run.guard(
-            adapter, Attempt(call, problem, specs[tool], DefinedTools(specs), runner)
-        )
+        attempt = Attempt(call, problem, specs[tool], DefinedTools(specs), runner)
+        attempt.in_thread = runs_in_thread(tools[tool])
+        result = await self._run.guard(adapter, attempt)
         if isinstance(result, Refusal):
             raise HeldError(result.message, result.decision)
         return result.output

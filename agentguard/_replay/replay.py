@@ -18,7 +18,7 @@ from agentguard._runtime.run import Recalled
 from agentguard._runtime.sources import INTENT, JUDGE
 
 Decide: TypeAlias = Callable[[DecisionInput], Decision]
-_REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded")
+_REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded", "rule.busy")
 """The findings that the loop around a call makes, and no check."""
 _SOURCE_FLAGS = {"judged": JUDGE, "intent": INTENT}
 """The keys by which a logged decision says which sources the guard had."""
@@ -128,7 +128,7 @@ def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
                 evidence.apply({**record, "effect": effect})
             case "result":
                 _finish(evidence, record)
-            case "message":
+            case "message" | "stale":
                 evidence.apply(record)
             case "decision":
                 decision = _decide_again(record, evidence, decide)

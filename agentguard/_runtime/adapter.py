@@ -109,6 +109,8 @@ class Attempt:
     after: Sequence["Future[None]"] = ()
     """For each call that the model listed before this one: done once it has joined the queue."""
     on_queued: Callable[[], None] | None = None
+    in_thread: bool = False
+    """Under asyncio the tool runs in a thread, and so goes on when its call is cancelled."""
 
 
 def validated(call: Call, arguments: Callable[[], JsonObject]) -> tuple[Call, InputError | None]:

@@ -18,6 +18,7 @@ from agentguard._core.secrets.masking import Masker
 from agentguard._core.secrets.returned import returned_secrets
 from agentguard._runtime.audit.log import masked
 from agentguard._runtime.engine import Engine
+from agentguard._runtime.freshness import Stamps
 from agentguard._runtime.queue import CallQueue
 from agentguard._runtime.sources import INTENT, JUDGE
 
@@ -29,6 +30,7 @@ class Conversation:
         self.engine, self.id = engine, id or secrets.token_hex(12)
         self.evidence = Evidence(engine.policy)
         self.queue = CallQueue()
+        self.stamps = Stamps()
         self.lock = threading.RLock()
         """Held while the evidence is read or changed, never while anything waits."""
         self._log, self._masker = engine.log, Masker()
@@ -143,6 +145,10 @@ class Conversation:
         )
         self.flush()
 
+    def expire(self, starts: list[str]) -> None:
+        """Record that the results of these calls no longer count. Only the log needs that, for replay."""
+        self._record({"event": "stale", "starts": starts}, saved=False)
+
     def decided(self, case: DecisionInput, decision: Decision, by: str = "agent") -> None:
         """Log a decision with all that replay needs to reach it again."""
         if not self._log.enabled:
@@ -183,11 +189,12 @@ class Conversation:
     def restore(self, events: Iterable[JsonObject]) -> None:
         """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""
         with self.lock:
+            self.stamps.resume()
             self._unsaved = self._unsaved or {}
             new = (event for event in events if event["id"] not in self._events)
             for event in sorted(new, key=lambda event: event["number"]):
                 self._number = max(self._number, event["number"])
-                self._apply(event)
+                self._apply({**event, "restored": True})
 
     def unsaved(self, saved: Container[str], *, forget: bool) -> list[JsonObject]:
         """The masked events since the first `restore` that a checkpoint lacks. `forget` drops those that it has."""

@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from agentguard._core.data import canonical
 from agentguard._core.policy import Policy
 from agentguard._core.recent import Recent
 from agentguard._runtime.audit.log import AuditLog
+from agentguard._runtime.claims import ClaimTable
 from agentguard._runtime.rollout import PolicyFiles
 from agentguard._runtime.sources import EvidenceSource, validate
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from agentguard._runtime.audit.store import Store
 
 CONVERSATIONS_KEPT = 2000
+BYTES_KEPT = 64_000_000
 
 
 class Engine:
@@ -42,8 +45,9 @@ class Engine:
         self.clock = clock
         self.sources: dict[str, EvidenceSource] = {}
         self.source_names: frozenset[str] = frozenset()
-        self.conversations: Recent[Any] = Recent(CONVERSATIONS_KEPT)
+        self.conversations: Recent[Any] = Recent(CONVERSATIONS_KEPT, attrgetter("evidence.size"), BYTES_KEPT)
         """Those that outlast one run. `Conversation.named` finds and adds them."""
+        self.claims = ClaimTable()
         self._files, self._on_hold, self._on_change = files, on_hold, on_change
         self._lock = threading.RLock()
         policies = [each.load() for each in files]
@@ -92,6 +96,8 @@ class Engine:
         """Put these policies in force."""
         self.policy: Policy = self._protecting(policy)
         self.shadow: Policy | None = shadow and self._protecting(shadow)
+        if self.store:
+            self.store.follows_writes = bool(policy.lookups)
 
     def protect(self, path: str | os.PathLike[str]) -> None:
         """Count one more file among those that an agent must not change."""

@@ -1,5 +1,6 @@
 """The loop around one call: decide, recover, ask, record, run."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,12 +15,15 @@ from agentguard._core.inputs import DecisionInput
 from agentguard._runtime import telemetry
 from agentguard._runtime.adapter import Adapter, Answer, Attempt, Outcome, Refusal
 from agentguard._runtime.conversation import Conversation
-from agentguard._runtime.execution import execute, recording
+from agentguard._runtime.execution import execute, outliving, when_ended
 from agentguard._runtime.messages import held_message, questions
 from agentguard._runtime.queue import Ticket
 from agentguard._runtime.recovery import FactRecovery
 from agentguard._runtime.reservations import Reservations
+from agentguard._runtime.runners import Tasks
 from agentguard._runtime.running import RUNNING
+from agentguard._runtime.turns import NoTurnError
+from agentguard._runtime.work import computing, recording
 
 T = TypeVar("T")
 _MAX_QUESTIONS = 3
@@ -61,6 +65,9 @@ class CallLoop:
         self._conversation, self._adapter, self._attempt = conversation, adapter, attempt
         self._case = conversation.case(attempt.call, context, attempt.spec)
         self._recovery = FactRecovery(conversation, adapter, attempt.tools, attempt.runner, self._is_answered)
+        self._turn = self._recovery.turn
+        self._outliving: asyncio.Task[Outcome] | None = None
+        """The execution, if it goes on after the call was cancelled."""
         store = conversation.engine.store
         self._reservations = Reservations(conversation, store) if store else None
         self._answer: Answer | None = None
@@ -84,32 +91,79 @@ class CallLoop:
                     decision, start = unrecorded(self._case, error), None
                     await self._write(partial(conclude, conversation, self._case, decision, began))
                 if start is None:
+                    await self._turn.release()
                     await self._release()
                     catalog = self._case.policy.registry.catalog
                     message = held_message(decision, catalog, self._recovery.failures, self._request)
                     return Refusal(message, decision)
-                return await execute(conversation, adapter, runner, decision, start, ticket=ticket or outer)
+                if ticket:
+                    ticket.start()
+                return await self._execute(decision, start, ticket or outer)
         except adapter.pauses:
             await self._release()
             raise
         finally:
+            if self._outliving:
+                when_ended(self._outliving, self._turn.leave)
+            else:
+                self._turn.leave()
             if ticket:
                 ticket.release()
+
+    async def _execute(self, decision: Decision, start: str, ticket: Ticket | None) -> Outcome:
+        """Run the tool, which has the turn until it really ends."""
+        turn, runner = self._turn, self._attempt.runner
+        turn.begin(start)
+        execution = execute(
+            self._conversation, self._adapter, runner, decision, start, ticket=ticket, turn=turn
+        )
+        try:
+            if turn.is_held and self._attempt.in_thread and isinstance(runner, Tasks):
+                self._outliving = outliving(execution)
+                outcome = await asyncio.shield(self._outliving)
+            else:
+                outcome = await execution
+        except Exception:
+            self._outliving = None
+            await turn.release()
+            raise
+        self._outliving = None
+        await turn.release()
+        return outcome
 
     async def _join_queue(self, outer: Ticket | None) -> Ticket | None:
         """Take a place in the conversation's queue, unless no verdict depends on this call's timing."""
         case, attempt = self._case, self._attempt
-        alone = case.reads_state or self._runs_alone()
+        takes_turn = self._reads_only_facts()
+        alone = case.reads_state
+        if takes_turn or not alone:
+            uses_consent = await computing(
+                self._conversation, attempt.runner, self._runs_alone, case.call.args
+            )
+            alone, takes_turn = alone or uses_consent, takes_turn and not uses_consent
         if not alone and (not case.policy.reads_state or case.effect is Effect.READ):
             return None
         if outer:  # That tool acts through guarded calls like this one, which would otherwise wait for it.
             outer.release()
         if attempt.after:
             await attempt.runner.wait(attempt.after, _GRACE)
-        ticket = self._conversation.queue.join(alone=alone)
+        ticket = self._conversation.queue.join(alone=alone, takes_turn=takes_turn)
         if attempt.on_queued:
             attempt.on_queued()
         return ticket
+
+    def _reads_only_facts(self) -> bool:
+        """Whether all that orders this write among others is the entities that it looks up."""
+        case = self._case
+        if not case.settings.facts or case.inside or case.limits or case.effect is Effect.READ:
+            return False
+        if case.policy.mode != "enforce" or case.call.tool in case.policy.lookups:
+            return False
+        facts = case.settings.facts.values()
+        expressions = [rule.that for rule in case.settings.require]
+        for fact in facts:
+            expressions += filter(None, [fact.each, *(fact.arguments or {}).values()])
+        return not any("calls" in expression.names for expression in expressions)
 
     def _runs_alone(self) -> bool:
         case = self._case
@@ -124,6 +178,15 @@ class CallLoop:
         """The last word on the call, once facts are recovered and a person is asked."""
         if rejection := self._attempt.rejection:
             return self._rejected(rejection)
+        try:
+            decision = await self._decide_and_ask()
+            if not decision.held:
+                await self._turn.confirm(self._case)
+        except NoTurnError as error:
+            return refusal(self._case, Finding("rule.busy", str(error)))
+        return decision if decision.held else await self._reserve(decision)
+
+    async def _decide_and_ask(self) -> Decision:
         self._case, decision = await self._recovery.decide(self._case)
         for _ in range(_MAX_QUESTIONS):
             if not needs_only_approval(decision) or (answer := await self._ask(decision)) is None:
@@ -132,19 +195,22 @@ class CallLoop:
                 return self._rejected(answer)
             self._answer = answer
             decision = await self._decide_approved(questions(decision))
-        return decision if decision.held else await self._reserve(decision)
+        return decision
 
     async def _decide_approved(self, shown: set[tuple[str, str]]) -> Decision:
         """Decide again, since facts may have aged while the person thought. Only what they saw is approved."""
         self._case, decision = await self._recovery.decide(self._case)
         if questions(decision) <= shown:
             self._case = self._case.later(approved=frozenset(check for check, _ in shown))
-            decision = self._conversation.decide(self._case)
+            decision = await self._recovery.decide_once(self._case)
         return decision
 
     async def _ask(self, decision: Decision) -> Answer | None:
         """A stored answer, or else the adapter's. With neither, a request is left in the store."""
         reservations, case = self._reservations, self._case
+        await (
+            self._turn.release()
+        )  # Nobody waits while a person thinks. The call is decided again afterwards.
         if reservations and (answer := await self._write(partial(reservations.answer, case, decision))):
             return answer
         try:
@@ -171,17 +237,13 @@ class CallLoop:
 
     async def _reserve(self, decision: Decision) -> Decision:
         """Reserve the call's share of each limit. It is refused if other workers have left too little."""
-        if not self._reservations:
-            return decision
         key = self._answer.key if self._answer else None
-        try:
-            finding = await self._write(
-                partial(self._reservations.count, self._case, decision, take=True, answer=key)
-            )
-        except StoreError:
-            if decision.enforced:
-                raise
+        if not self._reservations or not (key or self._case.limits):
             return decision
+        count = partial(self._reservations.count, self._case, decision, take=True, answer=key)
+        finding = await self._write(
+            count if decision.enforced else partial(self._reservations.if_quick, count)
+        )
         return refusal(self._case, finding) if finding else decision
 
     def _record(self, decision: Decision, began: float) -> str | None:
@@ -200,4 +262,4 @@ class CallLoop:
                 await self._write(self._reservations.release)
 
     async def _write(self, write: Callable[[], T]) -> T:
-        return await recording(self._conversation, self._attempt.runner, write)
+        return await recording(self._conversation, self._attempt.runner, write, self._case.call.args)

@@ -1,24 +1,34 @@
 """Keep parallel calls from changing the facts on which one of them was allowed.
 
 A call whose rules read the conversation's state runs alone among effectful calls, so that it sees what the
-earlier ones did and nothing changes between its decision and its effect. All others run side by side.
+earlier ones did and nothing changes between its decision and its effect. All others run side by side. Two
+calls that read only facts are just decided in order: after that, their turns keep them apart if they must be.
 """
 
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 
 
 class Ticket:
     """A call's place in the queue. It may go once every future in `ahead` is done."""
 
-    def __init__(self, queue: "CallQueue", alone: bool, ahead: list["Future[None]"]) -> None:
-        self.alone, self.ahead = alone, ahead
+    def __init__(self, queue: "CallQueue", alone: bool, takes_turn: bool) -> None:
+        self.alone, self.takes_turn = alone, takes_turn
+        self.ahead: list[Future[None]] = []
+        self.started: Future[None] = Future()
         self.done: Future[None] = Future()
         self._queue = queue
+
+    def start(self) -> None:
+        """Note that the call is decided, and its tool is called."""
+        with suppress(InvalidStateError):
+            self.started.set_result(None)
 
     def release(self) -> None:
         """Leave the queue. Doing so twice is harmless."""
         if self._queue.remove(self):
+            self.start()
             self.done.set_result(None)
 
 
@@ -29,10 +39,13 @@ class CallQueue:
         self._lock = threading.Lock()
         self._tickets: list[Ticket] = []
 
-    def join(self, *, alone: bool) -> Ticket:
+    def join(self, *, alone: bool, takes_turn: bool = False) -> Ticket:
         """Take the last place. A call that runs `alone` waits for all before it, and all after it wait for it."""
         with self._lock:
-            ticket = Ticket(self, alone, [other.done for other in self._tickets if alone or other.alone])
+            ticket = Ticket(self, alone, takes_turn)
+            for other in self._tickets:
+                if alone or other.alone:
+                    ticket.ahead.append(other.started if takes_turn and other.takes_turn else other.done)
             self._tickets.append(ticket)
         return ticket
 

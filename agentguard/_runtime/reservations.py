@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from agentguard._core import Decision, Finding, Json, JsonObject
@@ -86,6 +87,12 @@ class Reservations:
                 self._store.use(connection, self._id, [share for _, share in shares])
                 self._counted = True
         return Finding("rule.shared_limit", problem) if problem else None
+
+    def if_quick(self, count: Callable[[], Finding | None]) -> Finding | None:
+        """What `count` finds, unless the store is blocked or fails. Observe mode does not wait for it."""
+        found: list[Finding | None] = []
+        self._store.database.deferred.run(lambda: found.append(count()))
+        return found[0] if found else None
 
     def record(self, case: DecisionInput, decision: Decision) -> None:
         """Count a call that has already run."""

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from agentguard._core import Decision
 from agentguard._core.policy import Policy
 from agentguard._runtime.queue import Ticket
+from agentguard._runtime.turns import Turn
 
 T = TypeVar("T")
 
@@ -18,6 +19,7 @@ class Running:
     decision: Decision
     policy: Policy
     ticket: Ticket | None
+    turn: Turn | None
 
 
 RUNNING: ContextVar[Running | None] = ContextVar("agentguard_running", default=None)

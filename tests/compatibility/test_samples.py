@@ -137,7 +137,7 @@ def test_langgraph_ledger_and_pause_notes():
     ran = []
     with restored("thread") as connection:
         state = agent(connection, ran).invoke(Command(resume="now"), THREAD)
-    assert (ran, "__interrupt__" in state) == (["drop old now"], False)
+    assert (ran, "__interrupt__" in state) == (["get", "drop old now"], False)
 
 
 def test_lock():

@@ -47,6 +47,10 @@ class Execution:
     """What else the model was shown with the result, such as the text beside structured content. It is no fact."""
     gateways: tuple[Call, ...] = ()
     """The gateways' calls that it went through, outermost first."""
+    start: str = ""
+    """The id of the event that began it."""
+    restored: bool = False
+    """It comes from a checkpoint, so the guard may have missed writes since."""
 
     @property
     def layers(self) -> tuple[Call, ...]:

@@ -11,6 +11,7 @@ from agentguard._core.evidence.results import text_of
 from agentguard._core.policy import Policy
 from agentguard._core.policy.cel import DataOrigin, lift
 from agentguard._core.policy.schema import named_spec
+from agentguard._core.recent import size_of
 
 State = TypeVar("State")
 _COMPLETE = DataOrigin(complete=True)
@@ -38,10 +39,15 @@ class Evidence:
         self._running: dict[str, tuple[list[Execution], list[dict[str, Json]]]] = {}
         self._folds: dict[Hashable, tuple[int, Any]] = {}
         self._tick = 0
+        self.size = 0
+        """Roughly the bytes of its events."""
 
     def apply(self, event: JsonObject) -> None:
         """Take in one event. Kinds that say nothing about the world are passed over."""
+        self.size += size_of(event)
         match event["event"]:
+            case "stale":
+                self.facts.expire(event["starts"])
             case "message":
                 self._hear(Message(event["role"], event["text"]))
             case "start":
@@ -102,6 +108,7 @@ class Evidence:
         self._advance(runs)
         for run in runs:
             run.tick, call = self._tick, run.call
+            run.start, run.restored = str(event["id"]), event.get("restored", False)
             if not run.gateways or call.tool in self.policy.tools:
                 seen = {"tool": call.tool, "args": call.args, "effect": run.effect.value, "ok": False}
                 entries.append(seen)

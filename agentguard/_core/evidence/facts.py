@@ -1,8 +1,9 @@
 """Results by the entity that they describe, and whether they still count."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, TypeAlias
 
 from agentguard._core import Effect, Json, JsonObject
 from agentguard._core.data import canonical, scalars
@@ -26,13 +27,23 @@ def _spelling(value: Json) -> str:
     return canonical(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _entity_names(values: Json) -> set[_Mark]:
+def entity_names(values: Json) -> set[str]:
     """The argument values that could name an entity. Case is ignored: one lookup too many does no harm."""
     return {
         _spelling(value).strip().casefold()
         for value in scalars(values)
         if value is not None and not isinstance(value, bool)
     }
+
+
+class Reading(NamedTuple):
+    """A lookup that a fact asked for, with its result if one counts."""
+
+    tool: str
+    args: JsonObject
+    run: Execution | None
+    observed: bool = False
+    """The fact names no arguments, so these are the result's own."""
 
 
 class Facts:
@@ -47,13 +58,33 @@ class Facts:
         self._written: dict[_Mark, int] = {}
         self._undecided: dict[Execution, tuple[int, set[_Mark]]] = {}
         """Running calls of atomic tools, which may yet turn out to have changed nothing."""
+        self._expired: set[str] = set()
+        self._traced: list[Reading] | None = None
+
+    def expire(self, starts: Iterable[str]) -> None:
+        """Make the results of these calls stale, for a reason that the conversation's own calls do not show."""
+        self._expired.update(starts)
+
+    def expired(self, tool: str) -> list[Execution]:
+        """The tool's observed results that `expire` made stale, newest first."""
+        observed = reversed(list(self._observed.get(tool, {}).values()))
+        return [call for call, _ in observed if call.start in self._expired]
+
+    @contextmanager
+    def tracing(self) -> Iterator[list[Reading]]:
+        """Collect what is asked for within a `with` block."""
+        self._traced = []
+        try:
+            yield self._traced
+        finally:
+            self._traced = None
 
     def write(self, call: Execution, tick: int) -> None:
         """Make stale what the call may have changed, whether or not it succeeded."""
         settings = self._policy.tool(call.call.tool)
         marks: set[_Mark] = {("tool", tool) for tool in settings.invalidates}
         if call.effect is not Effect.READ and self._policy.lookups:
-            marks |= _entity_names(dict(call.call.args))
+            marks |= entity_names(dict(call.call.args))
         if any(self._policy.tool(layer.tool).atomic for layer in call.layers):
             self._undecided[call] = tick, marks
         else:
@@ -82,7 +113,11 @@ class Facts:
     def result(self, tool: str, args: JsonObject, since: float) -> Execution | None:
         """The tool's newest result for these arguments, if it counts. A failure displaces an older success."""
         call, marks = self._keyed.get(lookup_key(tool, args), (None, set()))
-        return call if call and not call.failed and call.time >= since and self._fresh(call, marks) else None
+        if call and (call.failed or call.time < since or not self._fresh(call, marks)):
+            call = None
+        if self._traced is not None:
+            self._traced.append(Reading(tool, args, call))
+        return call
 
     def results(self, tool: str, since: float) -> Iterator[Execution]:
         """The tool's distinct results that count, whatever their arguments, newest first."""
@@ -90,6 +125,11 @@ class Facts:
             if call.time < since:
                 return
             if self._fresh(call, marks):
+                if self._traced is not None:
+                    given = {
+                        name: value for name, value in call.call.args.items() if name not in call.defaulted
+                    }
+                    self._traced.append(Reading(tool, given, call, observed=True))
                 yield call
 
     def _is_narrowed(self, call: Execution) -> bool:
@@ -121,10 +161,12 @@ class Facts:
 
     def _marks(self, tool: str, values: Json) -> set[_Mark]:
         """What a write must touch to make stale this tool's result for these arguments."""
-        return {("tool", tool), *(() if self._policy.tool(tool).lasting else _entity_names(values))}
+        return {("tool", tool), *(() if self._policy.tool(tool).lasting else entity_names(values))}
 
     def _fresh(self, call: Execution, marks: set[_Mark]) -> bool:
         """Whether no write has touched any of these marks since the call."""
+        if call.start in self._expired:
+            return False
         if any(tick > call.tick and marks & touched for tick, touched in self._undecided.values()):
             return False
         return all(self._written.get(mark, 0) <= call.tick for mark in marks)

@@ -71,6 +71,12 @@ class _RecalledRecord(_CallRecord):
     result: Any
 
 
+class _StaleRecord(_Record):
+    """The results of these calls stopped counting, after a resume or a write that the session does not show."""
+
+    starts: list[str]
+
+
 class _LoggedFinding(BaseModel):
     """One finding of a recorded decision."""
 
@@ -98,6 +104,7 @@ _KINDS: dict[str, type[_Record]] = {
     "start": _StartRecord,
     "result": _ResultRecord,
     "recalled": _RecalledRecord,
+    "stale": _StaleRecord,
     "decision": _DecisionRecord,
 }
 

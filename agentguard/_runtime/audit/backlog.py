@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from agentguard._core import JsonObject, StoreError
 
@@ -27,10 +28,17 @@ class Backlog:
     """A queue of records in front of one sink.
 
     `atomic` says that the sink writes all of a batch or none of it. Any other gets one record at a time.
+    `defer` runs the writes that are not required, and may return before they are done.
     """
 
-    def __init__(self, sink: Callable[[Sequence[JsonObject]], None], *, atomic: bool) -> None:
-        self._sink, self._atomic = sink, atomic
+    def __init__(
+        self,
+        sink: Callable[[Sequence[JsonObject]], None],
+        *,
+        atomic: bool,
+        defer: Callable[[Callable[[], None]], None] | None = None,
+    ) -> None:
+        self._sink, self._atomic, self._defer = sink, atomic, defer
         self._waiting: list[_Entry] = []
         self._lock = threading.Lock()
         self._writing = threading.Lock()
@@ -52,11 +60,18 @@ class Backlog:
         entry = _Entry(record, required)
         with self._lock:
             self._waiting.append(entry)
+        if self._defer and not required:
+            self._defer(partial(self._try, entry))
+        else:
+            self._try(entry)
+        if entry.error and required:
+            raise StoreError(str(entry.error))
+
+    def _try(self, entry: _Entry) -> None:
+        """Write all that is queued, unless another thread has tried this entry meanwhile."""
         with self._writing:
             if not entry.tried:
                 self._flush()
-        if entry.error and required:
-            raise StoreError(str(entry.error))
 
     def _flush(self) -> None:
         with self._lock:

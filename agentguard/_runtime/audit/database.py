@@ -4,6 +4,7 @@ import os
 import sqlite3
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -13,8 +14,13 @@ import sqlalchemy as sa
 from agentguard._core import InputError, StoreError
 from agentguard._core.text import excerpt
 from agentguard._runtime.audit import tables
+from agentguard._runtime.audit.deferred import Deferred
 
 _TIMEOUT = 10
+_BLOCKED_AFTER = 0.2
+"""The seconds of waiting for a lock or a connection after which only those who must go on waiting."""
+_STALLED_FOR, _PROBE = 2.0, 0.02
+"""Once a writer has waited in vain, those behind it only probe the store, so that the waits do not add up."""
 _ADVISORY_LOCK = 0x6167656E7467
 _migrating = threading.Lock()
 """Alembic keeps its context in module globals."""
@@ -30,6 +36,15 @@ class Database:
         self._process = os.getpid()
         self._ready = False
         self._writer = threading.Lock()
+        self._waiting_since: float | None = None
+        self._stalled_until, self._unreachable = 0.0, False
+        self.deferred = Deferred(self._is_blocked)
+
+    def now(self, connection: sa.Connection) -> float:
+        """The time by a clock that all workers share."""
+        if self._path:
+            return time.time()
+        return float(connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())").scalar_one())
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -50,14 +65,48 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """A transaction that runs alone among all workers' writes, and is on disk when it ends."""
-        with self._writer, self._connection() as connection:
-            lock = "BEGIN IMMEDIATE" if self._path else f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})"
-            connection.exec_driver_sql(lock)
-            if not self._ready:
-                _migrate(connection)
-            yield connection
-            connection.commit()
-            self._ready = True
+        deadline = time.monotonic() + _TIMEOUT
+        if not self._writer.acquire(timeout=_TIMEOUT):
+            raise StoreError(f"the store {self.name} failed: it was busy for {_TIMEOUT} s")
+        try:
+            with self._locked(deadline) as connection:
+                if not self._ready:
+                    _migrate(connection)
+                yield connection
+                connection.commit()
+                self._ready = True
+        finally:
+            self._writer.release()
+
+    @contextmanager
+    def _locked(self, deadline: float) -> Iterator[sa.Connection]:
+        """A connection that has the store's write lock, for which it waits until the deadline."""
+        began = time.monotonic()
+        is_stalled = began < self._stalled_until
+        if is_stalled and self._unreachable:
+            raise StoreError(f"the store {self.name} failed: it does not answer")
+        self._waiting_since, connected = began, False
+        try:
+            with self._connection() as connection:
+                connected = True
+                wait = round(1000 * (_PROBE if is_stalled else max(_PROBE, deadline - time.monotonic())))
+                if self._path:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout={wait}")
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    lock = f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})"
+                    connection.exec_driver_sql(f"SET LOCAL lock_timeout={wait}; {lock}")
+                self._waiting_since, self._stalled_until = None, 0.0
+                yield connection
+        finally:
+            if self._waiting_since is not None and time.monotonic() >= deadline - _PROBE:
+                self._stalled_until, self._unreachable = time.monotonic() + _STALLED_FOR, not connected
+            self._waiting_since = None
+
+    def _is_blocked(self) -> bool:
+        """Whether a writer has been waiting for the store, or has just given up."""
+        since, now = self._waiting_since, time.monotonic()
+        return now < self._stalled_until or (since is not None and now - since > _BLOCKED_AFTER)
 
     @contextmanager
     def _connection(self) -> Iterator[sa.Connection]:

@@ -71,7 +71,9 @@ class AuditLog:
         self._given = None if self.path else target
         self._standard = logging.getLogger(LOGGER) if target is None else None
         self._sink = _AppendingFile(self.path) if self.path else self._standard
-        self._stored = [Backlog(store.append, atomic=True)] if store else []
+        self._stored = (
+            [Backlog(store.append, atomic=True, defer=store.database.deferred.run)] if store else []
+        )
         self._all = [*self._stored, Backlog(self._log, atomic=False)]
 
     @property

@@ -12,6 +12,7 @@ from agentguard._core.policy import deployment
 from agentguard._runtime.audit import chain, tables
 from agentguard._runtime.audit.chain import FORMAT_VERSION, Head
 from agentguard._runtime.audit.database import Database
+from agentguard._runtime.audit.leases import LeaseTable
 
 NEVER = 1e18
 _PRUNE_EVERY = 60
@@ -33,12 +34,17 @@ class Store:
     def __init__(self, settings: deployment.Store) -> None:
         self.settings = settings
         self.database = Database(settings.location())
+        self.leases = LeaseTable(self.database)
+        self.follows_writes = False
+        """Whether to learn of other workers' writes with each record, which only a policy with facts needs."""
         self._next_pruning = 0.0
         self._unconfirmed: tuple[Head, list[JsonObject]] | None = None
 
     def append(self, records: Sequence[JsonObject]) -> None:
         """Write all of the records or none. Called by one thread at a time."""
         with self.database.writing() as connection:
+            if self.follows_writes:
+                self.leases.refresh(connection)
             if self._unconfirmed:  # A commit can succeed although its confirmation is lost.
                 head, sent = self._unconfirmed
                 if connection.scalar(sa.select(tables.records.c.hash).filter_by(seq=head.seq)) == head.hash:
@@ -112,6 +118,7 @@ class Store:
             return
         self._next_pruning = time.monotonic() + _PRUNE_EVERY
         connection.execute(tables.usage.delete().where(tables.usage.c.expires <= now))
+        self.leases.prune(connection, now)
         if self.settings.retention is None:
             return
         cutoff = now - self.settings.retention.total_seconds()

@@ -1,8 +1,8 @@
 """The store's tables. A change here needs a migration beside it."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, String, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 
 records = Table(
@@ -40,4 +40,23 @@ usage = Table(
     Column("amount", Double, nullable=False),
     Column("expires", Double, nullable=False),
     Index("ix_agentguard_usage_counter", "counter", "expires"),
+)
+
+turns = Table(
+    "agentguard_turns",
+    metadata,
+    Column("claim", String(64), primary_key=True),
+    Column("depends", Text, nullable=False),
+    Column("touches", Text, nullable=False),
+    Column("stuck", Boolean, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+writes = Table(
+    "agentguard_writes",
+    metadata,
+    Column("mark", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("time", Double, nullable=False, index=True),
+    Column("writer", Text, nullable=False),
 )

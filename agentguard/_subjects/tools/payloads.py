@@ -3,11 +3,11 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from agentguard._core import Call, Effect, Json, Payload
 from agentguard._core.policy.tools import Tool
+from agentguard._core.recent import text_cache
 from agentguard._core.text import words
 from agentguard._subjects.python.language import PYTHONS, names_other_language
 
@@ -108,7 +108,7 @@ def _candidates(call: Call) -> Iterator[tuple[Language, Sequence[str]]]:
     yield "shell", [key for key in keys if _is_shell(name, _texts("shell", key, args[key])[0])]
 
 
-@lru_cache(maxsize=256)
+@text_cache(256)
 def _is_shell(tool: frozenset[str], text: str) -> bool:
     """Whether the `command` of a tool that may as well be a music player or an editor is for a shell."""
     from agentguard._subjects.shell.reader import read_shell
@@ -143,7 +143,7 @@ def _commands(python: Payload) -> Iterator[Payload]:
         yield Payload("shell", shlex.join(["bash", "-c", text]), python.argument)
 
 
-@lru_cache(maxsize=16)
+@text_cache(16)
 def _spelled_out(program: str) -> tuple[str, ...]:
     """The known programs that Python starts with literal arguments, and the files that it removes."""
     from agentguard._subjects.shell.reader import UNKNOWN

@@ -117,6 +117,7 @@ class ToolCallAdapter(Adapter, LookupTools):
         call_id = self._call.id or (f"{spec.name}_{number}" if number else secrets.token_hex(8))
         call, problem = validated(Call(spec.name, {}, call_id), self._call.arguments)
         attempt = Attempt(call, problem, spec, self, self._runner, batch=step)
+        attempt.in_thread = spec.name in self._tools and self._tools[spec.name].implementation.synchronous
         if self._batch and run.conversation.evidence.policy.reads_state:
             attempt.after = [run.arrival(step, earlier) for earlier in self._batch.earlier]
             attempt.on_queued = partial(run.arrive, step, call_id)

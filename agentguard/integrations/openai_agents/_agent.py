@@ -28,7 +28,7 @@ from agentguard._runtime.adapter import (
     validated,
 )
 from agentguard._runtime.run import AgentRun, HistoryEntry, Recalled, context_data
-from agentguard._runtime.runners import Tasks
+from agentguard._runtime.runners import Tasks, runs_in_thread
 from agentguard._subjects.tools.choice import choose_tool
 from agentguard.integrations._content import attachments, provider_results, words_of
 from agentguard.integrations.openai_agents import _compat, _tools
@@ -166,7 +166,9 @@ class _Turn:
             given = Call(spec.name, {}, ctx.tool_call_id or secrets.token_hex(8))
             try:
                 call, problem = validated(given, partial(_tools.arguments, spec, tool, text))
-                result = await run.guard(adapter, Attempt(call, problem, spec, adapter, Tasks(), self.id))
+                attempt = Attempt(call, problem, spec, adapter, Tasks(), self.id)
+                attempt.in_thread = runs_in_thread(getattr(tool, "__wrapped__", None))
+                result = await run.guard(adapter, attempt)
             except HeldError:
                 raise
             except Exception as error:

@@ -28,7 +28,7 @@ from agentguard._runtime.adapter import (
 from agentguard._runtime.conversation import Conversation
 from agentguard._runtime.messages import approval_request, reasons, was_shown
 from agentguard._runtime.run import AgentRun, context_data
-from agentguard._runtime.runners import Tasks
+from agentguard._runtime.runners import Tasks, runs_in_thread
 from agentguard._subjects.tools.candidates import candidate_of
 from agentguard._subjects.tools.choice import choose_tool
 from agentguard.integrations._content import other_text
@@ -116,6 +116,7 @@ class _GuardedToolset(WrapperToolset[Any]):
         given = Call(name, tool_args, ctx.tool_call_id or secrets.token_hex(8))
         call, problem = validated(given, lambda: spec.defaults | tool_args)
         attempt = Attempt(call, problem, spec, adapter, Tasks(), str(ctx.run_step))
+        attempt.in_thread = runs_in_thread(function_of(tool))
         attempt.was_answered = adapter.was_approved
         result = await self.run.guard(adapter, attempt)
         if isinstance(result, Refusal):

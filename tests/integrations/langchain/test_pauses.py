@@ -215,7 +215,7 @@ def test_evidence_and_approval_survive_the_process(policy, tmp_path):
         return subprocess.run(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True).stdout
 
     assert process("first") == "['get old']\n"
-    assert process("second") == "['drop old']\n"
+    assert process("second") == "['get old', 'drop old']\n"
 
 
 def test_an_approval_covers_no_retry(agent, world, run, replies):

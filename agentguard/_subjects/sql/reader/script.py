@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
+from agentguard._core.recent import text_cache
 from agentguard._subjects.sql.reader.blocks import OpaqueError, statements_in
 from agentguard._subjects.sql.reader.changes import ANY, UNKNOWN, Changes, name_of, spelling
 from agentguard._subjects.sql.reader.forms import (
@@ -68,7 +69,7 @@ _reading = ContextVar("reading", default=False)
 logging.getLogger("sqlglot").addFilter(lambda _: not _reading.get())
 
 
-@lru_cache(maxsize=64)
+@text_cache(64)
 def read_sql(text: str, dialect: str | None = None) -> tuple[Statement, ...]:
     """Every statement that a database may find in the text. It never raises on the text."""
     if len(text) > MAX_LENGTH:

@@ -1,0 +1,88 @@
+"""Which calls concern one entity, as conversations and workers tell each other.
+
+A fact *depends on* marks and a write *touches* marks. The two are related if they share one. An argument
+either identifies an entity, as an order's id does, or only qualifies it, as a currency does. A value that only
+qualifies on both sides relates nothing.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from agentguard._core import Json, JsonObject
+from agentguard._core.evidence.facts import Reading, entity_names
+from agentguard._core.policy import Policy
+
+TOOL = "tool:"
+"""How the mark for all of one tool's results begins. Every other mark is a digest."""
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_QUALIFIERS = re.compile(
+    "currency|unit|locale|language|lang|country|region|zone|timezone|date|day|month|year|time|status|state|type"
+    "|kind|category|format|mode|method|priority|version|page|limit|fields|env|environment|tenant|org"
+    "|organization|workspace|reason|note|comment|memo|message|description|rate"
+)
+_NEVER_ENTITIES = re.compile("amount|cents|price|total|quantity|qty|count|password|passphrase|pin")
+"""Quantities equal an id only by chance, and a password could be guessed from its digest."""
+
+
+def depended_on(reading: Reading, policy: Policy) -> set[str]:
+    """The marks that a write must touch to change what was read."""
+    marks = {TOOL + reading.tool} if _is_invalidated(reading.tool, policy) else set()
+    if policy.tool(reading.tool).lasting:
+        return marks
+    identifying, qualifying = _split(reading.args, skip_quantities=False)
+    if not identifying and not reading.observed:
+        marks.add(TOOL + reading.tool)
+    return marks | _marks("names", identifying) | _marks("identifies", qualifying)
+
+
+def touched_by_arguments(args: JsonObject) -> set[str]:
+    """The marks of what a write names."""
+    return _touched(*_split(args, skip_quantities=True))
+
+
+def touched_through(reading: Reading, policy: Policy) -> set[str]:
+    """The marks of a record that was looked up to allow a write, which may therefore change it."""
+    if reading.observed or policy.tool(reading.tool).lasting:
+        return set()
+    identifying, _ = _split(reading.args, skip_quantities=False)
+    return _touched(identifying, set()) or {TOOL + reading.tool}
+
+
+def _touched(identifying: set[str], qualifying: set[str]) -> set[str]:
+    return _marks("names", identifying | qualifying) | _marks("identifies", identifying)
+
+
+def _is_invalidated(tool: str, policy: Policy) -> bool:
+    return any(tool in settings.invalidates for settings in policy.tools.values())
+
+
+def _split(args: JsonObject, *, skip_quantities: bool) -> tuple[set[str], set[str]]:
+    """The values that identify, and those that only qualify. If none identifies, the qualifiers do."""
+    identifying: set[str] = set()
+    qualifying: set[str] = set()
+    for word, value in _labelled(dict(args), ""):
+        if not _NEVER_ENTITIES.fullmatch(word):
+            (qualifying if _QUALIFIERS.fullmatch(word) else identifying).update(entity_names(value))
+        elif not skip_quantities:
+            qualifying.update(entity_names(value))
+    return (identifying, qualifying - identifying) if identifying else (qualifying, set())
+
+
+def _labelled(value: Json, word: str) -> Iterator[tuple[str, Json]]:
+    """Each scalar, with the last word of the name that it stands under."""
+    if isinstance(value, dict):
+        for name, child in value.items():
+            words = _WORD.findall(name)
+            yield from _labelled(child, words[-1].lower() if words else "")
+    elif isinstance(value, list):
+        for child in value:
+            yield from _labelled(child, word)
+    else:
+        yield word, value
+
+
+def _marks(role: str, values: set[str]) -> set[str]:
+    texts = (f"{role} {value}".encode(errors="replace") for value in values if value)
+    return {hashlib.sha256(text).hexdigest()[:20] for text in texts}
