@@ -85,6 +85,13 @@ class ClaimTable:
             while len(self._values) > MARKS_KEPT:
                 self._forgotten = self._values.popitem(last=False)[1]._replace(writer="")
 
+    def wrote_anything(self, time: float) -> None:
+        """Note the end of a write whose entities were not worked out."""
+        with self._lock:
+            self.version += 1
+            self._values.clear()
+            self._forgotten = Write(self.version, time)
+
     def last_write(self, mark: str) -> Write:
         with self._lock:
             if mark.startswith(TOOL):

@@ -34,9 +34,8 @@ class NoTurnError(Exception):
 def stamp(conversation: Conversation, start: str) -> None:
     """Note which writes have ended as a call begins. Its result is as new as those, and no newer."""
     engine = conversation.engine
-    if conversation.evidence.policy.lookups:
-        shared = engine.store.leases.version if engine.store else 0
-        conversation.stamps.add(start, Stamp(engine.claims.version, shared))
+    shared = engine.store.leases.version if engine.store else 0
+    conversation.stamps.add(start, Stamp(engine.claims.version, shared))
 
 
 class Turn:
@@ -65,6 +64,8 @@ class Turn:
         self._shared = Claim(id=self._claim.id, left=self._claim.left)
         """The claim as the store has it, without what concerns only the conversation."""
         self._is_leased = False
+        self._is_untracked = False
+        """It is a write under a policy with no facts, which matters only if a reload brings some."""
         self._writes: dict[str, Write] = {}
         self._waited = self._waited_from = 0.0
         self._start: str | None = None
@@ -142,7 +143,10 @@ class Turn:
     def _closed(self, *, wait: bool) -> Callable[[], None]:
         """Give the turn up in this guard, and return what gives it up in the store."""
         claim, shared, is_leased, start = self._claim, self._shared, self._is_leased, self._start
+        if start and self._is_untracked:
+            self._table.wrote_anything(self._conversation.engine.clock())
         if not (claim.depends or claim.touches):
+            self._start = None
             return lambda: None
         self._claim, self._is_leased, self._start = Claim(), False, None
         self._shared = Claim(id=self._claim.id, left=self._claim.left)
@@ -168,6 +172,7 @@ class Turn:
 
     def _is_concerned(self, case: DecisionInput) -> bool:
         if not case.policy.lookups:
+            self._is_untracked = case.effect is not Effect.READ
             return False
         settings = (layer.settings for layer in case.layers)
         return case.effect is not Effect.READ or any(tool.facts or tool.invalidates for tool in settings)

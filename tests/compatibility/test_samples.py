@@ -208,7 +208,7 @@ def test_rewrite_output(cli):
     ],
 )
 def test_a_newer_version_is_refused(cli, name, version, command):
-    replace(name, f"{version}1", f"{version}2")
+    replace(name, f"{version}1", f"{version}9")
     with restored("store"):
         status, _, err = cli(*command.split())
     assert (status, "version" in err, "usage:" in err) == (2, True, False), err

@@ -9,8 +9,11 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 
 from agentguard._core import JsonObject
+from agentguard._core.recent import size_of
 
 _REMEMBERED = 10_000
+_LARGEST = 4000
+"""The bytes of an answer that is remembered. A larger one is only shared with those who wait for it."""
 
 
 class Answers:
@@ -46,6 +49,9 @@ class Answers:
             return answer
         finally:
             own.set_result(answer)
+            if size_of(answer) > _LARGEST:
+                with self._lock:
+                    self._entries.pop(key, None)
 
     def _claim(
         self, key: bytes, own: "Future[JsonObject | None]", end: float
