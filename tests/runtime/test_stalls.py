@@ -21,7 +21,9 @@ async def pay_twelve(guard, bank):
 
 
 @pytest.mark.parametrize("mode", ["enforce", "observe"])
-def test_a_locked_store_refuses_or_is_caught_up_later(mode, write, rules, bank, tmp_path, monkeypatch, exported):
+def test_a_locked_store_refuses_or_is_caught_up_later(
+    mode, write, rules, bank, tmp_path, monkeypatch, exported
+):
     policy = write(f"{rules}mode: {mode}\nstore: true\nlimits: [{{tools: pay, max: 99}}]")
     guard = Guard(policy)
     guard.session().run("pay", SMALL, bank)
@@ -70,7 +72,9 @@ def test_a_hanging_source_leaves_a_bounded_number_of_threads(asynchronous, write
     for _ in range(6):
         session = guard.session()
         with pytest.raises(HeldError, match="ran out"):
-            asyncio.run(session.arun("pay", SMALL, tools)) if asynchronous else session.run("pay", SMALL, tools)
+            asyncio.run(session.arun("pay", SMALL, tools)) if asynchronous else session.run(
+                "pay", SMALL, tools
+            )
     assert len(hanging) <= 2
     release.set()
 

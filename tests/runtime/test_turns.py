@@ -131,7 +131,9 @@ def test_a_write_elsewhere_makes_a_fact_stale_and_the_log_replays(worker, shop, 
     sessions = Sessions()
     for number, line in enumerate((tmp_path / "log").read_text().splitlines()):
         sessions.add(json.loads(line), tmp_path / "log", number)
-    steps = [step for trace in sessions.traces() for step in replay(trace, session._conversation.engine.policy)]
+    steps = [
+        step for trace in sessions.traces() for step in replay(trace, session._conversation.engine.policy)
+    ]
     sessions.close()
     assert [step.decision.verdict for step in steps] == [step.record["verdict"] for step in steps]
 
@@ -166,7 +168,7 @@ def test_only_related_calls_wait_and_not_for_ever(worker, shop, pool, monkeypatc
     assert session.check("refund", args()).verdict == "need_evidence"
     assert shop.refund(worker().session(), "B1") == "paid"
     assert shop.refund(worker().session(), "A2") == "rule.busy"
-    with pytest.raises(HeldError, match="rule.busy"):
+    with pytest.raises(HeldError, match=r"rule\.busy"):
         worker().session().run("empty_account", {"id": "a"}, shop)
     go.set()
     assert slow.result() == "paid"
@@ -206,10 +208,16 @@ def test_in_one_batch_the_second_sees_the_first_and_unrelated_ones_overlap(write
 @pytest.mark.parametrize("resume", ["resume", "fork"])
 def test_a_fresh_worker_reads_again(write, shop, policy, resume):
     saver, thread = InMemorySaver(), {"configurable": {"thread_id": "1"}}
-    script = [("get_order", {"order_id": "A1"}), ("get_account", {"id": "a", "currency": "USD"}), ("refund", args())]
+    script = [
+        ("get_order", {"order_id": "A1"}),
+        ("get_account", {"id": "a", "currency": "USD"}),
+        ("refund", args()),
+    ]
 
     def agent():
-        return create_guarded_agent(ScriptedModel(script), list(shop.values()), guard=Guard(write(policy)), checkpointer=saver)
+        return create_guarded_agent(
+            ScriptedModel(script), list(shop.values()), guard=Guard(write(policy)), checkpointer=saver
+        )
 
     if resume == "resume":
         shop.after = time_out
@@ -233,7 +241,10 @@ def test_a_tool_does_not_wait_for_itself_and_two_do_not_wait_for_each_other(work
             inner.append(shop.refund(worker().session(), "B3" if order_id == "A1" else "A3", 1))
 
     shop.during = during
-    assert list(pool.map(shop.refund, [worker().session(), worker().session()], ["A1", "B1"], [1, 1])) == ["paid"] * 2
+    assert (
+        list(pool.map(shop.refund, [worker().session(), worker().session()], ["A1", "B1"], [1, 1]))
+        == ["paid"] * 2
+    )
     assert sorted(inner) == ["paid", "rule.busy"]
 
 
@@ -254,7 +265,9 @@ def test_no_turn_is_held_while_a_person_thinks(write, shop, pool):
     assert "rule.violated" in run.call(Reviewed(), Call("refund", args())).message
 
 
-def test_a_live_workers_turn_lasts_and_a_dead_ones_expires_as_a_write(write, url, sql, shop, pool, monkeypatch):
+def test_a_live_workers_turn_lasts_and_a_dead_ones_expires_as_a_write(
+    write, url, sql, shop, pool, monkeypatch
+):
     policy = write(f"{POLICY}store: {{url: '{url}'}}")
     session, slow_guard = Guard(policy).session(), Guard(policy)
     shop.read(session)
