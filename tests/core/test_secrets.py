@@ -194,7 +194,7 @@ def test_a_secret_in_source_code_is_one(text, treated):
     assert treated(text, "CorrectHorse9") == (True, True)
 
 
-@pytest.mark.parametrize("before", range(31_985, 32_005, 4))
+@pytest.mark.parametrize("before", range(63_985, 64_005, 4))
 def test_a_name_that_spans_two_search_windows_is_found(before):
     from agentguard._core.secrets.detection import secrets_in
 

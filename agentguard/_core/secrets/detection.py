@@ -24,7 +24,6 @@ _EXPRESSION = re.compile(
     r"|[A-Z][A-Za-z]+(?:<|\\u003c)[A-Za-z&'(]"  # Option<String>
 )
 _COLLECTION = re.compile(r"(?i)(?:secret|password|key|cookie)s$")
-_WINDOW, _OVERLAP = 32_000, 1000
 
 
 def is_secret_name(name: str) -> bool:
@@ -101,23 +100,10 @@ def asked_for(call: Call, result: Callable[[], Json]) -> Iterator[str]:
         yield value
 
 
-def _labels(text: str) -> Iterator[re.Match[str]]:
-    """The telling names in a text. It is searched in windows, since one search stops all other threads."""
-    at = 0
-    while at < len(text):
-        end = at + _WINDOW
-        for label in LABEL.finditer(text, at, end + _OVERLAP):
-            if label.start() >= end:
-                break
-            at = label.end()
-            yield label
-        at = max(at, end)
-
-
 def _in_text(text: str) -> Iterator[str]:
     """The secrets in free text: those with a credential's shape, and those that follow a telling name."""
     yield from values.credentials_in(text)
-    for label in _labels(text):
+    for label in values.matches_in(LABEL, text):
         if not (found := _VALUE.match(text, label.end())):
             continue
         before = _LABEL_START.search(text[max(0, label.start() - 48) : label.start()])

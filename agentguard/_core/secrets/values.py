@@ -42,11 +42,25 @@ _TYPE_NAME = re.compile(
 )
 _SAMPLE = 200
 """How many characters of a value are enough to judge it."""
+_WINDOW, _LONGEST_MATCH = 64_000, 21_000
+
+
+def matches_in(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, but a long text is searched in windows, since one search stops all other threads."""
+    at = 0
+    while at < len(text):
+        end = at + _WINDOW
+        for match in pattern.finditer(text, at, end + _LONGEST_MATCH):
+            if match.start() >= end:
+                break
+            at = match.end()
+            yield match
+        at = max(at, end)
 
 
 def credentials_in(text: str) -> Iterator[str]:
     """Each stretch with the shape of a credential: a provider's key, or the secret part of a URL or a header."""
-    for match in _SHAPES.finditer(text):
+    for match in matches_in(_SHAPES, text):
         yield match["password"] or match["user"] or match["header"] or match[0]
 
 
