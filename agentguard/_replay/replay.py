@@ -19,7 +19,7 @@ from agentguard._runtime.run import Recalled
 from agentguard._runtime.sources import INTENT, JUDGE
 
 Decide: TypeAlias = Callable[[DecisionInput], Decision]
-_REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded")
+_REFUSALS = ("input.arguments", "rule.rejected", "rule.shared_limit", "rule.unrecorded", "rule.busy")
 """The findings that the loop around a call makes, and no check."""
 _SOURCE_FLAGS = {"judged": JUDGE, "intent": INTENT}
 """The keys by which a logged decision says which sources the guard had."""
@@ -128,6 +128,8 @@ def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
             case "start" | "recalled" | "counted" | "result" | "message":
                 events.append(record)
                 _apply(evidence, record)
+            case "stale":
+                evidence.apply(record)
             case "branch":
                 evidence = _on_branch(record, events, evidence)
             case "decision":

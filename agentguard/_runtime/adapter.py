@@ -111,6 +111,8 @@ class Attempt:
     on_queued: Callable[[], None] | None = None
     claim: Callable[[], Awaitable[bool]] | None = None
     """Uses up the approval that `ask` gave, just before the call runs. False if another attempt has used it."""
+    in_thread: bool = False
+    """Under asyncio the tool runs in a thread, and so goes on when its call is cancelled."""
 
 
 def validated(call: Call, arguments: Callable[[], JsonObject]) -> tuple[Call, InputError | None]:

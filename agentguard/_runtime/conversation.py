@@ -19,6 +19,7 @@ from agentguard._core.secrets.masking import Masker
 from agentguard._core.secrets.returned import has_secrets, returned_secrets
 from agentguard._runtime.audit.log import masked
 from agentguard._runtime.engine import Engine
+from agentguard._runtime.freshness import Stamps
 from agentguard._runtime.queue import CallQueue
 from agentguard._runtime.sources import INTENT, JUDGE
 
@@ -35,6 +36,7 @@ class Conversation:
         self.engine, self.id = engine, id or secrets.token_hex(12)
         self.evidence = Evidence(engine.policy)
         self.queue = CallQueue()
+        self.stamps = Stamps()
         self.lock = threading.RLock()
         """Held while the evidence is read or changed, never while anything waits."""
         self._log, self._masker = engine.log, Masker()
@@ -210,6 +212,10 @@ class Conversation:
         )
         self.flush()
 
+    def expire(self, starts: list[str]) -> None:
+        """Record that the results of these calls no longer count. Only the log needs that, for replay."""
+        self._record({"event": "stale", "starts": starts}, saved=False)
+
     def rejected(self, call: Call) -> None:
         """Note that a reviewer rejected a call. The log has that in the call's decision."""
         self._take(self._stamped({"event": "rejected", "tool": call.tool, "args": call.args}))
@@ -254,6 +260,7 @@ class Conversation:
     def restore(self, events: Iterable[JsonObject]) -> None:
         """Take in the events of a checkpoint that this process has not seen. They were logged when they happened."""
         with self.lock:
+            self.stamps.resume()
             self._unsaved = self._unsaved or {}
             for event in _in_order(event for event in events if event["id"] not in self._events):
                 self._number = max(self._number, event["number"])

@@ -53,6 +53,10 @@ class Execution:
     """A checkpoint says that its result holds no secret."""
     gateways: tuple[Call, ...] = ()
     """The gateways' calls that it went through, outermost first."""
+    start: str = ""
+    """The id of the event that began it."""
+    restored: bool = False
+    """It comes from a checkpoint, so the guard may have missed writes since."""
 
     @property
     def layers(self) -> tuple[Call, ...]:

@@ -103,7 +103,7 @@ def asked_for(call: Call, result: Callable[[], Json]) -> Iterator[str]:
 def _in_text(text: str) -> Iterator[str]:
     """The secrets in free text: those with a credential's shape, and those that follow a telling name."""
     yield from values.credentials_in(text)
-    for label in LABEL.finditer(text):
+    for label in values.matches_in(LABEL, text):
         if not (found := _VALUE.match(text, label.end())):
             continue
         before = _LABEL_START.search(text[max(0, label.start() - 48) : label.start()])

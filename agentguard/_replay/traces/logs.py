@@ -86,6 +86,12 @@ class _BranchRecord(_Record):
     lost: list[str]
 
 
+class _StaleRecord(_Record):
+    """The results of these calls stopped counting, after a resume or a write that the session does not show."""
+
+    starts: list[str]
+
+
 class _LoggedFinding(BaseModel):
     """One finding of a recorded decision."""
 
@@ -115,6 +121,7 @@ _KINDS: dict[str, type[_Record]] = {
     "recalled": _RecalledRecord,
     "counted": _CountedRecord,
     "branch": _BranchRecord,
+    "stale": _StaleRecord,
     "decision": _DecisionRecord,
 }
 
