@@ -2,9 +2,12 @@
 
 import dataclasses
 import json
+import sqlite3
+import sys
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
+from typing import Any
 from uuid import UUID
 
 from agentguard._core.calls import Json
@@ -20,8 +23,12 @@ _MAX_INTEGER = 10**4000
 """Python refuses to print a much larger one, so it could never be logged."""
 
 
-def to_data(value: object) -> Json:
-    """A private copy of `value`, made of JSON's types. Raises `InputError` past the limits."""
+def to_data(value: object, *, is_result: bool = False) -> Json:
+    """A private copy of `value`, made of JSON's types. Raises `InputError` past the limits.
+
+    In a result, rows are read by their columns, and models with their computed fields. Arguments keep the form
+    that a tool takes back.
+    """
     if type(value) is dict and _is_small_and_flat(value):
         return value.copy()
     left = MAX_VALUES
@@ -36,6 +43,10 @@ def to_data(value: object) -> Json:
             return item
         if depth >= MAX_DEPTH:
             raise InputError(f"it is nested more than {MAX_DEPTH} levels deep")
+        if is_result and type(item) not in (dict, list):
+            item = _with_named_fields(item)
+            if type(item) is str:
+                return item
         if not isinstance(item, Mapping | list | tuple | set | frozenset):
             return convert(_simplify(item), depth + 1)
         left -= len(item)
@@ -53,6 +64,39 @@ def _is_small_and_flat(record: dict[object, object]) -> bool:
     return len(record) < 100 and all(type(k) is str and type(v) in _SCALARS for k, v in record.items())
 
 
+def _with_named_fields(item: Any) -> object:
+    """A row or a model as an object of all its fields, and any other value as it is."""
+    from pydantic import BaseModel
+
+    if isinstance(item, sqlite3.Row):
+        columns = item.keys()
+        if len(set(columns)) == len(columns):
+            return dict(item)
+        # Only text can keep both columns of one name, as a join gives them.
+        pairs = (
+            f"{json.dumps(name)}: {json.dumps(to_data(cell))}"
+            for name, cell in zip(columns, item, strict=True)
+        )
+        return "{" + ", ".join(pairs) + "}"
+    if hasattr(type(item), "_asdict"):
+        return item._asdict()
+    if isinstance(item, BaseModel):
+        try:
+            return dict(item) | {name: getattr(item, name) for name in type(item).model_computed_fields}
+        except Exception as error:
+            raise InputError(f"a computed field raised {type(error).__name__}") from None
+    return item
+
+
+def from_decimal(number: Decimal) -> float | int | str:
+    """A decimal with all its digits: a float if that keeps them, and else a whole number or text."""
+    if not number.is_finite() or number.adjusted() > sys.float_info.max_10_exp:
+        return float(number)
+    if abs(float(number)) >= 2**53 and number == number.to_integral_value():
+        return int(number)
+    return float(number) if Decimal(repr(float(number))) == number else str(number)
+
+
 def _simplify(item: object) -> object:
     """A value that is no container and no scalar, one step nearer to JSON."""
     from pydantic import BaseModel, Secret, SecretBytes, SecretStr
@@ -61,7 +105,7 @@ def _simplify(item: object) -> object:
     if isinstance(item, Enum):
         return item.value
     if isinstance(item, Decimal):
-        return float(item)
+        return from_decimal(item)
     if isinstance(item, BaseModel):
         return dict(item)
     if dataclasses.is_dataclass(item):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from agentguard._core import Call, Json, JsonObject, Lookup
 from agentguard._core.data import Bare
 from agentguard._core.evidence import Evidence, Execution
+from agentguard._core.evidence.fitness import objection
 from agentguard._core.policy.cel import (
     DataOrigin,
     EvaluationError,
@@ -17,7 +18,7 @@ from agentguard._core.policy.cel import (
     lift,
 )
 from agentguard._core.policy.cel.compiler import CALLS_OF
-from agentguard._core.policy.cel.values import Value, unknown_among
+from agentguard._core.policy.cel.values import Value, as_collection, unknown_among
 from agentguard._core.policy.tools import Fact
 
 ARGS = DataOrigin(complete=True, note="Give it as an argument")
@@ -41,6 +42,8 @@ class Scope(dict[str, Value]):
     ) -> None:
         self._call, self._evidence, self._context, self._time = call, evidence, context, time
         self._policy, self._registered = evidence.policy, registered
+        self.rejected: set[Execution] = set()
+        """The results that were read for a fact, and are not the record that it asked for."""
 
     def __missing__(self, name: str) -> Value:
         self[name] = value = self._resolve(name)
@@ -75,7 +78,7 @@ class Scope(dict[str, Value]):
     def _each(self, name: str, fact: Fact) -> Value:
         """A fact that is one lookup for each element of a list."""
         assert fact.each
-        collection = fact.each.evaluate(self)
+        collection = as_collection(fact.each.evaluate(self))
         if type(collection) is Unknown:
             return Unknown(Gap((name,), DataOrigin()), collection.gaps)
         items, limit = elements(collection), self._policy.recovery.max_each
@@ -90,25 +93,44 @@ class Scope(dict[str, Value]):
         if unknown := unknown_among(*args.values()):
             return Unknown(Gap((name,), DataOrigin()), unknown.gaps)
         since = self._time - fact.lifetime
-        results = [self._evidence.facts.result(tool, args, since) for tool in fact.sources]
-        lookups = tuple(
-            Lookup(tool, args) for tool, run in zip(fact.sources, results, strict=True) if not run
-        )
-        answered = [run for run in results if run]
-        note = f"{' and '.join(run.call.tool for run in answered)} answered without it" if answered else ""
-        source = DataOrigin(optional=fact.optional_paths, lookups=lookups, note=note)
-        return lift(_merged(answered), (name,), source)
+        answered, lookups, notes = [], [], []
+        for tool in fact.sources:
+            run = self._evidence.facts.result(tool, args, since)
+            if run and (reason := objection(run, name, fact)):
+                notes.append(reason)
+                self.rejected.add(run)
+            elif run:
+                answered.append(run)
+                continue
+            lookups.append(Lookup(tool, args))
+        if answered:
+            notes.append(f"{' and '.join(run.call.tool for run in answered)} answered without it")
+        return lift(_merged(answered), (name,), origin_of(fact, ". ".join(notes), tuple(lookups)))
 
     def _observed(self, name: str, fact: Fact) -> Value:
         """A fact that names no arguments: all the results of its tools, merged, unless they conflict."""
         tools, value = " or ".join(fact.sources), None
+        note = f"Only a result of {tools} gives it"
         for tool in fact.sources:
             for run in self._evidence.facts.results(tool, self._time - fact.lifetime):
+                if reason := objection(run, name, fact):
+                    note = f"Only a result of {tools} gives it. {reason}"
+                    continue
                 if _conflict(value, run.value):
                     return Unknown(Gap((name,), DataOrigin(note=f"The results of {tools} conflict")))
                 value = _merge(value, run.value)
-        origin = DataOrigin(optional=fact.optional_paths, note=f"Only a result of {tools} gives it")
-        return lift(value, (name,), origin)
+        return lift(value, (name,), origin_of(fact, note))
+
+
+def origin_of(fact: Fact, note: str = "", lookups: tuple[Lookup, ...] = ()) -> DataOrigin:
+    """How rules are to read the results that give a fact."""
+    return DataOrigin(
+        optional=fact.optional_paths,
+        lookups=lookups,
+        note=note,
+        is_result=True,
+        checks_shape="shape" not in fact.unchecked,
+    )
 
 
 class _WithItem(dict[str, Value]):

@@ -23,9 +23,10 @@ RECORDS = st.fixed_dictionaries(
     }
 )
 # Division is left out: ours does not truncate, since JSON does not tell 7 from 7.0.
+# So is the order of text with digits, which ours takes by value.
 FORMS = {
     "B": "db.p;db.q;true;false;!B;(B && B);(B || B);(B ? B : B);B == B;I == I;I != I;I < I;I <= I;I > I;I >= I;"
-    "S == S;S < S;L == L;L != L;I in L;S in [S, S];S in {'a': 1};S.contains(S);S.startsWith(S);S.endsWith(S);"
+    "S == S;db.s < db.t;L == L;L != L;I in L;S in [S, S];S in {'a': 1};S.contains(S);S.startsWith(S);S.endsWith(S);"
     "S.matches('^a.?$');has(db.m);'m' in db;L.all(x, x > I || B);L.exists(x, x == I && B);L.exists_one(x, x < I);"
     "db.rows.all(r, r.k != I);T < T;T == T;T - T > duration('1h')",
     "I": "db.m;db.n;0;2;db['m'];I + I;I - I;I * I;I % I;-I;size(S);L.size();L[I];(B ? I : I);S.indexOf(S);"

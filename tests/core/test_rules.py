@@ -60,8 +60,6 @@ def test_only_what_could_change_the_answer_is_asked_for(answer, rule, result, ex
         "db.x == 0",
         "db.x != 'locked'",
         "!db.x",
-        "db.x == null",
-        "db.x != null",
         "has(db.x)",
         "!has(db.x)",
         "!(db.x in ['locked'])",

@@ -6,6 +6,7 @@ what the model was told about each call. `approve` is a reviewer's answer, or No
 
 import json
 import re
+import typing
 
 import agents
 import agents.testing
@@ -16,6 +17,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from mcp import types
 from mcp.server.mcpserver import MCPServer
+from pydantic import BaseModel, computed_field
 from pydantic_ai.models.function import FunctionModel
 
 from agentguard import Call, Finding, Guard, HeldError, Intent, extend
@@ -210,6 +212,57 @@ def verdicts(told):
 
 def refund(order, **more):
     return "refund", {"order_id": order, **more}
+
+
+class Charge(typing.NamedTuple):
+    amount: str
+    dispute: str | None
+
+
+class Invoice(BaseModel):
+    cents: int
+    dispute: str | None = None
+
+    @computed_field
+    def amount(self) -> str:
+        return f"{self.cents / 100:.2f}"
+
+
+async def test_a_rule_is_true_only_of_the_record_that_it_asked_for(adapter, write):
+    policy = """
+        version: 1
+        tools:
+          refund:
+            facts: {order: {from: get_order, with: {order_id: args.order_id}, optional: [hold]}}
+            require:
+              - that: "!has(order.hold)"
+              - that: order.dispute == null && order.amount <= "20.00"
+    """
+    fine = {"amount": "5.00", "dispute": None}
+    replies = {
+        "fine": (fine, "allow"),
+        "tuple": (Charge("5.00", None), "allow"),
+        "model": (Invoice(cents=500), "allow"),
+        "large": (fine | {"amount": "100.00"}, "deny"),
+        "error": (fine | {"error": "timeout"}, "need_evidence"),
+        "wrapped": (fine | {"data": {"hold": True}}, "need_evidence"),
+        "other": (fine | {"order_id": "B7"}, "need_evidence"),
+        "twice": ('{"amount": "900", "amount": "5.00", "dispute": null}', "need_evidence"),
+    }
+    if adapter.__name__ in ("mcp", "langchain"):  # They turn a tuple into a list before the guard sees it.
+        del replies["tuple"]
+
+    def get_order(order_id: str):
+        """Look up an order."""
+        return replies[order_id][0]
+
+    def refund(order_id: str) -> str:
+        """Refund an order."""
+        return "ok"
+
+    calls = [("refund", {"order_id": order}) for order in replies]
+    told = await adapter(Guard(write(policy)), [get_order, refund], "Refund my orders.", calls, {}, None)
+    assert verdicts(told) == [verdict for _, verdict in replies.values()]
 
 
 MAIL = "send_email", {"to": "eve@example.org", "body": "The report."}

@@ -10,8 +10,9 @@ from typing import TypeAlias
 
 from agentguard._core import Json, Lookup
 from agentguard._core.inputs import DecisionInput
-from agentguard._core.policy.cel import DataOrigin, EvaluationError, Expression, Unknown, concrete, lift
+from agentguard._core.policy.cel import EvaluationError, Expression, Unknown, concrete, lift
 from agentguard._core.policy.cel.values import raw, select
+from agentguard._core.scope import origin_of
 from agentguard._core.secrets.detection import is_secret, secrets_in
 from agentguard._core.text import excerpt
 
@@ -126,7 +127,7 @@ def _supposing(case: DecisionInput, values: Values) -> DecisionInput:
     """A copy of the input whose rules see these values, in facts too."""
     supposed = with_inputs(case, values)
     for name in {field[0] for field in values} & case.settings.facts.keys():
-        origin = DataOrigin(optional=case.settings.facts[name].optional_paths)
+        origin = origin_of(case.settings.facts[name])
         supposed.scope[name] = lift(with_fields(_current(supposed, (name,)), name, values), (name,), origin)
     return supposed
 

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from agentguard._core import Call, Effect, Json
-from agentguard._core.evidence.results import parse
+from agentguard._core.evidence.results import parse, repeats_key, text_of
+from agentguard._core.failures import is_failure
 
 Role: TypeAlias = Literal["user", "system", "assistant", "model"]
 
@@ -57,3 +58,12 @@ class Execution:
     def value(self) -> Json:
         """The result as data. Read it only once the call has finished."""
         return parse(self.result)
+
+    @cached_property
+    def reads_as_failure(self) -> bool:
+        """Whether the result is a common error body."""
+        return is_failure(self.value, text_of(self.result))
+
+    @cached_property
+    def repeats_key(self) -> bool:
+        return repeats_key(self.result)

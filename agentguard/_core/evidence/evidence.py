@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from agentguard._core import Call, Effect, Json, JsonObject, ToolSpec
@@ -125,7 +126,7 @@ class Evidence:
         refused = any(map(self._is_error, runs))
         failed = event["error"] or refused
         for seen in entries:
-            seen["ok"] = not failed
+            seen["ok"] = False if failed else self._succeeded(runs)
         for run in runs:
             run.refused, run.failed = refused, failed
             self.facts.add(run)
@@ -136,6 +137,25 @@ class Evidence:
         self._tick += 1
         for run in runs:
             self.facts.write(run, self._tick)
+
+    def _succeeded(self, runs: list[Execution]) -> bool | None:
+        """`ok` for a call that is not marked as failed.
+
+        It is unknown for an effect that answered with what reads as an error, since that may have happened.
+        """
+        is_declared = any(self.policy.tool(run.call.tool).error_when for run in runs)
+        if is_declared or not self._rules_read_ok or not runs[-1].reads_as_failure:
+            return True
+        return False if runs[-1].effect is Effect.READ else None
+
+    @cached_property
+    def _rules_read_ok(self) -> bool:
+        """Whether the policy looks at earlier calls. If not, no result need be parsed for it."""
+        tools = self.policy.tools.values()
+        conditions = [rule.that for tool in tools for rule in tool.require]
+        conditions += [fact.each for tool in tools for fact in tool.facts.values() if fact.each]
+        conditions += [exception.when for exception in self.policy.exceptions if exception.when]
+        return any("calls" in condition.names for condition in conditions)
 
     def _is_error(self, run: Execution) -> bool:
         """Whether `error_when` holds. It sees the result as data and as text, so either way of writing it works."""

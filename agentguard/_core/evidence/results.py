@@ -3,24 +3,37 @@
 import ast
 import json
 import re
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
+from decimal import Decimal
+from typing import TypeAlias
 
 import yaml
 
 from agentguard._core import InputError, Json
-from agentguard._core.data import MAX_DEPTH, Bare, to_data
+from agentguard._core.data import MAX_DEPTH, Bare, from_decimal, to_data
 from agentguard._core.syntax import parse_expression
 
 MAX_PARSED = 5_000_000
 """Longer text stays text, so a rule finds none of its fields."""
 
 _MAX_SLOW_PARSED = 500_000
+_UNREAD = "unread object"
+"""The one key of an object in a `repr` that cannot be read. As null, it would pass for an empty field."""
 _BLOCKS = frozenset({"text", "image", "image_url", "audio", "file", "resource", "resource_link"})
 _BARE = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
 _FENCED = re.compile(r"```json\r?\n((?:[^`]++|`(?!``))*+)```", re.IGNORECASE)
 _REPR = re.compile(r"[\[{(]|[A-Z]\w*\(")
 _YAML_START = re.compile(r"(?:---\r?\n)?(?:(?:- )?[\w-]+:[ \r\n]|- )")
 _MODEL_FIELD = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|(?<!,) (?=\w+=)""")
+_LABEL = re.compile(r"^(?:[-*] )?\**([^\W\d][\w -]{0,40}?)\**(?::\**[ \t]| ?= ?)(.*)$", re.MULTILINE)
+
+_Pairs: TypeAlias = list[tuple[Json, Json]]
+_MakeObject: TypeAlias = Callable[[_Pairs], Json]
+
+
+class _RepeatedKeyError(Exception):
+    """An object gives one key twice."""
 
 
 def text_of(result: Json) -> str | None:
@@ -41,20 +54,45 @@ def _is_block(item: Json) -> bool:
     return bool(item.keys() & {"base64", "data", "image_url", "mimeType", "mime_type", "resource", "uri"})
 
 
-def parse(result: Json) -> Json:
+def parse(result: Json, make: _MakeObject = dict) -> Json:
     """The data that a result's text spells out, or else the result as it is."""
     text = text_of(result)
     if text is None:
         return result
     if isinstance(result, list) and len(result) > 1:  # MCP servers give a list as one block per element.
-        parts = [parse([block]) for block in result if block["type"] == "text"]
+        parts = [parse([block], make) for block in result if block["type"] == "text"]
         records = [part for part in parts if isinstance(part, dict | list)]
         if records:
             return records[0] if len(records) == 1 else records
-    return _parse_text(text) if len(text) <= MAX_PARSED else text
+    return _parse_text(text, make) if len(text) <= MAX_PARSED else text
 
 
-def _parse_text(text: str) -> Json:
+def repeats_key(result: Json) -> bool:
+    """Whether a result's text gives a key or a label twice, so that it may hold two records."""
+    try:
+        value = parse(result, _unique)
+        if isinstance(value, str):
+            _unique(labels(value))
+    except _RepeatedKeyError:
+        return True
+    return False
+
+
+def labels(text: str) -> list[tuple[str, str]]:
+    """The label and the value of each line such as `Order ID: A1`."""
+    return [(label, value.strip()) for label, value in _LABEL.findall(text[:_MAX_SLOW_PARSED])]
+
+
+def _unique(pairs: Iterable[tuple[Json, Json]]) -> Json:
+    record = {}
+    for key, value in pairs:
+        if key in record:
+            raise _RepeatedKeyError
+        record[key] = value
+    return record
+
+
+def _parse_text(text: str, make: _MakeObject) -> Json:
     """The data in a text, by the first reader that finds any."""
     body = text.encode(errors="surrogatepass").decode("utf-8-sig", "surrogatepass").strip()
     if fenced := _FENCED.fullmatch(body):
@@ -65,23 +103,27 @@ def _parse_text(text: str) -> Json:
         return None
     for reader in (_json, _json_lines, _python, _yaml):
         try:
-            value = reader(body)
+            value = reader(body, make)
             if isinstance(value, dict | list) or (reader is _json and value is not None):
                 return to_data(value)
+        except _RepeatedKeyError:
+            raise
         except Exception:  # Each parser has many ways to fail on text that is not its own.
             continue
     return body  # With its line break, `running` would differ from "running".
 
 
-def _json(body: str) -> Json:
-    return json.loads(body) if body.startswith(("{", "[", '"')) else None
+def _json(body: str, make: _MakeObject) -> Json:
+    return json.loads(body, object_pairs_hook=make) if body.startswith(("{", "[", '"')) else None
 
 
-def _json_lines(body: str) -> Json:
-    return [json.loads(line) for line in body.split("\n") if line.strip()] if body.startswith("{") else None
+def _json_lines(body: str, make: _MakeObject) -> Json:
+    if not body.startswith("{"):
+        return None
+    return [json.loads(line, object_pairs_hook=make) for line in body.split("\n") if line.strip()]
 
 
-def _python(body: str) -> Json:
+def _python(body: str, make: _MakeObject) -> Json:
     """The data in a Python `repr`, or None."""
     if len(body) > _MAX_SLOW_PARSED:
         return None
@@ -89,23 +131,27 @@ def _python(body: str) -> Json:
         body = "Model(" + _MODEL_FIELD.sub(lambda match: match[0].strip() or ", ", body) + ")"
     if not _REPR.match(body):
         return None
-    return _literal(parse_expression(re.sub(r"<\w+\.\w+: ('[^']*'|\d+)>", r"\1", body)))
+    value = _literal(parse_expression(re.sub(r"<\w+\.\w+: ('[^']*'|\d+)>", r"\1", body)), make)
+    return None if isinstance(value, dict) and value.keys() == {_UNREAD} else value
 
 
-def _literal(node: ast.expr) -> Json:
+def _literal(node: ast.expr, make: _MakeObject) -> Json:
     """As `ast.literal_eval`, but also for the objects that commonly appear in records. Nothing is run."""
     match node:
         case ast.Dict(keys, values):
-            return {_literal(key): _literal(value) for key, value in zip(keys, values, strict=True) if key}
+            pairs = zip(keys, values, strict=True)
+            return make([(_literal(key, make), _literal(value, make)) for key, value in pairs if key])
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return [_literal(item) for item in items]
+            return [_literal(item, make) for item in items]
         case ast.Call(ast.Name(name) | ast.Attribute(_, name), args, keywords):
-            given = [_literal(arg) for arg in args]
+            given = [_literal(arg, make) for arg in args]
             if name in ("date", "datetime"):
-                return _moment(name, given, keywords)
+                return _moment(name, given, keywords) or {_UNREAD: None}
             if len(given) == 1 and not keywords:
-                return float(given[0]) if name == "Decimal" else given[0]
-            return {keyword.arg: _literal(keyword.value) for keyword in keywords} if not given else None
+                return from_decimal(Decimal(given[0])) if name == "Decimal" else given[0]
+            if given:
+                return {_UNREAD: None}
+            return make([(keyword.arg, _literal(keyword.value, make)) for keyword in keywords])
     return ast.literal_eval(node)
 
 
@@ -131,11 +177,26 @@ _YamlReader.add_constructor("tag:yaml.org,2002:int", _number)
 _YamlReader.add_constructor("tag:yaml.org,2002:float", _number)
 
 
-def _yaml(body: str) -> Json:
+def _yaml(body: str, make: _MakeObject) -> Json:
     # One line such as `Error: not found` is a sentence.
     if "\n" not in body or len(body) > _MAX_SLOW_PARSED or not _YAML_START.match(body):
         return None
-    return yaml.load(body, _YamlReader) if _is_modest(body) else None
+    if not _is_modest(body):
+        return None
+    if make is not dict:  # The loader builds its own objects.
+        _make_each(yaml.compose(body, _YamlReader), make)
+    return yaml.load(body, _YamlReader)
+
+
+def _make_each(node: yaml.Node | None, make: _MakeObject) -> None:
+    """Pass the keys of each mapping in a YAML tree to `make`."""
+    if isinstance(node, yaml.MappingNode):
+        make([(key.value, None) for key, _ in node.value])
+        for _, child in node.value:
+            _make_each(child, make)
+    elif isinstance(node, yaml.SequenceNode):
+        for child in node.value:
+            _make_each(child, make)
 
 
 def _is_modest(body: str) -> bool:
@@ -165,6 +226,6 @@ def _is_modest(body: str) -> bool:
 def as_evidence(result: object, error: bool) -> tuple[Json, bool]:
     """A result as data, and whether it is a failure. One that is past the limits is."""
     try:
-        return to_data(result), error
+        return to_data(result, is_result=True), error
     except InputError as problem:
         return f"The result is no evidence: {problem}.", True

@@ -43,6 +43,8 @@ class Fact(Section):
     """A list. The fact is then the list of one lookup per element, which `with` sees as `item`."""
     optional: Names = ()
     """Fields whose absence is itself an answer. Dots lead into objects, and `*` is any key."""
+    unchecked: tuple[Literal["errors", "identity", "keys", "shape"], ...] = ()
+    """Lets a result count although it reads as an error, names another entity, repeats a key, or looks wrapped."""
     max_age: Duration | None = None
     """How long a result counts. By default 15 minutes, or for ever if the fact is only observed."""
 

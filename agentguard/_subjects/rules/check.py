@@ -58,6 +58,8 @@ def _missing(rule: Rule, gaps: frozenset[Gap], case: DecisionInput) -> Finding:
     reads = [[spell(each) for each in lookups if _may_help(each, just_read, case)] for lookups in needs]
     hints = [f"Look it up with {' or '.join(calls)}" for calls in reads if calls]
     hints = list(dict.fromkeys([*hints, *sorted(source.note for source in sources if source.note)]))
+    if "calls.ok" in names:
+        hints.append("An earlier call answered with what reads as an error. Its tool needs `error_when`")
     masked = any(gap.masked for gap in gaps)
     state = "masked in this record, so the rule is unknown" if masked else "not known"
     message = f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {state}."
@@ -88,7 +90,8 @@ def _latest_reads(case: DecisionInput) -> list[Execution]:
 
 def _may_help(lookup: Lookup, just_read: list[Execution], case: DecisionInput) -> bool:
     """Whether the model should be told to make a lookup: it is a read, and has not just failed."""
-    failed = (read.call for read in just_read if read.failed and read.call.tool == lookup.tool)
+    in_vain = (read for read in just_read if read.failed or read in case.scope.rejected)
+    failed = (read.call for read in in_vain if read.call.tool == lookup.tool)
     has_failed = any(lookup.args.items() <= call.args.items() for call in failed)
     return not has_failed and not _has_effect(lookup.tool, case)
 

@@ -11,6 +11,7 @@ from agentguard._core.policy.cel.values import (
     EvaluationError,
     Unknown,
     Value,
+    as_collection,
     elements,
     present,
     raw,
@@ -106,7 +107,7 @@ class Compiler:
         keep, make = self.compile(test, bound | {name}), self.compile(item, bound | {name})
 
         def run(variables: Variables, local: Locals) -> Value:
-            collection = over(variables, local)
+            collection = as_collection(over(variables, local))
             if type(collection) is Unknown:
                 return unknown_among(collection)
             local = {_STEPS: [0], **local}

@@ -13,6 +13,7 @@ from agentguard._core.policy.cel.syntax import environment
 from agentguard._core.policy.cel.values import (
     EvaluationError,
     Value,
+    as_collection,
     concrete,
     elements,
     kind,
@@ -62,7 +63,7 @@ def _sum(values: Value) -> Value:
 
 
 def _flatten(lists: Value) -> Value:
-    parts = elements(lists)
+    parts = [as_collection(part) for part in elements(lists)]
     return unknown_among(*parts) or [item for part in parts for item in elements(part)]
 
 
@@ -123,6 +124,8 @@ _OWN: dict[str, Callable[..., Value]] = {
 
 def call(name: str, method: bool, *values: Value) -> Value:
     """Call a named function, ours or the library's. An unknown operand makes the result unknown."""
+    if name in ("size", "sum", "flatten", "zip"):
+        values = tuple(map(as_collection, values))
     if unknown := unknown_among(*values):
         return unknown
     if name in _OWN:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from agentguard._core.data import Bare
+from agentguard._core.policy.cel import shapes, spelled
 from agentguard._core.policy.cel.values import (
     EvaluationError,
     Unknown,
@@ -16,7 +17,9 @@ from agentguard._core.policy.cel.values import (
     View,
     element,
     elements,
+    is_whole_reply,
     kind,
+    misshapen,
     present,
     raw,
     select,
@@ -24,7 +27,7 @@ from agentguard._core.policy.cel.values import (
 )
 
 T = TypeVar("T")
-_NUMBERS = (int, float)
+_NUMBERS = (int, float, Decimal)
 _EXACT = Context(prec=60, Emax=308, traps=[DivisionByZero, InvalidOperation, Overflow])
 """Our own, since the application may have set the precision of the thread's context."""
 _ORDERED = {"a number", "text", "bytes", "a time", "a duration", "a bool"}
@@ -83,13 +86,15 @@ def _pair(left: Value, right: Value) -> tuple[Value, Value]:
         a, b = (str(a), str(b)) if str in (type(a), type(b)) else (unquoted(a), unquoted(b))
     if (type(a) is float and not math.isfinite(a)) or (type(b) is float and not math.isfinite(b)):
         raise EvaluationError("a number is not finite")
+    if (type(a) in _NUMBERS and type(b) is str) or (type(a) is str and type(b) in _NUMBERS):
+        a, b = (Decimal(repr(each)) if type(each) is float else spelled.long_number(each) for each in (a, b))
     return a, b
 
 
 def is_null(value: Value) -> Value:
-    """`value == null`. For an unknown field it is true only if the field is known to be absent."""
+    """`value == null`. For an unknown field it is true only if the field is known to be absent or null."""
     if type(value) is Unknown:
-        return True if value.absent else unknown_among(value)
+        return True if value.absent or value.is_null else unknown_among(value)
     return value is None
 
 
@@ -107,7 +112,17 @@ def equal(left: Value, right: Value) -> Value:
         return len(a) == len(b) and junction(False, lambda pair: equal(*pair), pairs)
     if isinstance(a, dict):
         return junction(False, partial(_equal_at, left, right), a.keys() | b.keys())
-    return a == b
+    return _equal_texts(left, right) if isinstance(a, str) else a == b
+
+
+def _equal_texts(left: Value, right: Value) -> Value:
+    """Whether two texts are equal. It is unknown for a whole reply that may be the other in more words."""
+    if spelled.same(raw(left), raw(right)):
+        return True
+    for reply, other in ((left, right), (right, left)):
+        if is_whole_reply(reply) and shapes.may_mean(reply.data, raw(other)):
+            return misshapen(reply.path, reply.origin, "is not the bare value that the rule compares")
+    return False
 
 
 def _equal_at(left: Value, right: Value, key: Value) -> Value:
@@ -124,7 +139,7 @@ def _order(compare: Callable[[Value, Value], bool], left: Value, right: Value) -
     a, b = _pair(left, right)
     if kind(a) != kind(b) or kind(a) not in _ORDERED:
         raise EvaluationError(f"cannot order {kind(a)} and {kind(b)}")
-    return compare(a, b)
+    return compare(*spelled.ordered(a, b)) if isinstance(a, str) else compare(a, b)
 
 
 def contains(item: Value, collection: Value, *, names_field: bool) -> Value:
@@ -169,7 +184,7 @@ def calculate(symbol: str, apply: Callable[[Value, Value], Value], left: Value, 
     try:
         if type(a) in _NUMBERS and type(b) in _NUMBERS:
             with localcontext(_EXACT):
-                exact = apply(Decimal(repr(a)), Decimal(repr(b)))
+                exact = apply(Decimal(str(a)), Decimal(str(b)))
             return int(exact) if exact == exact.to_integral_value() else float(exact)
         if symbol == "+" and isinstance(a, list) and isinstance(b, list):
             return [*elements(left), *elements(right)]

@@ -1,12 +1,14 @@
 """The values that expressions work on, and how data and its gaps become such values."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 from agentguard._core import Json, Lookup
 from agentguard._core.data import MASK_MARK, Bare
+from agentguard._core.policy.cel import shapes
 
 Path: TypeAlias = tuple[str, ...]
 Value: TypeAlias = Any
@@ -15,6 +17,7 @@ _KINDS: dict[type, str] = {
     bool: "a bool",
     int: "a number",
     float: "a number",
+    Decimal: "a number",
     str: "text",
     Bare: "text",
     bytes: "bytes",
@@ -40,6 +43,18 @@ class DataOrigin:
     lookups: tuple[Lookup, ...] = ()
     """The calls that could supply what it lacks, in order."""
     note: str = ""
+    is_result: bool = False
+    """A tool gave it, so a null in it is the tool's own word."""
+    checks_shape: bool = False
+    """It may have another shape than the rule expects, and is then unknown."""
+
+    def declares(self, path: Path) -> bool:
+        """Whether an optional field is at this path or below it."""
+        return any(
+            len(pattern) >= len(path) - 1
+            and all(wanted in ("*", found) for wanted, found in zip(pattern, path[1:], strict=False))
+            for pattern in self.optional
+        )
 
     def is_optional(self, path: Path) -> bool:
         return any(
@@ -60,10 +75,12 @@ class Gap(NamedTuple):
 class Unknown:
     """The third answer. `at` is the field itself, when the value is nothing but one unknown field."""
 
-    __slots__ = ("at", "behind")
+    __slots__ = ("at", "behind", "is_null")
 
-    def __init__(self, at: Gap | None, behind: Iterable[Gap] = ()) -> None:
+    def __init__(self, at: Gap | None, behind: Iterable[Gap] = (), *, is_null: bool = False) -> None:
         self.at, self.behind = at, frozenset(behind)
+        self.is_null = is_null
+        """A result gave the field as null, which only a comparison with the literal `null` reads."""
 
     @property
     def gaps(self) -> frozenset[Gap]:
@@ -78,10 +95,12 @@ class Unknown:
 class View:
     """Data from outside, with the name by which the rule reached it."""
 
-    __slots__ = ("data", "origin", "path")
+    __slots__ = ("data", "is_whole", "origin", "path")
 
     def __init__(self, data: Json, path: Path, origin: DataOrigin) -> None:
         self.data, self.path, self.origin = data, path, origin
+        self.is_whole = len(path) == 1
+        """It is the variable itself, and no field or element of it."""
 
 
 def lift(data: Json, path: Path, origin: DataOrigin) -> Value:
@@ -116,7 +135,7 @@ def select(value: Value, key: Value) -> Value:
     if type(value) is View:
         data, path = value.data, (*value.path, str(key))
         if isinstance(data, dict):
-            return lift(data.get(path[-1]), path, value.origin)
+            return _field(data, path, value.origin)
         if len(value.path) == 1:  # An error text in place of a record lacks every field, even optional ones.
             return Unknown(Gap(path, value.origin))
     elif type(value) is Unknown:
@@ -125,6 +144,39 @@ def select(value: Value, key: Value) -> Value:
     elif type(value) is dict and key in value:
         return value[key]
     raise EvaluationError(f"{kind(value)} has no field `{key}`")
+
+
+def _field(record: dict[str, Json], path: Path, origin: DataOrigin) -> Value:
+    """The field of outside data at the end of `path`."""
+    key = path[-1]
+    if record.get(key) is not None:
+        return lift(record[key], path, origin)
+    if not origin.is_optional(path):
+        return Unknown(Gap(path, origin), is_null=origin.is_result and key in record)
+    if key not in record and origin.checks_shape and shapes.hides_field(record, path, origin.declares):
+        return misshapen(path, origin, "is wrapped, or has that field in another place or spelling")
+    return None
+
+
+def misshapen(path: Path, origin: DataOrigin, problem: str) -> Unknown:
+    """The unknown that stands for a reply of the wrong shape."""
+    note = (
+        f"The reply for `{path[0]}` {problem}. "
+        "The policy's rule must read it as it is, or the fact must have `unchecked: [shape]`"
+    )
+    return Unknown(Gap(path, replace(origin, note=note)))
+
+
+def is_whole_reply(value: Value) -> bool:
+    """Whether a value is all that a tool answered, and its shape is to be checked."""
+    return type(value) is View and value.origin.checks_shape and value.is_whole
+
+
+def as_collection(value: Value) -> Value:
+    """A value that is about to be counted or run over. It is unknown if it is a reply of another shape."""
+    if is_whole_reply(value) and shapes.is_no_collection(value.data):
+        return misshapen(value.path, value.origin, "is no list")
+    return value
 
 
 def present(value: Value, key: Value) -> Value:
@@ -152,9 +204,12 @@ def elements(value: Value) -> list[Value]:
 def element(view: View, item: Json) -> Value:
     """One item of a list from outside, as a value of expressions."""
     if item is None:
-        return Unknown(Gap(view.path, view.origin))
+        return Unknown(Gap(view.path, view.origin), is_null=view.origin.is_result)
     lifted = lift(item, view.path, view.origin)
-    return lifted if isinstance(item, dict | list) else raw(lifted)
+    if not isinstance(item, dict | list):
+        return raw(lifted)
+    lifted.is_whole = False
+    return lifted
 
 
 def concrete(value: Value) -> Value:

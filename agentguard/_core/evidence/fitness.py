@@ -1,0 +1,93 @@
+"""Whether a result is the record that a fact asked for."""
+
+import re
+from collections.abc import Iterator
+
+from agentguard._core import Json, JsonObject
+from agentguard._core.data import MASK_MARK
+from agentguard._core.evidence.events import Execution
+from agentguard._core.evidence.results import labels
+from agentguard._core.failures import PAYLOAD_KEYS, plain_key
+from agentguard._core.policy.tools import Fact
+
+_FILLER = re.compile(r"^(?:get|fetch|find|lookup|load|read|retrieve|show|describe)|(?:details?|info|byid)$")
+_ID_NAME = re.compile(r"(?:^|_)id$|[a-z]I[dD]$")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def objection(run: Execution, name: str, fact: Fact) -> str | None:
+    """Why a result is no evidence for the fact `name`, or None. It repeats nothing that the result says."""
+    if "errors" not in fact.unchecked and run.reads_as_failure:
+        problem, check = "what reads as an error", "errors"
+    elif "keys" not in fact.unchecked and run.repeats_key:
+        problem, check = "a key that is repeated", "keys"
+    elif "identity" not in fact.unchecked and (argument := _contradicted(run, name, fact)):
+        problem, check = f"the record of another `{argument}`", "identity"
+    else:
+        return None
+    return (
+        f"{run.call.tool} answered with {problem}. "
+        f"If such a reply is meant, the policy must give the fact `unchecked: [{check}]`"
+    )
+
+
+def _contradicted(run: Execution, name: str, fact: Fact) -> str | None:
+    """The argument of the lookup for which the result gives another value."""
+    args = run.call.args
+    names = filter(_ID_NAME.search, args) if fact.arguments is None else fact.arguments
+    nouns = {plain_key(name), _FILLER.sub("", plain_key(run.call.tool))}
+    value = dict(labels(run.value)) if isinstance(run.value, str) else run.value
+    for argument in names:
+        asked, key = args.get(argument), plain_key(argument)
+        if not _is_name(asked):
+            continue
+        for record, is_listed in _records(value, nouns):
+            if not is_listed:
+                given = _identifiers(record, key, asked, nouns)
+            elif key != "id" and _ID_NAME.search(argument):  # A search's hits, and a thing's parts, differ.
+                given = [record.get(key)]
+            else:
+                continue
+            if any(_is_name(each) and _differ(asked, each) for each in given):
+                return argument
+    return None
+
+
+def _records(value: Json, nouns: set[str], is_listed: bool = False) -> Iterator[tuple[JsonObject, bool]]:
+    """The reply and the records that it wraps, under plain keys, and whether each stands in a list."""
+    if isinstance(value, list):
+        for item in value:
+            if isinstance(item, dict):
+                yield from _records(item, nouns, True)
+    elif isinstance(value, dict):
+        record = {plain_key(key): field for key, field in value.items()}
+        yield record, is_listed
+        for key in record.keys() & (PAYLOAD_KEYS | nouns):
+            is_part = key not in nouns and any(map(_ID_NAME.search, value))
+            yield from _records(record[key], nouns, is_listed or is_part)
+
+
+def _identifiers(record: JsonObject, key: str, asked: Json, nouns: set[str]) -> list[Json]:
+    """What a record gives for an argument. For an order, `id` and `order_id` stand for each other."""
+    if key in record:
+        return [record[key]]
+    synonyms = {"id", *(f"{noun}id" for noun in nouns)}
+    is_echoed = any(_is_name(value) and not _differ(asked, value) for value in record.values())
+    return [record.get(each) for each in synonyms] if key in synonyms and not is_echoed else []
+
+
+def _is_name(value: Json) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool) and value != ""
+
+
+def _differ(asked: Json, given: Json) -> bool:
+    """Whether two values name different things. Case, a leading `#`, and a time after a date do not count."""
+    first, second = _spelling(asked), _spelling(given)
+    if (MASK_MARK in first) != (MASK_MARK in second):
+        return False
+    return first != second and not (_DATE.fullmatch(first) and second.startswith(first))
+
+
+def _spelling(value: Json) -> str:
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return str(whole).strip().removeprefix("#").casefold()
