@@ -74,7 +74,7 @@ def masks(trace: Trace, steps: list[Step], policy: Policy) -> dict[int, list[Mas
         behind[field] = held([field], _UNKNOWN)
         if len(behind[field]) < len(found):
             for other in _other_values(results.fields[field]):
-                behind[field] |= held([field], other, _rules_only)
+                behind[field] |= held([field], other, _on_same_record)
     for field, critical in sorted(behind.items()):
         without = results.decisions([field], _GONE, _effects_only) if critical else []
         for number in critical:
@@ -148,6 +148,17 @@ def _effects_only(case: DecisionInput) -> Decision:
 def _rules_only(case: DecisionInput) -> Decision:
     findings = settle(rules.check(case), case.policy, case.now, case.call.tool, case.scope)
     return Decision(case.call, case.effect, strictest(finding.verdict for finding in findings), findings, "")
+
+
+def _on_same_record(case: DecisionInput) -> Decision:
+    """Decide with the rules, unless the changed value has made a result another entity's.
+
+    No rule depends on such an id. A record that lacks it is still tied to its entity by the lookup's arguments.
+    """
+    decision = _rules_only(case)
+    if case.scope.rejected and decision.verdict is Verdict.NEED_EVIDENCE:
+        return replace(decision, verdict=Verdict.ALLOW)
+    return decision
 
 
 def _with_results(trace: Trace, change: Callable[[str, Json], Json]) -> Trace:
