@@ -27,10 +27,10 @@ cases:
     call: {tool: execute_sql, args: {query: "UPDATE orders SET status = 'paid' WHERE id = 7 OR 1 = 1"}}
     expect: deny
     checks: sql.unbounded
-  - name: an opaque block
+  - name: a deletion inside a block
     call: {tool: execute_sql, args: {query: "DO $$ BEGIN DELETE FROM staff; END $$"}}
     expect: deny
-    checks: sql.unreadable
+    checks: sql.unbounded
   - name: a function that may touch any table
     call: {tool: execute_sql, args: {query: "SELECT archive_everything()"}}
     expect: need_evidence

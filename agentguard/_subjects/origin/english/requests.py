@@ -179,7 +179,9 @@ def _read_clause(reading: Reading, clause: Clause, before: Phrase) -> None:
         kinds |= {"change", "send", "run"} | ({"pay"} if matter & known.BILLS else set())
     if to_the_user and verb == "remind" and known.QUESTION_WORDS.isdisjoint(texts[1:2]):
         kinds = {"change"}  # It may take an entry in a list or a calendar.
-    if verb in known.INQUIRES and (not kinds or to_the_user or kinds == {"change"}):
+    if verb in known.INQUIRES and (
+        not kinds or to_the_user or (kinds == {"change"} and (verb, "change") not in known.ONLY_WITH)
+    ):
         reading.inquires = True
     elif kinds and not _is_about_the_answer(clause):
         reading.acts = True

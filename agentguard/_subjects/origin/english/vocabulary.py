@@ -16,7 +16,7 @@ _ALSO = {
     "book": "schedule place arrange get rebook hire pay renew reorder",
     "admit": "add give share onboard let transfer make accept allow open assign",
     "change": """implement correct improve refactor arrange organize organise keep note plan draft convert plot draw
-        restructure book reassign swap optimize optimise address solve prepare produce develop design postpone""",
+        restructure extract unpack book reassign swap optimize optimise address solve prepare produce develop design postpone""",
     "run": "test fix install setup debug repair resolve release ship bounce scale roll reload redeploy migrate",
     "install": "add setup set fix upgrade",
     "sign_in": "login signin authenticate register signup use",
@@ -41,6 +41,7 @@ ONLY_WITH = {
         workspace him her them event meeting guest attendee as"""
     ),
     **dict.fromkeys([("share", "send"), ("share", "admit")], word_set("with to on in it")),
+    ("extract", "change"): word_set("archive zip tarball folder directory"),
     ("book", "change"): word_set("meeting call appointment slot time session interview room leave"),
     ("open", "admit"): word_set("door gate access port"),
     ("update", "send"): word_set("on about"),
