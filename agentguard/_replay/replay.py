@@ -136,14 +136,18 @@ def _log(log: Log, policy: Policy, decide: Decide) -> Iterator[Step]:
                 decision = _decide_again(record, evidence, decide)
                 yield Step(decision, _recoverable(decision, evidence), record=record)
                 if any(finding.check == "rule.rejected" for finding in decision.findings):
-                    evidence.apply({**record, "event": "rejected"})
+                    # It has no id in the log, so it is on every branch that has the event before it.
+                    events.append(
+                        {**record, "event": "rejected", "id": events[-1].get("id") if events else None}
+                    )
+                    _apply(evidence, events[-1])
 
 
 def _apply(evidence: Evidence, record: JsonObject) -> None:
     """Add a logged event to the evidence."""
     if record["event"] == "result":
         _finish(evidence, record)
-    elif record["event"] == "message":
+    elif record["event"] in ("message", "rejected"):
         evidence.apply(record)
     else:  # This policy may give the tool another effect.
         effect = evidence.policy.effect_of(evidence.spec(record["tool"]), record["args"])
@@ -159,6 +163,7 @@ def _on_branch(branch: JsonObject, events: list[JsonObject], old: Evidence) -> E
         if number.isdecimal() and int(number) <= branch["heads"].get(writer, 0):
             restored = int(number) <= branch["restored"].get(writer, 0)
             _apply(evidence, {**(as_lost(event) if event["id"] in lost else event), "restored": restored})
+    evidence.facts.expire(branch["stale"])
     return evidence
 
 

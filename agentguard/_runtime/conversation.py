@@ -82,6 +82,7 @@ class Conversation:
                 return False
             if any(event.get("lost") != self._events[event["id"]].get("lost") for event in events):
                 return False
+            self._events = {key: event for key, event in self._events.items() if event["event"] != "stale"}
             self._events |= {key: {**self._events[key], "restored": True} for key in self._saved}
             self._unsaved, self._shadow, self._restored_to = {}, None, self._number
             self.evidence.facts = self._under(self.evidence.policy).facts
@@ -285,12 +286,14 @@ class Conversation:
             heads[writer] = max(heads.get(writer, 0), int(number))
         restored = heads | {self._prefix: self._restored_to}
         lost = [key for key, event in self._events.items() if event.get("lost")]
+        expiries = (event for event in self._events.values() if event["event"] == "stale")
         return {
             "event": "branch",
             "time": self.engine.clock(),
             "heads": heads,
             "restored": restored,
             "lost": lost,
+            "stale": [start for event in expiries for start in event["starts"]],
         }
 
     def _learn_secrets(self, event: JsonObject) -> None:

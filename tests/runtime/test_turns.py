@@ -289,3 +289,33 @@ def test_a_live_workers_turn_lasts_and_a_dead_ones_expires_as_a_write(
     assert shop.refund(session) == "rule.violated"
     go.set()
     slow.result()
+
+
+def test_a_pattern_in_invalidates_reaches_other_conversations(write, shop):
+    entry = "empty_account: {effect: write"
+    guard = Guard(write(POLICY.replace(entry, f"{entry}, invalidates: ['get_*']")))
+    session = guard.session()
+    shop.read(session)
+    guard.session().run("empty_account", {"id": "b"}, shop)
+    assert session.check("refund", args()).verdict == "need_evidence"
+
+
+def replayed(log, guard):
+    sessions = Sessions()
+    for number, line in enumerate(log.read_text().splitlines()):
+        sessions.add(json.loads(line), log, number)
+    steps = [step for trace in sessions.traces() for step in replay(trace, guard._engine.policy)]
+    sessions.close()
+    return steps
+
+
+def test_a_warm_workers_log_replays_with_the_facts_that_it_dropped(write, shop, tmp_path):
+    guard, saver = Guard(write(OBSERVED), log=tmp_path / "log"), InMemorySaver()
+    read, refund = ("get_account", {"id": "a", "currency": "USD"}), ("refund", args(amount=10))
+    for script in ([read], [("refund", args(amount=500))], [refund], [refund]):
+        agent = create_guarded_agent(ScriptedModel(script), [*shop.values()], guard=guard, checkpointer=saver)
+        agent.invoke({"messages": ["Go."]}, {"configurable": {"thread_id": "1"}})
+        shop.balance["a"] -= 1
+    steps = replayed(tmp_path / "log", guard)
+    assert shop.paid
+    assert [step.decision.verdict for step in steps] == [step.record["verdict"] for step in steps]

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from agentguard._core import Json, JsonObject
 from agentguard._core.evidence.facts import Reading, entity_names
 from agentguard._core.policy import Policy
+from agentguard._core.policy.patterns import matches_any
 
 TOOL = "tool:"
 """How the mark for all of one tool's results begins. Every other mark is a digest."""
@@ -55,7 +56,7 @@ def _touched(identifying: set[str], qualifying: set[str]) -> set[str]:
 
 
 def _is_invalidated(tool: str, policy: Policy) -> bool:
-    return any(tool in settings.invalidates for settings in policy.tools.values())
+    return any(matches_any(settings.invalidates, tool) for settings in policy.tools.values())
 
 
 def _split(args: JsonObject, *, skip_quantities: bool) -> tuple[set[str], set[str]]:

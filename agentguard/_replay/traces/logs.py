@@ -84,6 +84,7 @@ class _BranchRecord(_Record):
     heads: dict[str, int]
     restored: dict[str, int]
     lost: list[str]
+    stale: list[str]
 
 
 class _StaleRecord(_Record):

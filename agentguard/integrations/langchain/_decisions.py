@@ -10,6 +10,7 @@ from contextlib import aclosing, closing
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from langchain_core.runnables.config import merge_configs
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, StateSnapshot
 
@@ -31,7 +32,7 @@ class _GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     def stream(self, input: Any, config: Any = None, **options: Any) -> Iterator[Any]:
         if self.checkpointer and _has_several_decisions(input):
-            input = _by_id(input, self.get_state(config))
+            input = _by_id(input, self.get_state(merge_configs(self.config, config)))
         order = _RequestOrder(options.get("stream_mode") or self.stream_mode)
         chunks: Any = super().stream(input, config, **options)
         try:
@@ -45,7 +46,7 @@ class _GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     async def astream(self, input: Any, config: Any = None, **options: Any) -> AsyncIterator[Any]:
         if self.checkpointer and _has_several_decisions(input):
-            input = _by_id(input, await self.aget_state(config))
+            input = _by_id(input, await self.aget_state(merge_configs(self.config, config)))
         order = _RequestOrder(options.get("stream_mode") or self.stream_mode)
         chunks: Any = super().astream(input, config, **options)
         try:

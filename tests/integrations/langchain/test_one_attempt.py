@@ -231,3 +231,10 @@ def test_two_guards_around_one_tool_each_get_their_approval(write, paid):
     for given in (GO, decide(YES), decide(YES)):
         agent.invoke(given, THREAD)
     assert paid == [9]
+
+
+def test_a_list_answers_an_agent_that_is_bound_to_its_thread(worker, paid, run):
+    agent = worker([pay(9), pay(8)]).with_config(THREAD)
+    run(agent)
+    run(agent, decide(NO, YES))
+    assert paid == [8]
