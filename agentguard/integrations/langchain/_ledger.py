@@ -8,6 +8,7 @@ content that the thread's messages hold, and gets a copy when the guard sees tha
 import secrets
 import uuid
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
@@ -27,6 +28,8 @@ from agentguard.integrations.langchain._runs import GraphRun
 KEY = "agentguard_ledger"
 VERSION = 2
 _HEADER = frozenset({"version", "conversation", "heard"})
+_STEPS_BACK = 10
+"""How many checkpoints are searched for a step that did not end. New input and each `before_agent` add one."""
 _SHORT = 32
 """Content of up to so many characters is no longer than its digest, and is copied."""
 _SHORT_FACT = 500
@@ -78,6 +81,42 @@ def restore_pending(run: GraphRun, entries: JsonObject, messages: Sequence[BaseM
             known = [*run.contents.messages(), *messages]
             _take_in(run, new, known, whole=False)
             run.carried |= new
+
+
+async def broken_off(
+    ledger: JsonObject, messages: Sequence[BaseMessage], position: GraphPosition, runner: Runner
+) -> dict[str, Json]:
+    """The entries of the thread's last calls, if their step did not end and new input came instead of a resume.
+
+    LangGraph leaves that step's writes behind, but a call that raised may have taken effect.
+    """
+    last = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
+    if not (position.saver and ledger and last and last.tool_calls):
+        return {}
+    unrecorded = {call["id"] for call in last.tool_calls} - _call_ids(ledger)
+    if not unrecorded:
+        return {}
+    thread = {"configurable": {"thread_id": position.thread, "checkpoint_ns": position.graph}}
+    recent = []
+    with suppress(NotImplementedError):  # A saver need not keep a history.
+        if isinstance(runner, Tasks):
+            recent = [saved async for saved in position.saver.alist(thread, limit=_STEPS_BACK)]
+        else:
+            recent = list(position.saver.list(thread, limit=_STEPS_BACK))
+    for saved in recent:
+        entries: dict[str, Json] = {}
+        for _, channel, written in saved.pending_writes or ():
+            if channel == KEY:
+                entries |= written
+        if unrecorded & _call_ids(entries):
+            return entries
+    return {}
+
+
+def _call_ids(entries: JsonObject) -> set[str | None]:
+    """The ids of the calls that began, according to these entries."""
+    events = (decode(key, entry) for key, entry in entries.items() if key not in _HEADER)
+    return {event["call_id"] for event in events if event["event"] == "start"}
 
 
 def _begun(events: Sequence[JsonObject]) -> Iterator[JsonObject]:
@@ -164,7 +203,7 @@ def save(entries: JsonObject, position: GraphPosition) -> None:
 
 
 async def save_beside(entries: JsonObject, position: GraphPosition, runner: Runner) -> None:
-    """Keep the entries of a task that paused or raised, whose own writes are dropped, for when it is resumed."""
+    """Keep the entries of a task that paused, raised or was cancelled, whose own writes are dropped."""
     if entries:
         # Under a task id of its own, so that LangGraph applies it to no state.
         args = position.checkpoint, [(KEY, entries)], str(uuid.uuid4())

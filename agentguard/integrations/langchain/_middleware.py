@@ -60,20 +60,25 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
         self._check_wiring = WiringCheck(self._engine)
 
     def before_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
+        return drive(self._begin(state, Threads()))
+
+    async def abefore_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
+        return await self._begin(state, Tasks())
+
+    async def _begin(self, state: _LedgerState, runner: Runner) -> dict[str, Any]:
         """Hear the run's new messages, and open the thread's ledger if it has none."""
         position, old = GraphPosition(), state.get("agentguard_ledger")
         opened = {} if old else _ledger.opened()
         ledger = old or opened
         run = self._run(position, ledger, state)
         messages = state["messages"]
+        if left := await _ledger.broken_off(old or {}, messages, position, runner):
+            _ledger.restore_pending(run, left, messages)
         _ledger.hear(run, messages, old, from_user=run.hears_user(position))
         if not position.saver:
             return {_ledger.KEY: opened}
         heard = {"heard": messages[-1].id} if messages else {}
         return {_ledger.KEY: opened | heard | _ledger.unsaved(run, ledger, messages)}
-
-    async def abefore_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any]:
-        return self.before_agent(state, runtime)
 
     def after_agent(self, state: _LedgerState, runtime: Any) -> dict[str, Any] | None:
         """Save what the ledger still lacks, and keep the conversation for the thread's next run."""
@@ -175,7 +180,7 @@ class GuardMiddleware(AgentMiddleware[_LedgerState, Any]):
                 output = await (
                     handler(request) if request.tool else self._unlisted(request, handler, runner)
                 )
-        except Exception:
+        except (Exception, asyncio.CancelledError):
             if position.saver:
                 await _ledger.save_beside(_ledger.unsaved(run, ledger, messages), position, runner)
             raise

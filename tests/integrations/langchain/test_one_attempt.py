@@ -238,3 +238,48 @@ def test_a_list_answers_an_agent_that_is_bound_to_its_thread(worker, paid, run):
     run(agent)
     run(agent, decide(NO, YES))
     assert paid == [8]
+
+
+def test_a_call_that_raised_counts_against_a_limit_after_new_input(write, paid, run):
+    @tool
+    def pay(amount: int) -> str:
+        """Pay."""
+        paid.append(amount)
+        raise TimeoutError
+
+    policy, saver = write(POLICY % ", limits: [{tools: [pay], max: 1}]"), InMemorySaver()
+    for amount in (1, 2, 3):
+        model = ScriptedModel([("pay", {"amount": amount})])
+        with suppress(TimeoutError):
+            run(create_guarded_agent(model, [pay], policy=policy, checkpointer=saver), config=THREAD)
+    assert paid == [1]
+
+
+@pytest.mark.parametrize("again", [None, GO])
+def test_a_cancelled_call_counts_against_a_limit(write, paid, again):
+    begun = asyncio.Event()
+
+    @tool
+    async def pay(amount: int) -> str:
+        """Pay."""
+        paid.append(amount)
+        if not begun.is_set():
+            begun.set()
+            await asyncio.Event().wait()
+        return "paid"
+
+    policy, saver = write(POLICY % ", limits: [{tools: [pay], max: 1}]"), InMemorySaver()
+
+    def agent():
+        model = ScriptedModel([("pay", {"amount": 1})])
+        return create_guarded_agent(model, [pay], policy=policy, checkpointer=saver)
+
+    async def main():
+        first = asyncio.create_task(agent().ainvoke(GO, THREAD))
+        await begun.wait()
+        first.cancel()
+        await asyncio.wait([first])
+        await agent().ainvoke(again, THREAD)
+
+    asyncio.run(main())
+    assert paid == [1]
