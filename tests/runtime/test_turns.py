@@ -319,3 +319,24 @@ def test_a_warm_workers_log_replays_with_the_facts_that_it_dropped(write, shop, 
     steps = replayed(tmp_path / "log", guard)
     assert shop.paid
     assert [step.decision.verdict for step in steps] == [step.record["verdict"] for step in steps]
+
+
+@pytest.mark.parametrize("again", [None, {"messages": ["Again."]}])
+def test_a_call_that_outlives_its_run_counts_against_a_limit(write, shop, again):
+    guard, saver = Guard(write(POLICY + "limits: [{tools: [refund], max: 1}]")), InMemorySaver()
+    thread, (begun, go) = {"configurable": {"thread_id": "1"}}, shop.pause()
+
+    def agent():
+        model = ScriptedModel([("refund", args(amount=1))])
+        return create_guarded_agent(model, [*shop.values()], guard=guard, checkpointer=saver)
+
+    async def main():
+        first = asyncio.create_task(agent().ainvoke({"messages": ["Go."]}, thread))
+        await asyncio.to_thread(begun.wait, 30)
+        first.cancel()
+        await asyncio.wait([first])
+        go.set()
+        await agent().ainvoke(again, thread)
+
+    asyncio.run(main())
+    assert shop.paid == ["A1"]

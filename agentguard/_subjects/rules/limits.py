@@ -37,7 +37,7 @@ def check(case: DecisionInput) -> Iterator[Finding | Binding]:
             )
             continue
         assert not isinstance(amount, Unknown)
-        if problem := limit.exceeded(_used(limit, case) + _used_by_others(limit, case), amount):
+        if problem := limit.exceeded(_used(limit, case) + _used_elsewhere(limit, case), amount):
             yield Finding("rule.limit", problem)
         claims.append({"counter": limit.counter, "caller": caller, "amount": amount})
     if claims:
@@ -66,12 +66,17 @@ def _used(limit: Limit, case: DecisionInput) -> float:
     return totals[-1][1] - totals[before][1]
 
 
-def _used_by_others(limit: Limit, case: DecisionInput) -> float:
-    """What the thread's other callers have used of a limit. One per caller is counted in the store."""
+def _used_elsewhere(limit: Limit, case: DecisionInput) -> float:
+    """What the history does not show: calls that an earlier run left unfinished, and those of other callers.
+
+    For a limit per caller, the others' are counted in the store.
+    """
+    unfinished = [run for run in case.evidence.running if run.restored]
+    others = case.evidence.counted.values() if limit.per is None else ()
     since = -math.inf if limit.within is None else case.time - limit.within.total_seconds()
     totals: list[tuple[float, float]] = [(-math.inf, 0)]
-    for run in case.evidence.counted.values():
-        if limit.per is None and run.time > since:
+    for run in (*unfinished, *others):
+        if run.time > since:
             _add(limit, totals, run)
     return totals[-1][1]
 
