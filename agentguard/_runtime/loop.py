@@ -79,6 +79,8 @@ class CallLoop:
         conversation, adapter, runner = self._conversation, self._adapter, self._attempt.runner
         outer = running.ticket if (running := RUNNING.get()) else None
         ticket = await self._join_queue(outer)
+        if ticket:
+            self._turn.on_wait = ticket.start
         try:
             with telemetry.span(self._case.call, conversation.id, adapter.pauses):
                 if ticket and ticket.ahead:

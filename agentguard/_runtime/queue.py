@@ -3,6 +3,7 @@
 A call whose rules read the conversation's state runs alone among effectful calls, so that it sees what the
 earlier ones did and nothing changes between its decision and its effect. All others run side by side. Two
 calls that read only facts are just decided in order: after that, their turns keep them apart if they must be.
+One that waits for its turn lets the next go on, which may concern another entity.
 """
 
 import threading
@@ -21,7 +22,7 @@ class Ticket:
         self._queue = queue
 
     def start(self) -> None:
-        """Note that the call is decided, and its tool is called."""
+        """Note that the call is decided and its tool is called, or that it waits in line for its turn."""
         with suppress(InvalidStateError):
             self.started.set_result(None)
 

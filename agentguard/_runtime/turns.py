@@ -69,6 +69,8 @@ class Turn:
         self._writes: dict[str, Write] = {}
         self._waited = self._waited_from = 0.0
         self._start: str | None = None
+        self.on_wait: Callable[[], None] = lambda: None
+        """Called when the call has its place in line, and must wait for another."""
 
     @property
     def claim_ids(self) -> list[str]:
@@ -235,6 +237,7 @@ class Turn:
             if self._claim.held:
                 await self.release()
                 continue
+            self.on_wait()
             seconds = self._patience(blockers)
             await self._runner.wait(
                 [other.left for other in blockers], min(seconds, _LAST_POLL) if self._outer else seconds
@@ -245,6 +248,7 @@ class Turn:
             take = partial(self._store.leases.take, self._shared, self._outer, now, force=force)
             if not (blockers := await self._ask_store(case, take)) or force:
                 break
+            self.on_wait()
             await self._runner.sleep(min(pause, self._patience(blockers)))
             pause = min(2 * pause, _LAST_POLL)
         self._waited += time.monotonic() - self._waited_from

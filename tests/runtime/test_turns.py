@@ -195,10 +195,11 @@ def test_a_cancelled_call_keeps_its_turn_until_its_thread_ends(worker, shop, mon
     assert shop.paid == ["A1"]
 
 
-def test_in_one_batch_the_second_sees_the_first_and_unrelated_ones_overlap(write, shop):
+@pytest.mark.parametrize("order_ids", [("A1", "B1", "A2"), ("A1", "A2", "A3", "B1")])
+def test_in_one_batch_the_second_sees_the_first_and_unrelated_ones_overlap(write, shop, order_ids):
     both = threading.Barrier(2, timeout=30)
     shop.during = lambda order_id: both.wait()
-    model = ScriptedModel([[("refund", args(order_id)) for order_id in ("A1", "B1", "A2")]])
+    model = ScriptedModel([[("refund", args(order_id)) for order_id in order_ids]])
     policy = write(POLICY.replace("currency: args.currency", "currency: order.account"))
     create_guarded_agent(model, list(shop.values()), guard=Guard(policy)).invoke({"messages": ["Refund."]})
     assert sorted(shop.paid) == ["A1", "B1"]
