@@ -7,6 +7,7 @@ Events force each interleaving. A failure prints the moves that led to it.
 import asyncio
 import itertools
 import json
+import math
 import multiprocessing
 import os
 import random
@@ -261,9 +262,14 @@ class Machine:
 
     def double_approval(self):
         """Two workers are given one approval at once, of an amount that the balance would cover twice."""
-        refund = self.refund(self.new_order(), reason="goodwill") | {"amount": 10}
-        given, thread = self.request(refund)
-        self.finish_twice(self.approve(self.start(given, thread).result(PATIENCE)), thread)
+        _, given, thread = self.approved_refund()
+        self.finish_twice(given, thread)
+
+    def late_approval(self):
+        """Another conversation spends the balance while the reviewer thinks."""
+        refund, given, thread = self.approved_refund()
+        self.finish(*self.request(self.refund(refund["order_id"], shares=[100])))
+        self.finish(given, thread)
 
     def fork(self):
         """A thread goes on again from just before a refund that it has paid."""
@@ -286,13 +292,13 @@ class Machine:
         self.orders.append(f"order-{next(self.numbers)}")
         return self.orders[-1]
 
-    def refund(self, order_id=None, reason="damaged"):
-        """The arguments of a refund that the order's balance now covers, and most often only once."""
+    def refund(self, order_id=None, reason="damaged", shares=(100, 60, 60, 30)):
+        """The arguments of a refund of one of these percentages of what is left on the order."""
         if not order_id:
             unspent = [order for order in self.orders if self.world.balance(order) > 0]
             order_id = self.random.choice(unspent) if len(unspent) > 1 else self.new_order()
         balance = self.world.balance(order_id)
-        amount = max(1, balance * self.random.choice([100, 100, 60, 60, 30]) // 100)
+        amount = math.ceil(balance * self.random.choice(shares) / 100)
         return {"order_id": order_id, "amount": amount, "reason": reason, "ticket": f"t-{next(self.numbers)}"}
 
     def request(self, *refunds, reads=False):
@@ -308,12 +314,21 @@ class Machine:
         return {"messages": [json.dumps(batches)]}, thread
 
     def safe_refund(self):
-        """A refund, and the input and thread that will run its tool. Some have just been approved."""
-        refund = self.refund(reason=self.random.choice(["damaged", "damaged", "goodwill"]))
+        """A refund, and the input and thread that will run its tool. A second attempt would be a fault.
+
+        Most cannot be paid twice from a balance that the agent has read, and that stays in the checkpoint.
+        The others could be, but have just been approved.
+        """
+        if self.random.random() < 0.3:
+            return self.approved_refund()
+        refund = self.refund(shares=[100, 60])
+        return refund, *self.request(refund, reads=True)
+
+    def approved_refund(self):
+        """A small refund that waits for a reviewer, the input that approves it, and its thread."""
+        refund = self.refund(self.new_order(), reason="goodwill", shares=[30])
         given, thread = self.request(refund)
-        if refund["reason"] == "goodwill":
-            given = self.approve(self.start(given, thread).result(PATIENCE))
-        return refund, given, thread
+        return refund, self.approve(self.start(given, thread).result(PATIENCE)), thread
 
     def approve(self, state):
         [pause] = state["__interrupt__"]
@@ -352,7 +367,8 @@ class Machine:
         turn = last_turn(state["messages"])
         assert turn[-1].text == "Done."
         replies = {message.tool_call_id: message.text for message in turn if message.type == "tool"}
-        for call in turn[-2 - len(json.loads(turn[0].text)[-1])].tool_calls:
+        batches = [message.tool_calls for message in turn if message.type == "ai" and message.tool_calls]
+        for call in batches[-1]:
             refund, reply = call["args"], replies[call["id"]]
             if reply == "paid":
                 assert self.world.times_paid(refund["ticket"])
@@ -373,8 +389,7 @@ class Machine:
         must not wait. Once it is paid the rival has had its chance, and the stopped tool goes on.
         """
         stopped, go, paid, passed = (threading.Event() for _ in range(4))
-        order_id = refund["order_id"]
-        rival = self.refund(order_id) | {"amount": self.world.balance(order_id)}
+        rival = self.refund(refund["order_id"], shares=[100])
         unrelated = self.refund(self.new_order())
         self.world.hooks["before", refund["ticket"]] = lambda: (stopped.set(), go.wait(PATIENCE))
         self.world.hooks["after", refund["ticket"]] = paid.set
@@ -420,6 +435,7 @@ MOVES = [
     "resume",
     "double_resume",
     "double_approval",
+    "late_approval",
     "fork",
     "restart",
 ]
