@@ -228,7 +228,9 @@ def test_a_fresh_worker_reads_again(write, shop, policy, resume):
         agent().invoke({"messages": ["Refund A1."]}, thread)
         thread = next(s for s in agent().get_state_history(thread) if len(s.values["messages"]) == 5).config
         del script[:2]
-    assert "rule.violated" in agent().invoke(None, thread)["messages"][6].text
+    # The recorded attempt makes an observed fact stale, and only the model can look such a fact up.
+    check = "evidence.missing" if (policy, resume) == (OBSERVED, "resume") else "rule.violated"
+    assert check in agent().invoke(None, thread)["messages"][6].text
     assert shop.paid == ["A1"]
 
 
