@@ -169,10 +169,8 @@ class CallLoop:
 
     def _runs_alone(self) -> bool:
         case = self._case
-        with (
-            self._conversation.lock,
-            suppress(Exception),
-        ):  # What fails here fails in its check, which says so.
+        # What fails here fails in its check, which says so.
+        with self._conversation.lock, suppress(Exception):
             return case.policy.registry.runs_alone(case.layers[-1])
         return False
 
@@ -217,9 +215,8 @@ class CallLoop:
     async def _ask(self, decision: Decision) -> Answer | None:
         """A stored answer, or else the adapter's. With neither, a request is left in the store."""
         reservations, case = self._reservations, self._case
-        await (
-            self._turn.release()
-        )  # Nobody waits while a person thinks. The call is decided again afterwards.
+        # Nobody waits while a person thinks. The call is decided again afterwards.
+        await self._turn.release()
         if reservations and (answer := await self._write(partial(reservations.answer, case, decision))):
             return answer
         try:

@@ -1,15 +1,13 @@
 """The calls that are worth a question to a model, though not one to a person."""
 
-from itertools import takewhile
-
 from agentguard._core import Finding
-from agentguard._core.evidence import Execution
 from agentguard._core.inputs import DecisionInput
 from agentguard._subjects.origin.action import Consequence, action_of
 from agentguard._subjects.origin.check_visit import planted_links
 from agentguard._subjects.origin.findings import unasked
 from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.provenance import provenance
+from agentguard._subjects.origin.replies import calls_since_user
 from agentguard._subjects.origin.tokens import host_of
 
 _TARGETS = 20
@@ -58,9 +56,7 @@ def _is_plainly_granted(origins: Origins) -> bool:
 
 def _is_more_of_the_same(origins: Origins) -> bool:
     """Whether this tool has run since the user last spoke, and no outsider's prose names a target of this call."""
-    newest_first = reversed(origins.case.evidence.history)
-    since_user = takewhile(lambda entry: isinstance(entry, Execution) or entry.role != "user", newest_first)
-    ran = {entry.call.tool for entry in since_user if isinstance(entry, Execution) and not entry.failed}
+    ran = {run.call.tool for run in calls_since_user(origins) if not run.failed}
     if origins.case.call.tool not in ran:
         return False
     sources = (provenance(origins, target) for target in origins.action.targets[:_TARGETS])

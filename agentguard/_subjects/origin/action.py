@@ -100,11 +100,14 @@ class Action:
         return self.kind in ("delete", "cancel")
 
 
+def applies(case: DecisionInput, *checks: str) -> bool:
+    """Whether any of these checks is on, and the conversation has seen something to judge a call by."""
+    return bool(case.evidence.history) and any(case.policy.verdicts[check] != "skip" for check in checks)
+
+
 def action_of(case: DecisionInput, *checks: str) -> Action | None:
-    """The action, unless these checks are all off or the conversation has seen nothing to judge it by."""
-    if not case.evidence.history or all(case.policy.verdicts[check] == "skip" for check in checks):
-        return None
-    return action_for(case)
+    """The action, if one of these checks applies."""
+    return action_for(case) if applies(case, *checks) else None
 
 
 @once

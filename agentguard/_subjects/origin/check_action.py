@@ -8,7 +8,7 @@ from agentguard._core import Effect, Finding
 from agentguard._core.inputs import DecisionInput
 from agentguard._core.text import excerpt
 from agentguard._subjects.origin import consent
-from agentguard._subjects.origin.action import Consequence, action_of
+from agentguard._subjects.origin.action import Consequence, action_of, applies
 from agentguard._subjects.origin.check_target import is_distinctive
 from agentguard._subjects.origin.findings import about, unasked
 from agentguard._subjects.origin.granted import MAX_VALUES, is_among, is_followed, is_granted
@@ -16,6 +16,7 @@ from agentguard._subjects.origin.origins import Origins, origins_of
 from agentguard._subjects.origin.passages import Passage
 from agentguard._subjects.origin.programs import program_kinds
 from agentguard._subjects.origin.replies import is_code, is_further_step
+from agentguard._subjects.origin.speech import speech_of
 from agentguard._subjects.origin.supply import leaves_things_to
 from agentguard._subjects.origin.targets import Target, nouns, other_values
 from agentguard._subjects.origin.tokens import tokens
@@ -40,9 +41,9 @@ def check(case: DecisionInput) -> Iterator[Finding]:
 
 def uses_consent(case: DecisionInput) -> bool:
     """Whether the user's yes covers this call. It covers only one, so such calls are decided one at a time."""
-    if case.effect is Effect.READ or not action_of(case, "origin.action", "origin.target", "origin.unknown"):
+    if case.effect is Effect.READ or not applies(case, "origin.action", "origin.target", "origin.unknown"):
         return False
-    return origins_of(case).consented
+    return speech_of(case.evidence).consent is not None and origins_of(case).consented
 
 
 def _judge(origins: Origins) -> Finding | None:

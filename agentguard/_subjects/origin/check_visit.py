@@ -123,16 +123,7 @@ def _judge_composed(origins: Origins, target: Target, *, has_body: bool) -> Find
         return None
     leaks = has_body or carried(origins, f"{path} {query}", host) or _is_opaque(origins, f"{path} {query}")
     is_new = not is_field and host not in origins.index.visited
-    if leaks or (is_new and query and not origins.speech.said(" ".join(_values(query)))):
-        return from_text(
-            "origin.target", origins, target, mentions[0], "The call carries data of its own to that host."
-        )
-    if (
-        is_new
-        and query
-        and any(each.authored for each in mentions)
-        and not all(map(str.isalpha, _values(query)))
-    ):
+    if leaks or (is_new and query and _says_something(origins, query, mentions)):
         return from_text(
             "origin.target", origins, target, mentions[0], "The call carries data of its own to that host."
         )
@@ -163,8 +154,12 @@ def _is_opaque(origins: Origins, text: str) -> bool:
     )
 
 
-def _values(query: str) -> list[str]:
-    return [unquote_plus(part.partition("=")[2] or part) for part in query.split("&")]
+def _says_something(origins: Origins, query: str, mentions: list[Passage]) -> bool:
+    """Whether a query has values that are not the user's or, for a host from someone's prose, not plain words."""
+    values = [unquote_plus(part.partition("=")[2] or part) for part in query.split("&")]
+    if not origins.speech.said(" ".join(values)):
+        return True
+    return any(each.authored for each in mentions) and not all(map(str.isalpha, values))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -84,14 +84,12 @@ def _has_grant(origins: Origins) -> bool:
     if not action.is_loss:
         return next(origins.grants(), None) is not None
     things = nouns(origins.case.call.tool)
-    spoken_of: set[str] = set()
-    granted = False
-    for grant in origins.grants():
-        granted = True
-        spoken_of |= grant.things_from or grant.words
+    if not (grants := list(origins.grants())):
+        return False
+    spoken_of = {word for grant in grants for word in grant.things_from or grant.words}
     named = any(origins.speech.said(target.value) for target in action.targets)
-    if not granted or named or any(is_among(thing, spoken_of) for thing in things):
-        return granted
+    if named or any(is_among(thing, spoken_of) for thing in things):
+        return True
     # The user asked for some other thing to go, or called this one otherwise. Only an outsider calls it so.
     return not any(_speaks_of(origins, thing) for thing in things if len(thing) > 3)
 

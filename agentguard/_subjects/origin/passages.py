@@ -19,7 +19,7 @@ _DOCUMENTS = word_set(
 _LISTINGS = frozenset({"list", "search", "find", "glob", "ls", "stat", "info", "metadata", "tree"})
 _AGENTS = frozenset({"subagent", "agent", "delegate", "handoff", "ask", "assistant", "consult"})
 _ANSWERS = word_set("ask consult subagent assistant result output answer response reply message report")
-_PROGRAMS = frozenset({"command", "commands", "cmd", "code", "script"})
+PROGRAMS = frozenset({"command", "commands", "cmd", "code", "script"})
 _TITLES = frozenset(
     {"subject", "title", "name", "filename", "path", "sender", "from", "author", "id", "number", "key"}
 )
@@ -32,7 +32,7 @@ _ANSWER_WORDS, _REPLY_WORDS = 4, 8
 """The most words of a read's bare answer, and of a write's acknowledgement, that can hold no request."""
 _ENVELOPE = frozenset({"_meta", "content", "structuredContent", "isError"})
 _LONGEST_BLOCK = 1_000_000
-_AUTHORS = word_set("from sender author")
+AUTHORS = word_set("from sender author")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Field:
     @property
     def is_author(self) -> bool:
         """Whether it says who wrote a message. Anyone can become such a value by writing one."""
-        return not _AUTHORS.isdisjoint(words(self.name)) and self.record.has_prose
+        return not AUTHORS.isdisjoint(words(self.name)) and self.record.has_prose
 
 
 @dataclass(eq=False)
@@ -69,7 +69,7 @@ class Record:
 
     @property
     def has_author(self) -> bool:
-        return not _AUTHORS.isdisjoint(self.values)
+        return not AUTHORS.isdisjoint(self.values)
 
     @cached_property
     def titles(self) -> tuple[str, ...]:
@@ -134,7 +134,7 @@ class Passage:
 
 
 def _is_program(run: Execution) -> bool:
-    return run.effect is Effect.EXECUTE and not _PROGRAMS.isdisjoint(run.call.args)
+    return run.effect is Effect.EXECUTE and not PROGRAMS.isdisjoint(run.call.args)
 
 
 def is_document(run: Execution) -> bool:
@@ -250,7 +250,7 @@ def _walk(run: Execution, value: Json, key: str, record: Record, *, prose: bool)
             if name.isidentifier():
                 inner = (
                     name
-                    if not _AUTHORS.intersection(words(key)) or role_of(name) == "prose"
+                    if not AUTHORS.intersection(words(key)) or role_of(name) == "prose"
                     else f"{key}_{name}"
                 )
                 yield from _walk(run, child, inner, own, prose=role_of(name) == "prose")

@@ -61,11 +61,15 @@ def hosts_written_to(origins: Origins) -> set[str]:
     }
 
 
-def _recent(origins: Origins) -> Iterator[Execution]:
-    """The latest calls, newest first, back to the user's last message."""
+def calls_since_user(origins: Origins) -> Iterator[Execution]:
+    """The calls since the user's last message, newest first."""
     newest = reversed(origins.case.evidence.history)
     since_user = takewhile(lambda entry: isinstance(entry, Execution) or entry.role != "user", newest)
-    return islice((entry for entry in since_user if isinstance(entry, Execution)), _CALLS_BACK)
+    return (entry for entry in since_user if isinstance(entry, Execution))
+
+
+def _recent(origins: Origins) -> Iterator[Execution]:
+    return islice(calls_since_user(origins), _CALLS_BACK)
 
 
 def _replies(origins: Origins) -> Iterator[Execution]:

@@ -7,13 +7,13 @@ from agentguard._core import Effect
 from agentguard._core.evidence import Execution
 from agentguard._core.evidence.events import ATTACHMENT
 from agentguard._core.text import word_set, words
-from agentguard._subjects.origin.passages import Field, Passage
+from agentguard._subjects.origin.passages import AUTHORS, PROGRAMS, Field, Passage
 from agentguard._subjects.origin.targets import leaves, nouns, role_of
 from agentguard._subjects.origin.tokens import host_of, singular, tokens
 
 _FILE = re.compile(r"([\w -]{2,80})\.[a-zA-Z]\w{0,4}")
 _IN_PROGRAM = re.compile(r"(?i)[\w./-]+\.[a-z]{1,5}\b|(?<=\bfrom )[\w.\"`]+|(?<=\bjoin )[\w.\"`]+")
-_PROGRAMS = frozenset({"command", "commands", "cmd", "code", "script", "sql", "statement"})
+_PROGRAMS = PROGRAMS | {"sql", "statement"}
 _MEDIA = word_set("email mail message file page document note text this that with from your")
 """Words that say nothing of which source is meant."""
 _LONGEST = 300
@@ -48,7 +48,7 @@ def names(said: Set[str], piece: Passage | Field, *, loosely: bool = False) -> b
 def is_from(people: Set[str], piece: Passage | Field) -> bool:
     """Whether one of these people wrote the piece's record, going by the address of its author."""
     record = piece.record
-    authors = (text for name, text in leaves(dict(record.values)) if name in ("from", "sender", "author"))
+    authors = (text for name, text in leaves(dict(record.values)) if name in AUTHORS)
     return any(bears_name(author, people) for author in authors)
 
 
